@@ -1,0 +1,1 @@
+"""The daemon: searches, runs targets and stores results."""

@@ -1,0 +1,1 @@
+"""Turning runs into results: validation, testing and intervals."""

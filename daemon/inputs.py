@@ -1,0 +1,32 @@
+"""Reading users' files, and the error that says what is wrong with one."""
+
+from pathlib import Path
+
+MAX_FILE_BYTES = 64 * 2**20
+
+
+class InputError(Exception):
+    """Something the user gave is wrong. The message names the file, line and cause."""
+
+    def __init__(self, cause: str, file: Path | str | None = None, line: int | None = None) -> None:
+        place = "".join(f"{part}:" for part in (file, line) if part is not None)
+        super().__init__(f"{place} {cause}".lstrip())
+        self.cause, self.file, self.line = cause, file, line
+
+    def __reduce__(self) -> tuple[type["InputError"], tuple[object, ...]]:
+        return InputError, (self.cause, self.file, self.line)
+
+
+def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
+    """The file as UTF-8 text, without a byte order mark and with plain line ends."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError("not a regular file", path)
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"larger than the limit of {max_bytes // 2**20} MB", path)
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(error.strerror or "cannot be read", path) from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError("not UTF-8 text; save it as UTF-8", path, line) from None

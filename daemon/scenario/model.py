@@ -1,0 +1,61 @@
+"""A scenario as read from any format. It is plain data, so a session keeps its own copy."""
+
+import msgspec
+
+from paretune.daemon.scenario.objectives import Objective
+from paretune.daemon.space import SpaceSpec, Value
+from paretune.protocol.sessions import Budget
+
+Answer = str | float
+
+
+class Instance(msgspec.Struct, frozen=True, omit_defaults=True):
+    name: str  # as the target gets it: a path made absolute, any other name untouched
+    info: str = ""
+    seed: int | None = None  # for its first run; later runs get seeds derived from the name
+    answer: Answer | None = None  # the known right answer
+
+
+class Target(msgspec.Struct, frozen=True, kw_only=True):
+    folder: str  # where it runs
+    command: tuple[str, ...] = ()
+    function: str | None = None
+    param_format: str = "--{name}={value}"
+    cutoff: float
+    memory_limit: float | None = None
+    deterministic: bool = False
+    simulated: bool = False
+    success_codes: tuple[int, ...] = (0,)
+    answer_tolerance: float = 1e-4  # relative
+    files: tuple[str, ...] = ()  # further files and folders that results depend on
+    env: tuple[str, ...] = ()  # names of environment variables that results depend on
+    cores: int = 1  # that one run takes
+    max_parallel: int | None = None
+    pin: bool = False
+
+
+class SearchOptions(msgspec.Struct, frozen=True, kw_only=True):
+    strategy: str | None = None
+    initial: tuple[dict[str, Value], ...] = ()  # tried at the start, beside the default
+    random_starts: int = 10  # the paper's r
+    perturbation: int = 3  # s
+    restart_probability: float = 0.01
+    basic_runs: int = 100  # n
+    max_runs: int = 2000  # of one configuration
+    capping: bool = True
+    front_size: int = 12
+
+
+class Scenario(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    source: str  # the file that it was read from
+    description: str = ""
+    space: SpaceSpec
+    target: Target
+    train: tuple[Instance, ...]
+    test: tuple[Instance, ...] = ()
+    features: str | None = None  # path of a feature table
+    objectives: tuple[Objective, ...]
+    budget: Budget
+    search: SearchOptions = SearchOptions()
+    notes: tuple[str, ...] = ()  # what the reader wants the user to know

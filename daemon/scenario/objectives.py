@@ -1,0 +1,57 @@
+"""What is to be minimised or maximised, and the statistic that sums it up over runs."""
+
+import re
+from functools import cache
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+TIMES = ("runtime", "wall_time")
+MEASURED = (*TIMES, "memory")
+_STATISTIC = re.compile(r"(mean|median|geomean)|(q)(100|\d\d?)|(par)([1-9]\d{0,5})")
+_GEOMEAN_FLOOR = 1e-6  # one zero would otherwise decide the whole mean
+
+
+@cache
+def parse_statistic(statistic: str) -> tuple[str, int]:
+    """The kind of a statistic and its number, as in ("par", 10); 0 where it has none."""
+    match = _STATISTIC.fullmatch(statistic)
+    if not match:
+        raise ValueError(f"unknown statistic {statistic!r}; use mean, median, geomean, qNN or parK")
+    kind, *number = filter(None, match.groups())
+    return kind, int(number[0]) if number else 0
+
+
+class Objective(msgspec.Struct, frozen=True):
+    """A *cost* is the objective's value, negated if maximised, so that lower is always better."""
+
+    name: str
+    statistic: str = "mean"
+    maximize: bool = False
+    pattern: str | None = None
+    failure: float | None = None  # the value of a failed run, in place of the usual rule
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.maximize else 1
+
+    @property
+    def penalty(self) -> int:
+        """How many cutoffs a failed run counts as, if this objective is a time."""
+        kind, number = parse_statistic(self.statistic)
+        return number if kind == "par" else 1
+
+    def summarise(self, costs: Floats) -> Floats:
+        """The statistic of per-run costs, along the last axis."""
+        kind, number = parse_statistic(self.statistic)
+        values = self.sign * costs
+        if kind == "geomean":
+            summary = np.exp(np.log(np.maximum(values, _GEOMEAN_FLOOR)).mean(axis=-1))
+        elif kind in ("median", "q"):
+            summary = np.quantile(values, number / 100 if kind == "q" else 0.5, axis=-1)
+        else:
+            summary = values.sum(axis=-1) / values.shape[-1]
+        return np.asarray(self.sign * summary)

@@ -1,0 +1,1 @@
+"""Strategies, which ask an evaluator for runs and know nothing of processes or SQL."""

@@ -1,0 +1,46 @@
+"""The one seam between a search and the world of processes, caches and budgets."""
+
+from collections.abc import Callable
+from typing import Protocol, TypeVar, TypeVarTuple
+
+from paretune.daemon.search.evidence import Evidence
+from paretune.daemon.search.problem import Case, Outcome, Problem
+from paretune.daemon.space import Config
+
+Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
+
+
+class BudgetSpent(Exception):
+    """The run would have to be paid for, and the allowance is used up."""
+
+
+class Evaluator(Protocol):
+    problem: Problem
+    evidence: Evidence  # holds every outcome that `run` or `recall` has met
+    allowance: float  # the share of the budget after which no training run starts
+
+    @property
+    def slots(self) -> int:
+        """How many runs can be in flight. It may change; further ones wait their turn."""
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is used, by whichever of its limits is nearest."""
+
+    def share_of_budget(self, seconds: float, runs: int) -> float:
+        """How much `progress` this much target time and this many runs would add."""
+
+    async def run(self, config: Config, case: Case, cap: float | None = None) -> Outcome:
+        """Run, or look up for free. A run that needs more CPU time than `cap` ends as capped.
+
+        Raises BudgetSpent, though never for a known result or a test instance. Identical requests
+        share one run. If the caller is cancelled, a waiting run is dropped; a started one ends,
+        is paid for and joins the evidence.
+        """
+
+    async def recall(self) -> None:
+        """Add to the evidence all compatible cached runs on training instances, for free."""
+
+    async def think(self, function: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
+        """Call a module-level function in a worker process. All that passes must pickle."""

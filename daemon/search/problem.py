@@ -1,0 +1,56 @@
+"""What a strategy knows of a scenario, and the terms in which it asks for runs."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+from paretune.daemon.scenario.model import Answer, SearchOptions
+from paretune.daemon.scenario.objectives import Objective
+from paretune.daemon.space import Config, Space
+from paretune.protocol.runs import RunStatus
+
+
+class Case(NamedTuple):
+    """An instance with its `repeat`-th seed. Test instances are numbered after training ones."""
+
+    instance: int
+    repeat: int = 0
+
+
+class Outcome(NamedTuple):
+    status: RunStatus
+    runtime: float  # CPU seconds; of a capped run, a lower bound
+    costs: tuple[float, ...] = ()  # one per objective, lower is better; empty unless it succeeded
+    answer: Answer | None = None
+
+
+class Front(NamedTuple):
+    """Configurations that, like the default, all have a full run on every one of `cases`."""
+
+    members: list[Config]
+    cases: list[Case]
+
+
+@dataclass(frozen=True)
+class Problem:
+    space: Space
+    objectives: tuple[Objective, ...]
+    cutoff: float
+    train_count: int
+    test_count: int = 0
+    deterministic: bool = False
+    answer_tolerance: float = 1e-4
+    options: SearchOptions = SearchOptions()  # noqa: RUF009 (frozen)
+
+    def initial_configs(self) -> list[Config]:
+        given = map(self.space.config, self.options.initial)
+        return list(dict.fromkeys([self.space.default, *given]))
+
+    def training_cases(self, seed: int) -> Iterator[Case]:
+        """Shuffled passes over the training instances; just one if the target is deterministic."""
+        rng, instances = random.Random(seed), list(range(self.train_count))
+        for repeat in range(1) if self.deterministic else count():
+            rng.shuffle(instances)
+            yield from [Case(instance, repeat) for instance in instances]

@@ -1,0 +1,23 @@
+"""What a tuning session needs of a search strategy."""
+
+from typing import Protocol
+
+from paretune.daemon.search.evaluator import Evaluator
+from paretune.daemon.search.problem import Front
+
+
+class Strategy(Protocol):
+    def __init__(self, evaluator: Evaluator, seed: int, state: bytes | None) -> None:
+        """`state` is from `save`. The evidence starts empty; runs made before are free."""
+
+    async def search(self) -> None:
+        """Search until BudgetSpent is raised (maybe in a group), or return if nothing is left."""
+
+    async def confirm(self) -> Front:
+        """Spend what remains of the allowance on comparing the candidates on common cases."""
+
+    def front(self) -> Front:
+        """The best front that the evidence supports now. Quick, and valid at any await."""
+
+    def save(self) -> bytes:
+        """A small, versioned JSON state to carry on from. Valid at any await."""

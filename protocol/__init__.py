@@ -1,0 +1,1 @@
+"""Messages, framing and the Python client. Imports nothing else of Paretune."""

@@ -1,0 +1,187 @@
+"""Every request: a class's fields are the method's parameters, and it names its result."""
+
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
+
+from msgspec import Meta, Struct
+
+from paretune.protocol.runs import RunList, RunStatus
+from paretune.protocol.scenarios import CheckReport, ScenarioList
+from paretune.protocol.sessions import Budget, Session, SessionList
+
+PROTOCOL_VERSION = 1
+
+Result = TypeVar("Result")
+Id = Annotated[int, Meta(ge=0, lt=2**62)]
+Cores = Annotated[int, Meta(ge=1, le=4096)]
+
+
+class Request(Struct, Generic[Result], forbid_unknown_fields=True):
+    method: ClassVar[str]
+
+    @classmethod
+    def result_type(cls) -> Any:
+        return cls.__orig_bases__[0].__args__[0]  # type: ignore[attr-defined]
+
+
+class Caller(Struct, forbid_unknown_fields=True):
+    """Whose Python, environment and working folder to use. Each defaults to the daemon's."""
+
+    python: str | None = None
+    env: dict[str, str] | None = None
+    cwd: str | None = None
+
+
+class DaemonInfo(Struct, kw_only=True):
+    """A `dormant` daemon was started only to look: interrupted sessions wait for `daemon.wake`."""
+
+    protocol: int = PROTOCOL_VERSION
+    version: str
+    pid: int
+    socket: str
+    home: str
+    cores: int
+    busy: int
+    active_sessions: int
+    dormant: bool
+
+
+class Subscription(Struct):
+    """Events after `cursor` follow, as notifications of the method `event`."""
+
+    cursor: int
+
+
+class Removal(Struct):
+    session: int
+    removed: bool = True
+
+
+class GetInfo(Request[DaemonInfo]):
+    """The daemon's versions, process and load."""
+
+    method = "daemon.info"
+
+
+class Wake(Request[DaemonInfo]):
+    """Carry on with interrupted sessions. Every method that starts or awaits work does so too."""
+
+    method = "daemon.wake"
+
+
+class SetCores(Request[DaemonInfo]):
+    """Change the number of slots. Runs in flight finish."""
+
+    method = "daemon.set_cores"
+    cores: Cores
+
+
+class StopDaemon(Request[DaemonInfo]):
+    """Save and exit. Runs in flight are killed; their sessions carry on at the next start."""
+
+    method = "daemon.stop"
+
+
+class ListScenarios(Request[ScenarioList]):
+    """The bundled scenarios."""
+
+    method = "scenario.list"
+
+
+class CheckScenario(Request[CheckReport], kw_only=True):
+    """Read a scenario or a space file; with `trial`, run the default on one instance."""
+
+    method = "scenario.check"
+    scenario: str
+    trial: bool = True
+    objectives: list[str] = []
+    caller: Caller | None = None
+
+
+class CreateSession(Request[Session], kw_only=True):
+    """Start tuning a scenario file or bundled name.
+
+    `budget` replaces the scenario's. `objectives` adds to its own, as `NAME[:STATISTIC]`. If a
+    session with the same `key` exists, it is carried on instead.
+    """
+
+    method = "session.create"
+    scenario: str
+    strategy: str | None = None
+    cores: Cores | None = None
+    seed: Id = 1
+    budget: Budget | None = None
+    objectives: list[str] = []
+    test: bool = True
+    key: str | None = None
+    caller: Caller | None = None
+
+
+class ListSessions(Request[SessionList]):
+    """All sessions, oldest first."""
+
+    method = "session.list"
+
+
+class GetSession(Request[Session]):
+    """A session with its front."""
+
+    method = "session.get"
+    session: Id
+
+
+class WaitSession(Request[Session]):
+    """Answer once the session is neither queued nor running."""
+
+    method = "session.wait"
+    session: Id
+
+
+class PauseSession(Request[Session]):
+    """Answer once runs in flight have ended; with `now` they are killed, to be repeated later."""
+
+    method = "session.pause"
+    session: Id
+    now: bool = False
+
+
+class ResumeSession(Request[Session]):
+    """Carry on. `budget` is added to the session's, which also extends a finished one."""
+
+    method = "session.resume"
+    session: Id
+    budget: Budget | None = None
+
+
+class StopSession(Request[Session]):
+    """End now, with the front that the runs so far support."""
+
+    method = "session.stop"
+    session: Id
+
+
+class RemoveSession(Request[Removal]):
+    """Forget a session that is not running. Its runs stay in the cache."""
+
+    method = "session.remove"
+    session: Id
+
+
+class ListRuns(Request[RunList], kw_only=True):
+    """The runs that a session paid for, with any of `statuses` if given, before run `before`."""
+
+    method = "session.runs"
+    session: Id
+    statuses: list[RunStatus] = []
+    before: Id | None = None
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 20
+
+
+class Subscribe(Request[Subscription], kw_only=True):
+    """Push the events of one session or all, from `cursor` or else from now."""
+
+    method = "events.subscribe"
+    session: Id | None = None
+    cursor: Id | None = None
+
+
+METHODS: dict[str, type[Request[Any]]] = {kind.method: kind for kind in Request.__subclasses__()}

@@ -1,0 +1,43 @@
+"""Messages about single runs of a target."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+Value = str | int | float
+
+
+class RunStatus(StrEnum):
+    SUCCESS = "success"
+    CAPPED = "capped"
+    TIMEOUT = "timeout"
+    MEMOUT = "memout"
+    CRASHED = "crashed"
+    WRONG = "wrong"
+
+
+class Run(Struct, kw_only=True):
+    """One run of the target. Output is kept of failed runs only."""
+
+    run: int
+    status: RunStatus
+    config: dict[str, Value]
+    instance: str
+    seed: int
+    test: bool = False
+    runtime: float
+    metrics: dict[str, float] = {}
+    answer: str | float | None = None
+    cause: str = ""
+    command: Annotated[str, Meta(description="A shell line that repeats the run")] = ""
+    folder: str = ""
+    stdout: str = ""
+    stderr: str = ""
+
+
+class RunList(Struct):
+    """Newest first. `total` counts all that match the filter."""
+
+    runs: list[Run]
+    total: int

@@ -1,0 +1,42 @@
+"""Messages that describe scenarios."""
+
+from msgspec import Struct
+
+from paretune.protocol.runs import Run, Value
+from paretune.protocol.sessions import Budget, ObjectiveInfo
+
+
+class SpaceInfo(Struct, kw_only=True):
+    parameters: int
+    conditional_parameters: int
+    forbidden_clauses: int
+    dialect: str
+    defaults: dict[str, Value]
+
+
+class ScenarioInfo(Struct, kw_only=True):
+    name: str
+    objectives: list[ObjectiveInfo]
+    train_instances: int
+    test_instances: int
+    cutoff: float
+    budget: Budget
+
+
+class CheckReport(Struct, kw_only=True):
+    """Of a space file alone, only `space` is given. `ok` is false if the trial run failed."""
+
+    ok: bool = True
+    space: SpaceInfo
+    scenario: ScenarioInfo | None = None
+    trial: Run | None = None
+    notes: list[str] = []
+
+
+class BundledScenario(Struct):
+    name: str
+    description: str
+
+
+class ScenarioList(Struct):
+    scenarios: list[BundledScenario]

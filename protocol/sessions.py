@@ -1,0 +1,124 @@
+"""Messages that describe sessions and their results."""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from paretune.protocol.runs import Value
+
+Costs = dict[str, float]
+Phase = Literal["search", "confirm", "test", "done"]
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+    STOPPED = "stopped"
+    FAILED = "failed"
+
+    @property
+    def is_active(self) -> bool:
+        return self in (State.QUEUED, State.RUNNING)
+
+
+class Budget(Struct, frozen=True, forbid_unknown_fields=True):
+    """Seconds and runs. The first limit reached ends a session."""
+
+    target_time: Annotated[float, Meta(gt=0)] | None = None
+    wall_time: Annotated[float, Meta(gt=0)] | None = None
+    runs: Annotated[int, Meta(gt=0)] | None = None
+
+
+class Spent(Struct):
+    """`runs` were paid for, and `capped` and `failed` are among them; `cached` ones were free."""
+
+    target_time: float = 0.0
+    runs: int = 0
+    wall_time: float = 0.0
+    cached: int = 0
+    capped: int = 0
+    failed: int = 0
+
+
+class ObjectiveInfo(Struct):
+    name: str
+    statistic: str
+    maximize: bool = False
+
+
+class Difference(Struct):
+    """A cost less the default's, with its paired 95% interval if there are enough runs for one."""
+
+    difference: float
+    low: float | None = None
+    high: float | None = None
+    verdict: Literal["better", "worse", "same", "unclear"] = "unclear"
+
+
+class Point(Struct, kw_only=True):
+    """A configuration with its costs, in the user's own units and signs."""
+
+    config: dict[str, Value]
+    costs: Costs
+    runs: int
+    unsolved: Annotated[float, Meta(description="The share of its runs that failed")] = 0.0
+    test_costs: Costs | None = None
+    test_runs: int = 0
+    test_unsolved: float | None = None
+    versus_default: Annotated[
+        dict[str, Difference], Meta(description="On the test set if there is one")
+    ] = {}
+    changes: Annotated[
+        dict[str, Value], Meta(description="The part of `config` that is not the default")
+    ] = {}
+    arguments: Annotated[list[str], Meta(description="`config` as the target gets it")] = []
+
+
+class SessionSummary(Struct, kw_only=True):
+    session: int
+    kind: Literal["tune"] = "tune"
+    name: str
+    state: State
+    phase: Phase = "search"
+    strategy: str
+    created: Annotated[float, Meta(description="Unix time")]
+    budget: Budget
+    spent: Spent = field(default_factory=Spent)
+    progress: Annotated[float, Meta(description="The share of the budget that is used")] = 0.0
+    running: Annotated[int, Meta(description="Runs in flight")] = 0
+    best: Annotated[Costs, Meta(description="Each objective's best value on the front")] = {}
+    reason: Annotated[str, Meta(description="Why it ended or paused")] = ""
+
+
+class Session(SessionSummary, kw_only=True):
+    """Until `phase` is `test` or `done`, the front is provisional."""
+
+    scenario: str
+    seed: int
+    cores: int | None = None
+    objectives: list[ObjectiveInfo]
+    test_spent: Spent = field(default_factory=Spent)
+    configurations: Annotated[int, Meta(description="How many were tried")] = 0
+    front: Annotated[list[Point], Meta(description="Sorted by the first objective")] = []
+    default: Point | None = None
+    verdict: Annotated[str, Meta(description="Whether anything beats the default")] = ""
+    notices: list[str] = []
+
+
+class SessionList(Struct):
+    sessions: list[SessionSummary]
+
+
+class Event(Struct, kw_only=True):
+    """`progress` events are not stored: they repeat the last cursor and may be skipped."""
+
+    cursor: int
+    session: int
+    time: float
+    kind: Literal["state", "front", "notice", "removed", "progress"]
+    message: str = ""
+    summary: SessionSummary | None = None
+    costs: Annotated[list[Costs], Meta(description="Of a `front` event: its points")] = []

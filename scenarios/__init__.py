@@ -1,0 +1,1 @@
+"""Bundled scenarios and solver targets. They use only what a user can."""

@@ -1,0 +1,109 @@
+"""An evaluator with no processes: a plain function is the target, and the clock is virtual."""
+
+import asyncio
+import selectors
+
+from paretune.daemon.search.evaluator import BudgetSpent
+from paretune.daemon.search.evidence import Evidence
+from paretune.daemon.search.problem import Outcome
+from paretune.protocol.runs import RunStatus
+
+
+class _SkippingSelector(selectors.SelectSelector):
+    now = 0.0
+
+    def select(self, timeout=None):
+        assert timeout is not None, "every task waits and no run is in flight"
+        self.now += timeout
+        return []
+
+
+class VirtualLoop(asyncio.SelectorEventLoop):
+    """Skips ahead instead of sleeping, so slow runs finish late at no cost."""
+
+    def __init__(self):
+        super().__init__(_SkippingSelector())
+        self._clock_resolution = 1e-6
+
+    def time(self):
+        return self._selector.now
+
+
+def run_virtually(coroutine):
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        return runner.run(coroutine)
+
+
+class MemoryEvaluator:
+    """`target(values, case)` returns metrics with a `runtime`, and maybe `status` and `answer`.
+
+    Give one `cache` dict to several evaluators to play a restart or a second session.
+    """
+
+    def __init__(
+        self, problem, target, *, seconds=float("inf"), runs=float("inf"), slots=1, cache=None
+    ):
+        self.problem, self.evidence, self.allowance = problem, Evidence(problem), 1.0
+        self.slots, self.seconds, self.runs = slots, seconds, runs
+        self.cache = {} if cache is None else cache
+        self.paid = []  # (config, case, outcome) of training runs, as they ended
+        self.spent = 0.0
+        self._target, self._free, self._flights = target, asyncio.Semaphore(slots), {}
+
+    @property
+    def progress(self):
+        return self.share_of_budget(self.spent, len(self.paid))
+
+    def share_of_budget(self, seconds, runs):
+        return max(seconds / self.seconds, runs / self.runs)
+
+    async def think(self, function, *args):
+        return function(*args)
+
+    async def recall(self):
+        for (config, case), outcome in self.cache.items():
+            if case.instance < self.problem.train_count:
+                self.evidence.add(config, case, outcome)
+
+    async def run(self, config, case, cap=None):
+        assert cap is None or 0 < cap < float("inf")
+        key, limit = (config, case), min(cap or self.problem.cutoff, self.problem.cutoff)
+        await asyncio.sleep(0)
+        while not self._knows(key, limit):
+            if key not in self._flights:
+                await self._free.acquire()
+                if key in self._flights or self._knows(key, limit):
+                    self._free.release()
+                    continue
+                if case.instance < self.problem.train_count and self.progress >= self.allowance:
+                    self._free.release()
+                    raise BudgetSpent
+                self._flights[key] = asyncio.ensure_future(self._fly(config, case, limit))
+            await asyncio.shield(self._flights[key])
+        self.evidence.add(config, case, self.cache[key])
+        return self.cache[key]
+
+    def _knows(self, key, limit):
+        known = self.cache.get(key)
+        return known and (known.status is not RunStatus.CAPPED or known.runtime >= limit)
+
+    async def _fly(self, config, case, limit):
+        outcome = self._outcome(self._target(self.problem.space.values(config), case), limit)
+        await asyncio.sleep(outcome.runtime)
+        self.cache[config, case] = outcome
+        self.evidence.add(config, case, outcome)
+        if case.instance < self.problem.train_count:
+            self.paid.append((config, case, outcome))
+            self.spent += outcome.runtime
+        del self._flights[config, case]
+        self._free.release()
+
+    def _outcome(self, metrics, limit):
+        if metrics["runtime"] >= limit:
+            capped = limit < self.problem.cutoff
+            return Outcome(RunStatus.CAPPED if capped else RunStatus.TIMEOUT, limit)
+        status = RunStatus(metrics.get("status", "success"))
+        if status is not RunStatus.SUCCESS:
+            return Outcome(status, metrics["runtime"])
+        costs = tuple(o.sign * metrics[o.name] for o in self.problem.objectives)
+        return Outcome(status, metrics["runtime"], costs, metrics.get("answer"))

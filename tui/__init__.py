@@ -1,0 +1,1 @@
+"""What a person touches. Talks to the daemon through the protocol only."""
