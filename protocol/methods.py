@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Generic, TypeVar
 from msgspec import Meta, Struct
 
 from paretune.protocol.runs import RunList, RunStatus
-from paretune.protocol.scenarios import CheckReport, ScenarioList
+from paretune.protocol.scenarios import CheckReport, ScenarioList, ScenarioText
 from paretune.protocol.sessions import Budget, Session, SessionList
 
 PROTOCOL_VERSION = 1
@@ -97,11 +97,33 @@ class CheckScenario(Request[CheckReport], kw_only=True):
     caller: Caller | None = None
 
 
+class InitScenario(Request[ScenarioText], kw_only=True):
+    """Draft a scenario for a command or a bundled solver, with paths as seen from `destination`."""
+
+    method = "scenario.init"
+    command: list[str] = []
+    solver: str | None = None
+    instances: str
+    space: str | None = None
+    destination: str = "scenario.toml"
+    caller: Caller | None = None
+
+
+class ConvertScenario(Request[ScenarioText], kw_only=True):
+    """Put another configurator's scenario into TOML, with paths as seen from `destination`."""
+
+    method = "scenario.convert"
+    scenario: str
+    objectives: list[str] = []
+    destination: str = "scenario.toml"
+    caller: Caller | None = None
+
+
 class CreateSession(Request[Session], kw_only=True):
     """Start tuning a scenario file or bundled name.
 
-    `budget` replaces the scenario's. `objectives` adds to its own, as `NAME[:STATISTIC]`. If a
-    session with the same `key` exists, it is carried on instead.
+    Each limit in `budget` replaces the scenario's limit of that kind. `objectives` adds to its
+    own, as `NAME[:STATISTIC]`. If a session with the same `key` exists, it is carried on instead.
     """
 
     method = "session.create"

@@ -16,6 +16,10 @@ class RunStatus(StrEnum):
     CRASHED = "crashed"
     WRONG = "wrong"
 
+    @property
+    def is_failure(self) -> bool:
+        return self not in (RunStatus.SUCCESS, RunStatus.CAPPED)
+
 
 class Run(Struct, kw_only=True):
     """One run of the target. Output is kept of failed runs only."""

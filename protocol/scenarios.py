@@ -40,3 +40,10 @@ class BundledScenario(Struct):
 
 class ScenarioList(Struct):
     scenarios: list[BundledScenario]
+
+
+class ScenarioText(Struct):
+    """A scenario in TOML, and what is left for the user to fill in or know."""
+
+    text: str
+    todo: list[str] = []
