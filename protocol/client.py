@@ -1,0 +1,79 @@
+"""The Python client."""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from paretune.protocol.connection import Connection, NotRunning, VersionMismatch
+from paretune.protocol.home import Home
+from paretune.protocol.methods import (
+    PROTOCOL_VERSION,
+    Caller,
+    CreateSession,
+    Subscribe,
+    WaitSession,
+)
+from paretune.protocol.sessions import Event, Session
+
+
+class Client(Connection):
+    """A connection to a daemon that speaks this version of the protocol."""
+
+    @classmethod
+    def connect(
+        cls,
+        home: Home | Path | str | None = None,
+        start: Literal["dormant", "awake", "never"] = "dormant",
+    ) -> Self:
+        """Connect to the home's daemon, starting it if need be.
+
+        Started `dormant`, it leaves interrupted sessions alone until it is given work; started
+        `awake`, it carries on with them. With `never`, `NotRunning` is raised instead.
+        """
+        home = home if isinstance(home, Home) else Home(home)
+        try:
+            client = cls(home)
+        except NotRunning:
+            if start == "never":
+                raise
+            from paretune.protocol.launch import start_daemon  # only now is subprocess needed
+
+            start_daemon(home, dormant=start == "dormant")
+            client = cls(home)
+        daemon = client.identity
+        if daemon.protocol != PROTOCOL_VERSION:
+            client.close()
+            raise VersionMismatch(
+                f"the running daemon (Paretune {daemon.version}, process {daemon.pid}) speaks "
+                f"protocol {daemon.protocol}, and this client {PROTOCOL_VERSION}. Run "
+                "`paretune daemon stop` and try again; its sessions are saved."
+            )
+        return client
+
+    def events(self, session: int | None = None, cursor: int | None = None) -> Iterator[Event]:
+        """Subscribe now, once per client, and yield events for as long as the daemon runs.
+
+        They are those of one session or of all, after `cursor` or else from now on.
+        """
+        self.call(Subscribe(session=session, cursor=cursor))
+        return iter(self.next_event, None)
+
+    def tune(self, scenario: Path | str, **options: Any) -> Session:
+        """Tune a scenario as this process would run it, and wait until the session has ended.
+
+        `options` are the parameters of `session.create`. See `state` for how it ended.
+        """
+        request = CreateSession(scenario=str(scenario), caller=current_caller(), **options)
+        return self.call(WaitSession(self.call(request).session))
+
+
+def current_caller() -> Caller:
+    """This process's Python, folder and environment, less variables that JSON cannot carry."""
+    env = {name: value for name, value in os.environ.items() if _is_text(name + value)}
+    return Caller(python=sys.executable, env=env, cwd=os.getcwd())
+
+
+def _is_text(text: str) -> bool:
+    return text.encode(errors="ignore").decode() == text

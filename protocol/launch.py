@@ -1,0 +1,144 @@
+"""Starting and stopping daemon processes."""
+
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from paretune.protocol.connection import (
+    PATIENCE,
+    Connection,
+    ConnectionLost,
+    DaemonError,
+    Identity,
+    NotRunning,
+)
+from paretune.protocol.home import Home
+from paretune.protocol.methods import StopDaemon
+
+_EXIT_LOCKED = 3
+_POLL = 0.02
+_HANDOVER = 15.0  # seconds that a daemon may hold the lock without answering, coming or going
+
+
+class HomeTaken(DaemonError):
+    """Another daemon holds the home's lock."""
+
+
+def daemon_argv(home: Home, cores: int | None, *flags: str) -> list[str]:
+    command = [sys.executable, "-P", "-m", "paretune.daemon", "--home", str(home.folder), *flags]
+    return [*command, "--cores", str(cores)] if cores else command
+
+
+def find_daemon(home: Home) -> Identity | None:
+    """Who answers on the home's socket."""
+    with suppress(NotRunning), Connection(home) as connection:
+        return connection.identity
+    return None
+
+
+def start_daemon(home: Home, *, dormant: bool = False, cores: int | None = None) -> None:
+    """Return once a daemon answers: a new, detached one, or one that won the race to start."""
+    command = daemon_argv(home, cores, *(["--dormant"] if dormant else []))
+    try:
+        process = _launch(home, command, stdin=subprocess.DEVNULL)
+    except HomeTaken:
+        if not find_daemon(home):
+            raise
+    else:
+        # A caller that outlives the daemon must not be left with a zombie.
+        threading.Thread(target=process.wait, daemon=True).start()
+
+
+@contextmanager
+def private_daemon(home: Home, cores: int | None = None) -> Iterator[None]:
+    """A daemon that saves and exits when the block or this process ends. May raise `HomeTaken`."""
+    dismiss_dormant_daemon(home)
+    # Leaving a Popen's block closes its stdin and waits for it.
+    with _launch(home, daemon_argv(home, cores, "--private"), stdin=subprocess.PIPE):
+        yield
+
+
+def dismiss_dormant_daemon(home: Home) -> None:
+    """Make way for another daemon: one that was started only to look has no work to lose."""
+    daemon = find_daemon(home)
+    if daemon and daemon.dormant:
+        stop_daemon(home)
+    elif daemon:
+        raise _taken_by(daemon, home)
+
+
+def stop_daemon(home: Home) -> int | None:
+    """Stop a daemon of any version and wait until it is gone. Its process id, if there was one."""
+    try:
+        connection = Connection(home)
+    except NotRunning:
+        return None
+    with connection, suppress(ConnectionLost):
+        connection.exchange(StopDaemon(), PATIENCE)
+    pid, deadline = connection.identity.pid, time.monotonic() + PATIENCE
+    while _is_alive(pid):
+        if time.monotonic() > deadline:
+            raise DaemonError(f"the daemon (process {pid}) does not exit; see {home.log}")
+        time.sleep(_POLL)
+    return pid
+
+
+def _launch(home: Home, command: list[str], stdin: int) -> subprocess.Popen[bytes]:
+    """Start a daemon that answers, trying again while the lock is held by one that does not."""
+    deadline = time.monotonic() + _HANDOVER
+    while True:
+        try:
+            return _launch_once(home, command, stdin)
+        except HomeTaken:
+            for _ in range(25):
+                if rival := find_daemon(home):
+                    raise _taken_by(rival, home) from None
+                time.sleep(_POLL)
+            if time.monotonic() > deadline:
+                raise
+
+
+def _launch_once(home: Home, command: list[str], stdin: int) -> subprocess.Popen[bytes]:
+    # It shares no descriptor and no terminal with us: `$(paretune ...)` would wait for a shared
+    # pipe to close, and Ctrl-C would reach it.
+    with tempfile.TemporaryFile("w+", errors="replace") as errors:
+        process = subprocess.Popen(
+            command,
+            stdin=stdin,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            cwd="/",
+            start_new_session=True,
+        )
+        deadline = time.monotonic() + PATIENCE
+        while process.poll() is None and time.monotonic() < deadline:
+            daemon = find_daemon(home)
+            if daemon and daemon.pid == process.pid:
+                return process
+            time.sleep(_POLL)
+        status = process.poll()
+        process.kill()
+        process.communicate()
+        errors.seek(0)
+        cause = errors.read().strip()[-4000:]
+    if status == _EXIT_LOCKED:
+        raise HomeTaken(cause or f"another daemon holds {home.lock}")
+    how = f"no answer in {PATIENCE:g} s" if status is None else f"exit status {status}"
+    raise DaemonError(f"the daemon did not start ({how}): {cause or f'see {home.log}'}")
+
+
+def _taken_by(daemon: Identity, home: Home) -> HomeTaken:
+    return HomeTaken(f"a daemon (process {daemon.pid}) is already running in {home.folder}")
+
+
+def _is_alive(pid: int) -> bool:
+    """A zombie counts as gone: containers often have no init to collect it."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2][:1] not in b"ZX"
+    except (FileNotFoundError, ProcessLookupError):
+        return False

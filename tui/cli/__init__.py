@@ -1,0 +1,1 @@
+"""The command line: `main` finds a command in the module of its group."""

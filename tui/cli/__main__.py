@@ -1,0 +1,3 @@
+from paretune.tui.cli.main import main
+
+main()

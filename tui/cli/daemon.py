@@ -1,0 +1,126 @@
+"""Commands for the daemon itself."""
+
+import os
+
+import click
+import msgspec
+
+from paretune.protocol import Client, Home, NotRunning
+from paretune.protocol.launch import (
+    daemon_argv,
+    dismiss_dormant_daemon,
+    find_daemon,
+    start_daemon,
+    stop_daemon,
+)
+from paretune.protocol.methods import DaemonInfo, GetInfo, SetCores, Wake
+from paretune.tui.cli.arguments import CORES
+from paretune.tui.cli.output import json_option, print_json, show
+from paretune.tui.views.text import count, inert, table
+
+_cores_option = click.option(
+    "--cores",
+    type=CORES,
+    metavar="N",
+    help="Slots for target runs. Default: the cores that this process may use.",
+)
+
+
+@click.group("daemon")
+@json_option
+def daemon_command() -> None:
+    """Start, stop or inspect the daemon.
+
+    The daemon runs all sessions of one $PARETUNE_HOME. Other commands start it when they need it.
+    """
+
+
+@daemon_command.command()
+@_cores_option
+@json_option
+def start(cores: int | None) -> None:
+    """Start it, and carry on with interrupted sessions.
+
+    If it is running already, --cores changes its slots.
+
+    \b
+    Example:
+      paretune daemon start --cores 8
+    """
+    home = Home()
+    if not find_daemon(home):
+        start_daemon(home, cores=cores)
+    with Client.connect(home, "awake") as client:
+        if cores:
+            client.call(SetCores(cores))
+        _show_running(client.call(Wake()), home)
+
+
+@daemon_command.command()
+@json_option
+def stop() -> None:
+    """Save and stop it.
+
+    Runs in flight are killed. Their sessions carry on when it is next started for work.
+    """
+    pid = stop_daemon(Home())
+    text = f"Stopped the daemon (process {pid})." if pid else "The daemon is not running."
+    show({"running": False, "stopped": pid is not None, "pid": pid}, lambda _: [text])
+
+
+@daemon_command.command()
+@json_option
+def status() -> int:
+    """Show its process, socket and load.
+
+    Exits with 1 if it is not running, and never starts it.
+    """
+    home = Home()
+    try:
+        with Client.connect(home, "never") as client:
+            _show_running(client.call(GetInfo()), home)
+    except NotRunning:
+        text = f"The daemon is not running in {inert(home.folder)}."
+        show({"running": False, "pid": None, **_places(home)}, lambda _: [text])
+        return 1
+    return 0
+
+
+@daemon_command.command()
+@_cores_option
+@json_option
+def run(cores: int | None) -> None:
+    """Run it in the foreground, as for systemd.
+
+    It logs to stderr, and saves and exits on SIGTERM or Ctrl-C.
+    """
+    home = Home()
+    dismiss_dormant_daemon(home)
+    show({"pid": os.getpid(), **_places(home)}, lambda _: [])
+    command = daemon_argv(home, cores, "--log-stderr")
+    os.execv(command[0], command)
+
+
+@daemon_command.command()
+@json_option
+def schema() -> None:
+    """Print the JSON schema of the socket protocol."""
+    from paretune.protocol.schema import json_schema
+
+    print_json(msgspec.Raw(msgspec.json.format(msgspec.json.encode(json_schema()))))
+
+
+def _places(home: Home) -> dict[str, str]:
+    return {"socket": str(home.socket), "home": str(home.folder), "log": str(home.log)}
+
+
+def _show_running(info: DaemonInfo, home: Home) -> None:
+    state = "dormant until it is given work" if info.dormant else "running"
+    rows = [
+        ["Daemon", f"{state} (process {info.pid}, version {inert(info.version)})"],
+        ["Load", f"{info.busy} of {count(info.cores, 'core')} busy"],
+        ["Sessions", f"{info.active_sessions} active"],
+        *([name.capitalize(), inert(path)] for name, path in _places(home).items()),
+    ]
+    facts = {"running": True, **_places(home), **msgspec.structs.asdict(info)}
+    show(facts, lambda _: table(rows, "<<"))

@@ -1,0 +1,134 @@
+"""Following a session's events until it ends, the user interrupts, or the daemon is lost."""
+
+import signal
+import time
+from contextlib import ExitStack
+from types import FrameType
+from typing import Self
+
+import msgspec
+
+from paretune.protocol import Client, ConnectionLost, NotRunning, Session
+from paretune.protocol.connection import PATIENCE
+from paretune.protocol.methods import GetSession, PauseSession, Subscribe
+from paretune.protocol.sessions import SessionSummary
+from paretune.tui.cli.output import Failed
+from paretune.tui.cli.progress import Progress, open_progress
+
+_TICK = 0.1  # how soon a signal is acted on
+_SILENCE = 5.0  # after so many seconds without an event, see whether the daemon still answers
+_REFRESH = 1.0  # the front is fetched at most this often
+_PAUSE, _KILL, _LEAVE = 1, 2, 3
+
+
+class Interrupts:
+    """Counts Ctrl-Cs in place of raising, so that none cuts a message in half.
+
+    The first asks for a pause, the second to kill runs in flight, the third to leave; without
+    `pause` the first leaves. SIGTERM, if it is caught, is as urgent as the second.
+    """
+
+    def __init__(self, *, pause: bool = True, on_sigterm: bool = False) -> None:
+        self.urgency = 0
+        self.terminated = False
+        self._first = _PAUSE if pause else _LEAVE
+        self._signals = [signal.SIGINT, *([signal.SIGTERM] if on_sigterm else [])]
+
+    def __enter__(self) -> Self:
+        self._before = {number: signal.signal(number, self._note) for number in self._signals}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._before.items():
+            signal.signal(number, handler)
+
+    @property
+    def status(self) -> int:
+        """The exit status, by the shell's custom, of a command that was cut short."""
+        if self.terminated:
+            return 128 + signal.SIGTERM
+        return 128 + signal.SIGINT if self.urgency else 0
+
+    def _note(self, number: int, _: FrameType | None) -> None:
+        if number == signal.SIGTERM:
+            self.terminated, self.urgency = True, max(self.urgency, _KILL)
+        elif self.urgency >= _LEAVE:
+            raise KeyboardInterrupt  # a request is holding us up
+        else:
+            self.urgency = max(self.urgency + 1, self._first)
+
+
+def follow(client: Client, session: Session, interrupts: Interrupts, again: str = "") -> Session:
+    """The session once it is no longer active, or as last seen if the user leaves.
+
+    `again` says how to carry on after losing the daemon, if `wait` is not the way.
+    """
+    if not session.state.is_active:
+        return session
+    with open_progress(session) as progress, ExitStack() as connections:
+        follower = _Follower(client, session, progress, connections)
+        try:
+            follower.run(interrupts)
+        except (ConnectionLost, NotRunning) as error:
+            # A batch system sends its SIGTERM to the daemon too, which then saves and exits.
+            if not interrupts.terminated:
+                number = session.session
+                message = (
+                    f"{error} (its log is {client.home.log}). Session {number} keeps its recorded "
+                    f"runs.\nCarry on with: {again or f'paretune wait {number}'}"
+                )
+                raise Failed("daemon", message, session=number) from None
+        return follower.session
+
+
+class _Follower:
+    def __init__(
+        self, client: Client, session: Session, progress: Progress, connections: ExitStack
+    ) -> None:
+        self.session = session
+        self._client, self._progress, self._connections = client, progress, connections
+        self._fetched = 0.0
+
+    def run(self, interrupts: Interrupts) -> None:
+        self._client.call(Subscribe(session=self.session.session), PATIENCE)
+        self._fetch()  # after subscribing, so that no change falls between the two
+        obeyed, heard, outdated = 0, time.monotonic(), False
+        while self.session.state.is_active and (urgency := interrupts.urgency) < _LEAVE:
+            if urgency > obeyed:
+                obeyed = urgency
+                self._pause(now=urgency >= _KILL)
+            self._progress.update(self.session)
+            event, now = self._client.next_event(_TICK), time.monotonic()
+            if event:
+                heard = now
+                outdated |= event.kind == "front" and self._progress.shows_front
+                if event.kind == "notice":
+                    self._progress.notice(event.message)
+                if event.kind in ("state", "removed") or not self._absorb(event.summary):
+                    self._fetch()
+            if now - heard > _SILENCE or (outdated and now - self._fetched > _REFRESH):
+                self._fetch()
+                heard, outdated = now, False
+
+    def _absorb(self, summary: SessionSummary | None) -> bool:
+        """Take over a summary's figures, unless it tells of the end, which needs the whole."""
+        if summary is None or not summary.state.is_active:
+            return False
+        if self.session.state.is_active:
+            self.session = msgspec.structs.replace(self.session, **msgspec.structs.asdict(summary))
+        return True
+
+    def _fetch(self) -> None:
+        self.session = self._client.call(GetSession(self.session.session), PATIENCE)
+        self._fetched = time.monotonic()
+
+    def _pause(self, now: bool) -> None:
+        # Its reply takes as long as the runs in flight, so it gets a connection of its own, and
+        # an event tells us the outcome.
+        connection = self._connections.enter_context(Client.connect(self._client.home, "never"))
+        connection.send(PauseSession(self.session.session, now))
+        self._progress.announce(
+            "Pausing now; the runs in flight will be repeated."
+            if now
+            else "Pausing once the runs in flight end. Ctrl-C again kills them."
+        )

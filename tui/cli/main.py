@@ -1,0 +1,117 @@
+"""The `paretune` command: finds the subcommand, and turns every failure into an exit status."""
+
+import sys
+from importlib import import_module
+from itertools import takewhile
+from typing import NoReturn
+
+import click
+
+from paretune.protocol import DaemonError, ErrorCode, RequestError
+from paretune.tui.cli.output import JSON, Failed, json_option, print_json, say, show
+from paretune.tui.views.text import inert_lines
+
+# Each command's module, in the order of the help. Only the one that is called gets imported.
+_MODULES = {
+    "run": "tuning",
+    "wait": "tuning",
+    "resume": "tuning",
+    "list": "sessions",
+    "show": "sessions",
+    "logs": "sessions",
+    "pause": "sessions",
+    "stop": "sessions",
+    "remove": "sessions",
+    "scenarios": "scenarios",
+    "init": "scenarios",
+    "check": "scenarios",
+    "convert": "scenarios",
+    "daemon": "daemon",
+    "completion": "completion",
+}
+_BAD_INPUT = (ErrorCode.BAD_INPUT, ErrorCode.INVALID_PARAMS)
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # After a slip all are loaded, so that click can suggest the nearest.
+        for name in [cmd_name] if cmd_name in _MODULES else _MODULES:
+            module = import_module(f"paretune.tui.cli.{_MODULES[name]}")
+            self.add_command(getattr(module, f"{name}_command"))
+        return self.commands.get(cmd_name)
+
+
+def _print_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted and not ctx.resilient_parsing:
+        from importlib.metadata import version
+
+        number = version("paretune")
+        show({"version": number}, lambda _: [f"paretune {number}"])
+        ctx.exit()
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--version", is_flag=True, expose_value=False, callback=_print_version, help="Show the version."
+)
+@json_option
+def paretune() -> None:
+    """Find a solver's best trade-offs between objectives such as time, quality and memory.
+
+    \b
+    Examples:
+      paretune run regions                       tune HiGHS on a bundled scenario
+      paretune init --solver highs --instances models/
+      paretune check scenario.toml               try it before spending a budget
+      paretune run scenario.toml --budget 2h
+
+    Exit status: 0 success, 1 a failed session or request, 2 bad input. All state is kept in
+    $PARETUNE_HOME, by default ~/.local/state/paretune.
+    """
+
+
+def main() -> NoReturn:
+    # Known before parsing, since a mistake in the arguments is to be reported as JSON too.
+    as_json = "--json" in takewhile("--".__ne__, sys.argv[1:])
+    try:
+        sys.exit(paretune.main(prog_name="paretune", standalone_mode=False, obj={JSON: as_json}))
+    except (
+        click.ClickException,
+        click.Abort,
+        RequestError,
+        DaemonError,
+        OSError,
+        UnicodeError,
+    ) as error:
+        failure = _failure(error)
+        if as_json:
+            print_json({"error": {"kind": failure.kind, "message": str(failure), **failure.facts}})
+        elif isinstance(error, click.exceptions.NoArgsIsHelpError):
+            error.show()
+        else:
+            first, *rest = inert_lines(str(failure))
+            say(f"{click.style('Error:', fg='red', bold=True)} {first}", *rest)
+            if isinstance(error, click.UsageError) and error.ctx:
+                say(f"Try '{error.ctx.command_path} --help'.")
+        sys.exit(failure.status)
+
+
+def _failure(error: Exception) -> Failed:
+    match error:
+        case Failed():
+            return error
+        case click.ClickException():
+            return Failed("usage", error.format_message(), status=2)
+        case click.Abort():
+            return Failed("interrupted", "interrupted", status=130)
+        case RequestError(code=code):
+            kind = {known.value: known.name.lower() for known in ErrorCode}.get(code, "request")
+            return Failed(kind, str(error), status=2 if code in _BAD_INPUT else 1, code=code)
+        case UnicodeError():
+            return Failed("bad_input", f"a name or path is not UTF-8: {error}", status=2)
+        case DaemonError():
+            return Failed("daemon", str(error))
+    return Failed("system", str(error))

@@ -1,0 +1,53 @@
+"""Progress on stderr: a live display on a terminal, and a few plain lines anywhere else."""
+
+import os
+import sys
+import time
+from typing import Self
+
+import click
+
+from paretune.protocol import Session
+from paretune.tui.cli.output import say
+from paretune.tui.views.sessions import progress_line
+from paretune.tui.views.text import inert_lines
+
+_SHORTEST_GAP, _LONGEST_GAP = 2.0, 600.0
+
+
+class Progress:
+    """A line for each phase and each tenth of the budget, and one in ten minutes at least."""
+
+    shows_front = False
+
+    def __init__(self, session: Session) -> None:
+        self._phase, self._tenth = session.phase, int(10 * session.progress)
+        self._printed = time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def update(self, session: Session) -> None:
+        tenth, now = int(10 * session.progress), time.monotonic()
+        gap = _SHORTEST_GAP if tenth != self._tenth else _LONGEST_GAP
+        if session.phase != self._phase or now - self._printed > gap:
+            self._phase, self._tenth, self._printed = session.phase, tenth, now
+            self.announce(progress_line(session))
+
+    def notice(self, text: str) -> None:
+        self.announce(click.style("Note: ", fg="yellow") + "\n".join(inert_lines(text)))
+
+    def announce(self, line: str) -> None:
+        """A line that stays."""
+        say(line)
+
+
+def open_progress(session: Session) -> Progress:
+    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        from paretune.tui.cli.live import LiveProgress
+
+        return LiveProgress(session)
+    return Progress(session)

@@ -1,0 +1,153 @@
+"""Commands that find, write and try scenarios."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from paretune.protocol import Client, current_caller
+from paretune.protocol.methods import CheckScenario, ConvertScenario, InitScenario, ListScenarios
+from paretune.tui.cli.arguments import objective_option, scenario_argument
+from paretune.tui.cli.output import Failed, json_option, show
+from paretune.tui.views.runs import check_report
+from paretune.tui.views.text import Lines, bold, inert, paragraphs, wrap
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_force_option = click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
+
+
+@click.command("scenarios")
+@json_option
+def scenarios_command() -> None:
+    """List the bundled scenarios.
+
+    `paretune run` and `paretune check` take their names in place of a file.
+    """
+    with Client.connect() as client:
+        found = client.call(ListScenarios())
+    indent = max((len(scenario.name) for scenario in found.scenarios), default=0) + 2
+    labelled = [(bold(s.name.ljust(indent)), s.description or "-") for s in found.scenarios]
+    show(found, lambda w: [line for label, text in labelled for line in wrap(text, w, label)])
+
+
+@click.command("check")
+@scenario_argument
+@click.option("--no-run", is_flag=True, help="Only read the files.")
+@objective_option
+@json_option
+def check_command(scenario: str, no_run: bool, objectives: tuple[str, ...]) -> int:
+    """Read a scenario and try its default once.
+
+    Shows the exact command and what was read from its output, and exits with 1 if that run fails.
+    SCENARIO may also be a bundled name, or a parameter space file alone.
+
+    \b
+    Examples:
+      paretune check scenario.toml
+      paretune check params.pcs --json
+    """
+    request = CheckScenario(
+        scenario=scenario, trial=not no_run, objectives=list(objectives), caller=current_caller()
+    )
+    with Client.connect() as client:
+        report = client.call(request)
+    show(report, lambda width: check_report(report, width))
+    return 0 if report.ok else 1
+
+
+@click.command("init")
+@click.argument("command", nargs=-1, metavar="[-- COMMAND...]")
+@click.option(
+    "--instances", required=True, type=click.Path(), metavar="DIR", help="The folder of instances."
+)
+@click.option(
+    "--solver",
+    type=click.Choice(["highs", "scip", "clasp", "cplex"], case_sensitive=False),
+    help="A bundled solver and its parameters, in place of COMMAND.",
+)
+@click.option("--space", type=click.Path(dir_okay=False), help="A parameter space file.")
+@click.option(
+    "-o", "--output", type=_FILE, default="scenario.toml", show_default=True, help="Where to write."
+)
+@_force_option
+@json_option
+def init_command(
+    command: tuple[str, ...],
+    instances: str,
+    solver: str | None,
+    space: str | None,
+    output: Path,
+    force: bool,
+) -> None:
+    """Write a scenario for a solver and its instances.
+
+    COMMAND is how you call the solver. It may hold {instance}, {params}, {seed} and {cutoff}.
+
+    \b
+    Examples:
+      paretune init --solver highs --instances models/
+      paretune init --instances cnf/ --space cadical.pcs -- cadical -q
+      paretune init --instances cnf/ -- ./solve --seed={seed} {params} {instance}
+    """
+    if bool(command) == bool(solver):
+        raise click.UsageError("Give either --solver or, after --, the solver's command.")
+    request = InitScenario(
+        command=list(command),
+        solver=solver,
+        instances=instances,
+        space=space,
+        destination=str(output.absolute()),
+        caller=current_caller(),
+    )
+    _write_scenario(request, output, force)
+
+
+@click.command("convert")
+@click.argument("scenario", type=click.Path(dir_okay=False))
+@objective_option
+@click.option("-o", "--output", type=_FILE, help="Where to write. Default: SCENARIO as .toml.")
+@_force_option
+@json_option
+def convert_command(
+    scenario: str, objectives: tuple[str, ...], output: Path | None, force: bool
+) -> None:
+    """Write another tool's scenario as TOML.
+
+    `paretune run` takes ParamILS, MO-ParamILS, SMAC, AClib and irace scenarios as they are.
+    Convert one to use what only the TOML form can say.
+
+    \b
+    Example:
+      paretune convert scenario.txt --objective memory -o scenario.toml
+    """
+    output = output or Path(scenario).parent / f"{Path(scenario).stem}.toml"
+    request = ConvertScenario(
+        scenario=scenario,
+        objectives=list(objectives),
+        destination=str(output.absolute()),
+        caller=current_caller(),
+    )
+    _write_scenario(request, output, force)
+
+
+def _write_scenario(request: InitScenario | ConvertScenario, path: Path, force: bool) -> None:
+    with Client.connect() as client:
+        written = client.call(request)
+    try:
+        with path.open("w" if force else "x", encoding="utf-8") as file:
+            file.write(written.text)
+    except FileExistsError:
+        message = f"{path} exists; choose another file with -o, or overwrite it with --force"
+        raise Failed("bad_input", message, status=2) from None
+    except OSError as error:
+        raise Failed("bad_input", f"cannot write {path}: {error.strerror}", status=2) from None
+
+    def view(width: int) -> Lines:
+        todo = [line for item in written.todo for line in wrap(item, width, "  - ")]
+        return paragraphs(
+            [f"Wrote {inert(path)}."],
+            [bold("Still to do:"), *todo] if todo else [],
+            [f"Try it with: paretune check {inert(shlex.quote(str(path)))}"],
+        )
+
+    show({"path": request.destination, "text": written.text, "todo": written.todo}, view)

@@ -1,0 +1,179 @@
+"""Commands that set a session going and follow it to its end."""
+
+from typing import Any
+
+import click
+
+from paretune.protocol import Budget, Client, Session, State, current_caller
+from paretune.protocol.methods import CreateSession, GetInfo, GetSession, ResumeSession, Wake
+from paretune.tui.cli.arguments import (
+    CORES,
+    connect_for,
+    objective_option,
+    scenario_argument,
+    seconds,
+    session_argument,
+)
+from paretune.tui.cli.follow import Interrupts, follow
+from paretune.tui.cli.foreground import foreground_client, keyed, look_command
+from paretune.tui.cli.output import json_option, say, show
+from paretune.tui.views.sessions import details, headline, limits
+from paretune.tui.views.text import count, inert
+
+_RUNS = click.IntRange(1, 2**62)
+_detach_option = click.option(
+    "--detach", is_flag=True, help="Return at once and leave the session to the daemon."
+)
+
+
+@click.command("run")
+@scenario_argument
+@click.option("--strategy", metavar="NAME", help="The search strategy, such as focused or basic.")
+@click.option("--cores", type=CORES, metavar="N", help="Use at most N cores.")
+@click.option(
+    "--seed", type=click.IntRange(0, 2**62 - 1), default=1, metavar="N", help="Default: 1."
+)
+@click.option("--budget", type=seconds, metavar="TIME", help="Target time, as in 90s, 10m or 2h.")
+@click.option("--wall-time", type=seconds, metavar="TIME", help="Time on the clock.")
+@click.option("--runs", type=_RUNS, metavar="N", help="Number of target runs.")
+@objective_option
+@click.option("--no-test", is_flag=True, help="Skip the runs on test instances.")
+@_detach_option
+@click.option(
+    "--foreground",
+    is_flag=True,
+    help="Keep a private daemon inside this command, for batch jobs and CI. "
+    "SIGTERM saves, and the same command carries on.",
+)
+@json_option
+def run_command(
+    budget: float | None,
+    wall_time: float | None,
+    runs: int | None,
+    objectives: tuple[str, ...],
+    no_test: bool,
+    detach: bool,
+    foreground: bool,
+    **options: Any,
+) -> int:
+    """Tune a scenario and show its Pareto front.
+
+    SCENARIO is a file, or a name from `paretune scenarios`. Each of --budget, --wall-time and
+    --runs replaces the scenario's limit of that kind; the first limit reached ends the session.
+    Ctrl-C pauses it, while closing the terminal leaves it running.
+
+    \b
+    Examples:
+      paretune run regions
+      paretune run scenario.toml --budget 2h --cores 8 --detach
+      paretune run scenario.txt --objective memory
+      sbatch -c 16 --wrap 'paretune run scenario.toml --foreground'
+    """
+    if detach and foreground:
+        raise click.UsageError("--detach and --foreground exclude each other.")
+    request = CreateSession(
+        budget=_budget(budget, wall_time, runs),
+        objectives=list(objectives),
+        test=not no_test,
+        caller=current_caller(),
+        **options,
+    )
+    if foreground:
+        return _run_in_foreground(request)
+    with Client.connect() as client, Interrupts() as interrupts:
+        session = client.call(request)
+        _announce(session)
+        if request.cores and request.cores > (slots := client.call(GetInfo()).cores):
+            more = f"paretune daemon start --cores {request.cores}"
+            say(f"The daemon has only {count(slots, 'core')}. To give it more: {more}")
+        if detach:
+            return _leave(session)
+        return _conclude(follow(client, session, interrupts), interrupts)
+
+
+def _run_in_foreground(request: CreateSession) -> int:
+    again = "the same command"
+    with Interrupts(on_sigterm=True) as interrupts, foreground_client(request) as client:
+        session = client.call(keyed(request))
+        _announce(session)
+        paretune = look_command(client.home)
+        say(f"Look at it with: {paretune} show {session.session}")
+        return _conclude(follow(client, session, interrupts, again), interrupts, again, paretune)
+
+
+@click.command("resume")
+@session_argument
+@click.option("--budget", type=seconds, metavar="MORE", help="Add target time, as in 30m.")
+@click.option("--wall-time", type=seconds, metavar="MORE", help="Add time on the clock.")
+@click.option("--runs", type=_RUNS, metavar="MORE", help="Add target runs.")
+@_detach_option
+@json_option
+def resume_command(
+    session: int, budget: float | None, wall_time: float | None, runs: int | None, detach: bool
+) -> int:
+    """Carry on with a session, or extend a finished one.
+
+    \b
+    Examples:
+      paretune resume 7
+      paretune resume 7 --budget 1h --detach
+    """
+    with connect_for(session) as client, Interrupts() as interrupts:
+        resumed = client.call(ResumeSession(session, _budget(budget, wall_time, runs)))
+        _announce(resumed)
+        if detach:
+            return _leave(resumed)
+        return _conclude(follow(client, resumed, interrupts), interrupts)
+
+
+@click.command("wait")
+@session_argument
+@json_option
+def wait_command(session: int) -> int:
+    """Follow a session until it ends or pauses.
+
+    A session that was interrupted carries on. Ctrl-C leaves it running.
+    """
+    with connect_for(session) as client, Interrupts(pause=False) as interrupts:
+        found = client.call(GetSession(session))
+        if found.state.is_active:
+            client.call(Wake())
+        return _conclude(follow(client, found, interrupts), interrupts)
+
+
+def _budget(target_time: float | None, wall_time: float | None, runs: int | None) -> Budget | None:
+    budget = Budget(target_time, wall_time, runs)
+    return None if budget == Budget() else budget
+
+
+def _announce(session: Session) -> None:
+    name = f"Session {session.session} ({inert(session.name)})"
+    if session.state.is_active:
+        say(f"{name} has a budget of {limits(session.budget)}.")
+    elif session.state is not State.FAILED:
+        say(f"{name} is already {session.state}.")
+
+
+def _leave(session: Session) -> int:
+    show(session, lambda _: [headline(session)])
+    if session.state.is_active:
+        say(f"Follow it with: paretune wait {session.session}")
+    return int(session.state is State.FAILED)
+
+
+def _conclude(
+    session: Session, interrupts: Interrupts, again: str = "", paretune: str = "paretune"
+) -> int:
+    """Print the result and what to do next. Returns the exit status."""
+    number = session.session
+    if session.state.is_active:
+        show(session, lambda _: [])
+        say(f"Session {number} has not ended. Carry on with: {again or f'paretune wait {number}'}")
+        return interrupts.status
+    show(session, lambda width: details(session, width))
+    if session.state is State.PAUSED:
+        say(f"\nPaused. Carry on with: {again or f'paretune resume {number}'}")
+        return interrupts.status
+    if session.spent.failed or session.test_spent.failed:
+        say(f"\nSee the failed runs with: {paretune} logs {number}")
+    return int(session.state is State.FAILED)

@@ -1,0 +1,142 @@
+"""A session's front beside its default: costs, differences and changed parameters."""
+
+import shlex
+import textwrap
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+
+from click import style
+
+from paretune.protocol.runs import Value
+from paretune.protocol.sessions import Costs, Difference, ObjectiveInfo, Point, Session
+from paretune.tui.views.text import (
+    GAP,
+    Lines,
+    bold,
+    cells,
+    count,
+    dim,
+    hang,
+    inert,
+    number,
+    numbers,
+    paragraphs,
+    percent,
+    shorten,
+    table,
+)
+
+_COLOURS = {"better": "green", "worse": "red"}
+_LABEL_AND_UNSOLVED = len("default") + len("  unsolved")
+
+
+def members(session: Session) -> dict[str, Point]:
+    """The front's points by the labels that every table uses."""
+    return {f"#{rank}": point for rank, point in enumerate(session.front, 1)}
+
+
+def cost_tables(session: Session, width: int) -> Lines:
+    """Training and test costs: side by side if they fit, or else one under the other."""
+    points = ({"default": session.default} if session.default else {}) | members(session)
+    if not points:
+        return []
+    rows, objectives = list(points.values()), session.objectives
+    fold = max(8, (width - _LABEL_AND_UNSOLVED) // len(objectives) - len(GAP))
+    training = [(point.costs, point.unsolved, point.runs) for point in rows]
+    blocks = [_cost_block("Training", objectives, training, fold)]
+    if any(point.test_costs for point in rows):
+        test = [(point.test_costs or {}, point.test_unsolved, point.test_runs) for point in rows]
+        blocks.append(_cost_block("Test", objectives, test, fold))
+    labels = [""] * (len(blocks[0]) - len(points)) + list(points)
+    apart = [blocks[0], *([GAP + line for line in block] for block in blocks[1:])]
+    beside = table(zip(labels, *apart, strict=True), "<<<")
+    if max(map(cells, beside)) <= width:
+        return beside
+    return paragraphs(*(table(zip(labels, block, strict=True), "<<") for block in blocks))
+
+
+def _cost_block(
+    title: str,
+    objectives: Sequence[ObjectiveInfo],
+    rows: Sequence[tuple[Costs, float | None, int]],
+    fold: int,
+) -> Lines:
+    headings = [
+        [*textwrap.wrap(inert(o.name), fold), dim(("max " if o.maximize else "") + o.statistic)]
+        for o in objectives
+    ]
+    headings.append(["unsolved", ""])
+    columns = [numbers([costs.get(o.name) for costs, _, _ in rows]) for o in objectives]
+    columns.append([_unsolved(share) for _, share, _ in rows])
+    head = zip_longest(*headings, fillvalue="")
+    lines = table([*head, *zip(*columns, strict=True)], ">" * len(columns))
+    runs = sorted({runs for _, _, runs in rows if runs}) or [0]
+    each = count(runs[-1], "run") if len(runs) == 1 else f"{runs[0]:,}-{runs[-1]:,} runs"
+    return [f"{bold(title)}, {each} each", *lines]
+
+
+def _unsolved(share: float | None) -> str:
+    if share is None:
+        return "-"
+    return style(percent(share), fg="yellow") if share else percent(share)
+
+
+def differences(session: Session, width: int) -> Lines:
+    """A line for each member and objective, so that any number of objectives fits."""
+    if not session.default:
+        return []
+    tested = bool(session.default.test_costs)
+    baseline = session.default.test_costs or session.default.costs
+    rows = []
+    for label, point in members(session).items():
+        if point.config == session.default.config:
+            continue
+        for row, (name, difference) in enumerate(point.versus_default.items()):
+            described = _difference(difference, baseline.get(name, 0.0))
+            rows.append(
+                ["" if row else label, shorten(inert(name), max(12, width - 60)), *described]
+            )
+    if not rows:
+        return []
+    where = "test" if tested else "training"
+    title = f"{bold('Difference from the default')} on {where} instances, with its 95% interval"
+    return [title, *table(rows, "<<>><<")]
+
+
+def _difference(difference: Difference, baseline: float) -> Lines:
+    change, low, high = difference.difference, difference.low, difference.high
+    relative = change / abs(baseline) if baseline else 0.0
+    interval = "too few runs"
+    if low is not None and high is not None:
+        interval = f"[{number(low, sign='+')}, {number(high, sign='+')}]"
+    return [
+        number(change, sign="+"),
+        f"{number(100 * relative, 2, '+')}%" if 1e-4 <= abs(relative) < 100 else "",
+        interval,
+        style(difference.verdict, fg=_COLOURS.get(difference.verdict)),
+    ]
+
+
+def changes(session: Session, width: int) -> Lines:
+    """What each member sets differently."""
+    points = members(session)
+    if not points:
+        return []
+    lines = [bold("Changes from the default")]
+    indent = max(map(len, points)) + len(GAP)
+    for label, point in points.items():
+        changed = settings(point.changes, width - indent) or ["none: this is the default"]
+        lines += hang(label.ljust(indent), changed)
+    return lines
+
+
+def settings(config: Mapping[str, Value], width: int) -> Lines:
+    """`name=value` pairs, folded only between pairs."""
+    lines: Lines = []
+    for name, value in config.items():
+        pair = inert(f"{name}={shlex.quote(str(value))}")
+        if lines and cells(lines[-1] + GAP + pair) <= width:
+            lines[-1] += GAP + pair
+        else:
+            lines.append(pair)
+    return lines

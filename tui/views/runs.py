@@ -1,0 +1,94 @@
+"""Single runs, and the report on a scenario that was tried."""
+
+from click import style
+
+from paretune.protocol.runs import Run, RunStatus
+from paretune.protocol.scenarios import CheckReport, ScenarioInfo, SpaceInfo
+from paretune.tui.views.front import settings
+from paretune.tui.views.sessions import limits
+from paretune.tui.views.text import (
+    Lines,
+    bold,
+    count,
+    dim,
+    duration,
+    hang,
+    inert,
+    inert_lines,
+    number,
+    paragraphs,
+    wrap,
+)
+
+_LABEL = len("Objectives  ")
+_COLOURS = {RunStatus.SUCCESS: "green", RunStatus.CAPPED: "yellow"}
+_OUTPUT_LINES = 20
+
+
+def _label(word: str) -> str:
+    return word.ljust(_LABEL)
+
+
+def run_details(run: Run, width: int, title: str = "") -> Lines:
+    """What ran and how it ended. The command stays on one line, to be copied."""
+    title = title or f"{'Test run' if run.test else 'Run'} {run.run}"
+    status = style(run.status.value, fg=_COLOURS.get(run.status, "red"))
+    read = {name: number(value, 6) for name, value in run.metrics.items()}
+    if run.answer is not None:
+        read["answer"] = str(run.answer)
+    lines = [
+        f"{bold(title)}: {status} after {duration(run.runtime)}",
+        *wrap(run.cause, width, _label("Cause")),
+        f"{_label('Instance')}{inert(run.instance)} (seed {run.seed})",
+        *hang(_label("Metrics"), settings(read, width - _LABEL)),
+    ]
+    if run.folder:
+        lines.append(_label("Folder") + inert(run.folder))
+    if run.command:
+        lines += hang(_label("Command"), inert_lines(run.command))
+    else:
+        lines += hang(_label("Config"), settings(run.config, width - _LABEL))
+    return lines + _output("Stdout", run.stdout) + _output("Stderr", run.stderr)
+
+
+def _output(name: str, text: str) -> Lines:
+    lines = inert_lines(text) if text.strip() else []
+    shown = [dim("| ") + line for line in lines[-_OUTPUT_LINES:]]
+    if hidden := len(lines) - len(shown):
+        shown.insert(0, dim(f"({count(hidden, 'earlier line')} in --json)"))
+    return hang(_label(name), shown)
+
+
+def check_report(report: CheckReport, width: int) -> Lines:
+    facts = _space_facts(report.space)
+    if report.scenario:
+        facts = {"Scenario": report.scenario.name} | facts | _scenario_facts(report.scenario)
+    lines = [line for name, fact in facts.items() for line in wrap(fact, width, _label(name))]
+    if not report.scenario:
+        lines += hang(_label("Defaults"), settings(report.space.defaults, width - _LABEL))
+    note = style("Note: ", fg="yellow")
+    return paragraphs(
+        lines,
+        run_details(report.trial, width, "Trial of the default") if report.trial else [],
+        [line for text in report.notes for line in wrap(text, width, note)],
+    )
+
+
+def _space_facts(space: SpaceInfo) -> dict[str, str]:
+    return {
+        "Space": f"{count(space.parameters, 'parameter')}, {space.conditional_parameters} "
+        f"conditional, {count(space.forbidden_clauses, 'forbidden clause')} ({space.dialect})"
+    }
+
+
+def _scenario_facts(scenario: ScenarioInfo) -> dict[str, str]:
+    objectives = (
+        f"{o.name} ({o.statistic}{', maximised' if o.maximize else ''})"
+        for o in scenario.objectives
+    )
+    return {
+        "Objectives": ", ".join(objectives),
+        "Instances": f"{scenario.train_instances:,} training, {scenario.test_instances:,} test",
+        "Cutoff": f"{duration(scenario.cutoff)} a run",
+        "Budget": limits(scenario.budget),
+    }
