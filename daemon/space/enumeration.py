@@ -1,0 +1,56 @@
+"""All configurations of a small grid."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from paretune.daemon.space.model import Config, Value
+
+if TYPE_CHECKING:
+    from paretune.daemon.space.space import Space
+
+# Forbidden clauses can encode any satisfiability problem; past this, the space counts as large.
+MAX_DEAD_ENDS = 200_000
+
+
+def grid_configurations(space: "Space", limit: int) -> list[Config] | None:
+    """Depth first, parents before children, each clause tested as soon as it can be."""
+    if _at_least(space) > limit:
+        return None
+    rules, order = space.rules, space.rules.order
+    due: list[list[int]] = [[] for _ in order]
+    for clause, reads in enumerate(rules.clause_reads):
+        due[max(rules.rank[at] for at in reads)].append(clause)
+    row: list[Value | None] = [None] * len(order)
+
+    def choices(at: int) -> Iterator[Value | None]:
+        if at not in rules.bounds:
+            return iter((None,) if space.decide(row, at, None)[0] is None else space.grid(at))
+        decided = [space.decide(row, at, value) for value in space.grid(at)]
+        return iter(dict.fromkeys(value for value, possible in decided if possible))
+
+    found: list[Config] = []
+    stack, dead_ends = [choices(order[0])], 0
+    while stack and len(found) <= limit and dead_ends <= MAX_DEAD_ENDS + 10 * limit:
+        depth = len(stack) - 1
+        for row[order[depth]] in stack[-1]:
+            if due[depth] and any(rules.clauses[clause](row) for clause in due[depth]):
+                dead_ends += 1
+            elif depth == len(order) - 1:
+                found.append(tuple(row))
+            else:
+                stack.append(choices(order[depth + 1]))
+                break
+        else:
+            stack.pop()
+    return None if stack or len(found) > limit else found
+
+
+def _at_least(space: "Space") -> int:
+    """Counts the variations of the default in parameters that no rule reads."""
+    rules, count = space.rules, 1
+    for at, value in enumerate(space.default):
+        if not (
+            value is None or rules.child_ranks[at] or rules.clauses_of[at] or at in rules.bounds
+        ):
+            count *= len(space.grid(at))
+    return count

@@ -1,0 +1,60 @@
+"""Checked parameters, whatever file they were written in."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec.structs import replace
+
+from paretune.daemon.inputs import InputError
+from paretune.daemon.space.model import Kind, Parameter
+from paretune.daemon.space.scale import Scale, typed
+from paretune.daemon.space.values import checked, label, number, shown
+
+MAX_VALUES = 10_000
+
+
+def listed(name: str, kind: Kind, values: Sequence[object], default: object | None) -> Parameter:
+    """Without a default, a categorical parameter takes its first value, an ordinal its middle."""
+    if not 0 < len(values) <= MAX_VALUES:
+        raise InputError(f"{shown(name)} needs between 1 and {MAX_VALUES} values")
+    labels = tuple(label(value) for value in values)
+    commonest, count = Counter(labels).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{shown(name)} lists the value {shown(commonest)} twice")
+    if any("\0" in each for each in labels):
+        raise InputError(f"a value of {shown(name)} holds a NUL character")
+    fallback = labels[(len(labels) - 1) // 2 if kind == "ordinal" else 0]
+    return with_default(Parameter(name, kind, fallback, labels), default)
+
+
+def ranged(
+    name: str,
+    kind: Kind,
+    bounds: Sequence[object],
+    default: object | None,
+    *,
+    log: bool = False,
+    digits: int | None = None,
+) -> Parameter:
+    """Without a default, a number takes the middle of its scale."""
+    if len(bounds) != 2:
+        raise InputError(f"the range of {shown(name)} needs two bounds, not {len(bounds)}")
+    low, high = (number(b, f"a bound of {shown(name)}", whole=kind == "integer") for b in bounds)
+    if low > high:
+        raise InputError(f"the range of {shown(name)} runs backwards, from {low} to {high}")
+    if log and low <= 0:
+        raise InputError(f"{shown(name)} is on a log scale, so its range must lie above 0")
+    parameter = Parameter(name, kind, low, low=low, high=high, log=log, digits=digits)
+    if default is None:
+        default = typed(parameter, Scale([parameter]).values(np.array([0.5])).item())
+    return with_default(parameter, default)
+
+
+def with_default(parameter: Parameter, default: object | None) -> Parameter:
+    if default is None:
+        return parameter
+    try:
+        return replace(parameter, default=checked(parameter, default))
+    except InputError as error:
+        raise InputError(f"bad default: {error.cause}") from None

@@ -1,0 +1,163 @@
+"""Collects what a reader finds, in any order, and checks it as a whole."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from graphlib import CycleError
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from paretune.daemon.inputs import InputError
+from paretune.daemon.space.binding import Binder
+from paretune.daemon.space.model import Clause, Expression, Parameter, SpaceSpec
+from paretune.daemon.space.rules import parents_first
+from paretune.daemon.space.space import Row, Space
+from paretune.daemon.space.syntax import MAX_NAME_LENGTH, parse
+from paretune.daemon.space.values import shown, suggestion
+
+MAX_FILE_BYTES = 4 * 2**20
+MAX_PARAMETERS = 10_000
+MAX_RULES = 20_000
+
+
+class Place(NamedTuple):
+    file: Path | str | None
+    line: int | None = None
+
+
+@contextmanager
+def located(place: Place) -> Iterator[None]:
+    """Gives the place to any error that has none yet."""
+    try:
+        yield
+    except InputError as error:
+        if error.file is not None:
+            raise
+        raise InputError(error.cause, *place) from None
+
+
+class Draft:
+    def __init__(self) -> None:
+        self.parameters: dict[str, Parameter] = {}
+        self.places: dict[str, Place] = {}
+        self.notes: list[str] = []
+        self.without_default: list[str] = []
+        # irace lets a rule name a value that was taken out of the list; elsewhere it is a typo.
+        self.allows_unknown_values = False
+        self._conditions: list[tuple[str, str | Expression, Place]] = []
+        self._forbidden: list[tuple[str, str | Expression, Place]] = []
+
+    def add(self, parameter: Parameter, place: Place, *, has_default: bool = True) -> None:
+        name = parameter.name
+        if name in self.parameters:
+            first = self.places[name].line
+            cause = f"{shown(name)} is declared twice" + f", first on line {first}" * bool(first)
+            raise InputError(cause, *place)
+        if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+            cause = f"a name needs 1 to {MAX_NAME_LENGTH} printable characters, not {shown(name)}"
+            raise InputError(cause, *place)
+        if len(self.parameters) == MAX_PARAMETERS:
+            raise InputError(f"more than the limit of {MAX_PARAMETERS} parameters", *place)
+        self.parameters[name], self.places[name] = parameter, place
+        if not has_default:
+            self.without_default.append(name)
+
+    def condition(self, child: str, rule: str | Expression, place: Place) -> None:
+        """A parameter with several conditions is active when all of them hold."""
+        self._count_rule(place)
+        self._conditions.append((child, rule, place))
+
+    def forbid(self, text: str, place: Place, tree: Expression | None = None) -> None:
+        self._count_rule(place)
+        self._forbidden.append((text.strip(), tree or text, place))
+
+    def binder(self, place: Place) -> Binder:
+        def unknown_value(cause: str) -> None:
+            if not self.allows_unknown_values:
+                raise InputError(cause)
+            self.notes.append(str(InputError(f"{cause}, so it never matches", *place)))
+
+        return Binder(self.parameters, unknown_value)
+
+    def finish(self, dialect: str, file: Path | str | None) -> SpaceSpec:
+        if not self.parameters:
+            raise InputError("no parameters are declared", file)
+        self._attach_conditions()
+        clauses = tuple(self._clause(*entry) for entry in self._forbidden)
+        self.parents_first()
+        spec = self._with_legal_default(
+            SpaceSpec(tuple(self.parameters.values()), clauses, dialect), file
+        )
+        if missing := self.without_default:
+            names = ", ".join(missing[:5]) + f" and {len(missing) - 5} more" * (len(missing) > 5)
+            self.notes.append(f"no default is given for {names}, so Paretune chose one")
+        return replace(spec, notes=tuple(self.notes))
+
+    def parents_first(self) -> list[str]:
+        try:
+            return parents_first(list(self.parameters.values()))
+        except CycleError as error:
+            cycle = error.args[1]
+            cause = f"parameters depend on each other in a circle: {shown(' -> '.join(cycle))}"
+            raise InputError(cause, *self.places[cycle[0]]) from None
+
+    def _count_rule(self, place: Place) -> None:
+        if len(self._conditions) + len(self._forbidden) == MAX_RULES:
+            cause = f"more than the limit of {MAX_RULES} conditions and forbidden clauses"
+            raise InputError(cause, *place)
+
+    def _truth(self, rule: str | Expression, place: Place) -> Expression:
+        with located(place):
+            tree = parse(rule, self.parameters) if isinstance(rule, str) else rule
+            return self.binder(place).truth(tree)
+
+    def _attach_conditions(self) -> None:
+        found: dict[str, list[Expression]] = {}
+        for child, rule, place in self._conditions:
+            if child not in self.parameters:
+                hint = suggestion(child, self.parameters)
+                raise InputError(f"condition on unknown parameter {shown(child)}{hint}", *place)
+            found.setdefault(child, []).append(self._truth(rule, place))
+            self.places[child] = place
+        for child, tests in found.items():
+            condition = tests[0] if len(tests) == 1 else Expression("and", tuple(tests))
+            self.parameters[child] = replace(self.parameters[child], condition=condition)
+
+    def _clause(self, text: str, rule: str | Expression, place: Place) -> Clause:
+        expression = self._truth(rule, place)
+        if not expression.names():
+            raise InputError(f"the forbidden clause {shown(text)} names no parameter", *place)
+        return Clause(text, expression)
+
+    def _with_legal_default(self, spec: SpaceSpec, file: Path | str | None) -> SpaceSpec:
+        """Defaults that we chose may move to make the default legal; the user's may not."""
+        space = Space(spec)
+        row: Row = [each.default for each in spec.parameters]
+        if not space.settle(row):
+            return spec
+        free = set(self.without_default)
+        if free and (legal := _search(spec, free)):
+            parameters = (replace(p, default=legal.get(p.name, p.default)) for p in spec.parameters)
+            return replace(spec, parameters=tuple(parameters))
+        broken = zip(self._forbidden, space.rules.clauses, strict=True)
+        place = next((entry[2] for entry, holds in broken if holds(row)), Place(file))
+        advice = "; give the defaults of a legal one" if free else ""
+        cause = f"the default configuration is illegal: {space.why_illegal(row)}{advice}"
+        raise InputError(cause, *place)
+
+
+def _search(spec: SpaceSpec, free: set[str]) -> dict[str, str | int | float] | None:
+    """A legal configuration that differs from the defaults only in the free parameters."""
+    space, rng = Space(spec), Random(0)
+    drawn: Row = [each.default for each in spec.parameters]
+    for attempt in range(max(20, 50_000 // (len(drawn) + len(spec.forbidden) + 20))):
+        row = list(drawn)
+        if not (blamed := space.settle(row)):
+            return space.values(tuple(row))
+        fresh = space.sampler.draw(rng, on_grid=attempt % 2 == 0)
+        for at in range(len(drawn)) if attempt % 100 == 99 else blamed:
+            if spec.parameters[at].name in free:
+                drawn[at] = fresh[at]
+    return None

@@ -1,0 +1,66 @@
+"""A space's conditions, dependent bounds and forbidden clauses, ready to be evaluated."""
+
+from collections.abc import Sequence
+from graphlib import TopologicalSorter
+from typing import Any
+
+import numpy as np
+
+from paretune.daemon.space.evaluate import Evaluate, Leaves, evaluator
+from paretune.daemon.space.model import Expression, Parameter, SpaceSpec
+from paretune.daemon.space.scale import Floats, Scale
+
+
+def parents_first(parameters: Sequence[Parameter]) -> list[str]:
+    """The names in an order in which they can be decided. Raises graphlib.CycleError."""
+    return list(
+        TopologicalSorter({each.name: each.parents() for each in parameters}).static_order()
+    )
+
+
+class Bounds:
+    """The range that other parameters leave to this one; NaN when one of them is inactive."""
+
+    def __init__(self, parameter: Parameter, leaves: Leaves) -> None:
+        def side(dependent: Expression | None, fixed: float) -> Evaluate:
+            return evaluator(dependent or Expression("number", numbers=(float(fixed),)), leaves)
+
+        self.scale = Scale([parameter])
+        self._low = side(parameter.dependent_low, parameter.low)
+        self._high = side(parameter.dependent_high, parameter.high)
+
+    def __call__(self, row: Any) -> tuple[Floats, Floats]:
+        return self.scale.inward(np.atleast_1d(self._low(row)), np.atleast_1d(self._high(row)))
+
+
+class Rules:
+    """Everything is indexed by the position of a parameter or clause in the specification."""
+
+    def __init__(self, spec: SpaceSpec, leaves: Leaves) -> None:
+        parameters = spec.parameters
+        index = {each.name: at for at, each in enumerate(parameters)}
+        self.conditions = {
+            at: evaluator(each.condition, leaves)
+            for at, each in enumerate(parameters)
+            if each.condition is not None
+        }
+        self.bounds = {
+            at: Bounds(each, leaves)
+            for at, each in enumerate(parameters)
+            if each.has_dependent_bounds
+        }
+        self.clauses = [evaluator(clause.expression, leaves) for clause in spec.forbidden]
+        self.order = [index[name] for name in parents_first(parameters)]
+        self.rank = {at: rank for rank, at in enumerate(self.order)}
+        self.dependents = [at for at in self.order if at in self.conditions or at in self.bounds]
+        self.child_ranks: list[list[int]] = [[] for _ in parameters]
+        for at in self.dependents:
+            for name in parameters[at].parents():
+                self.child_ranks[index[name]].append(self.rank[at])
+        self.clause_reads = [
+            [index[name] for name in clause.expression.names()] for clause in spec.forbidden
+        ]
+        self.clauses_of: list[list[int]] = [[] for _ in parameters]
+        for clause, reads in enumerate(self.clause_reads):
+            for at in reads:
+                self.clauses_of[at].append(clause)

@@ -1,0 +1,114 @@
+"""Numeric ranges: positions in [0, 1], rounding, and the grid that local search walks on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paretune.daemon.space.model import Parameter, Value
+
+Floats = NDArray[np.float64]
+
+SIGNIFICANT_DIGITS = 6
+GRID_DIGITS = 3
+GRID_POINTS = 7
+SMALL_RANGE = 12  # an integer range with no more values than this is kept whole
+
+
+class Scale:
+    """Some numeric parameters side by side; the last axis of each argument runs over them."""
+
+    def __init__(self, parameters: Sequence[Parameter], digits: int = SIGNIFICANT_DIGITS) -> None:
+        self.low = np.array([each.low for each in parameters], dtype=float)
+        self.high = np.array([each.high for each in parameters], dtype=float)
+        self._default = np.array([each.default for each in parameters], dtype=float)
+        self._log = np.array([each.log for each in parameters], dtype=bool)
+        self._start = self._warp(self.low)
+        span = self._warp(self.high) - self._start
+        self._span = np.where(span > 0, span, 1.0)
+        self._default_position = self.positions(self._default)
+        self._digits = digits
+        self._width = np.where(self.high > self.low, self.high - self.low, 1.0)
+        self._most_places = np.array([_most_places(each) for each in parameters], dtype=float)
+        self._relative = self._log & ((self._most_places > 0) | (digits < SIGNIFICANT_DIGITS))
+        # Every integer is a value of its own, however wide the range; only the grid is coarser.
+        self._whole = (self._most_places == 0) & (digits >= SIGNIFICANT_DIGITS)
+        self._places = self._places_at(self._width)
+
+    def positions(self, values: Floats) -> Floats:
+        return (self._warp(values) - self._start) / self._span
+
+    def values(self, positions: Floats) -> Floats:
+        """Rounded and in range; the bounds and the default come back exactly."""
+        values = self._start + np.clip(positions, 0.0, 1.0) * self._span
+        np.exp(values, out=values, where=self._log)
+        values = np.clip(self._round(values), self.low, self.high)
+        np.copyto(values, self.low, where=positions <= 0)
+        np.copyto(values, self.high, where=positions >= 1)
+        np.copyto(values, self._default, where=positions == self._default_position)
+        return values
+
+    def inward(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """The least and greatest values that can be taken between two computed bounds."""
+        with np.errstate(all="ignore"):
+            above, below = self._round(low), self._round(high)
+            above = np.where(above < low, self._round(above + 10 ** -self._places_for(low)), above)
+            below = np.where(
+                below > high, self._round(below - 10 ** -self._places_for(high)), below
+            )
+        above = np.where(low <= self.low, self.low, above)
+        return above, np.where(high >= self.high, self.high, below)
+
+    def _warp(self, values: Floats) -> Floats:
+        warped = np.array(values, dtype=float)
+        return np.log(warped, out=warped, where=self._log)
+
+    def _places_at(self, size: Floats) -> Floats:
+        places = np.minimum(self._digits - 1 - np.floor(np.log10(size)), self._most_places)
+        return np.where(self._whole, 0.0, places)
+
+    def _places_for(self, values: Floats) -> Floats:
+        if not self._relative.any():
+            return self._places
+        return self._places_at(
+            np.where(self._relative, np.minimum(values, self._width), self._width)
+        )
+
+    def _round(self, values: Floats) -> Floats:
+        # Whole powers of ten are exact, so the results print as short decimals.
+        places = self._places_for(values)
+        up, down = 10 ** np.maximum(places, 0), 10 ** np.maximum(-places, 0)
+        rounded: Floats = np.rint(values * up / down) * down / up + 0.0  # + 0.0: no negative zero
+        return rounded
+
+
+def _most_places(parameter: Parameter) -> int:
+    if parameter.kind == "integer":
+        return 0
+    return 300 if parameter.digits is None else parameter.digits
+
+
+def typed(parameter: Parameter, value: float) -> int | float:
+    """The value in the parameter's type; bounds and defaults stay exact past 2**53."""
+    if parameter.kind == "real":
+        return value
+    if abs(value) >= 2**53:
+        for exact in (parameter.default, parameter.low, parameter.high):
+            if float(exact) == value:
+                return int(exact)
+    return int(value)
+
+
+def grid(parameter: Parameter) -> tuple[Value, ...]:
+    """All listed values, or evenly spread round numbers with both bounds and the default."""
+    if not parameter.is_numeric:
+        return parameter.values
+    if parameter.kind == "integer" and parameter.high - parameter.low < SMALL_RANGE:
+        return tuple(range(int(parameter.low), int(parameter.high) + 1))
+    scale = Scale([parameter], GRID_DIGITS)
+    positions = np.linspace(0.0, 1.0, GRID_POINTS)
+    default = scale.positions(np.array([float(parameter.default)]))[0]
+    nearest = int(np.abs(positions - default).argmin())
+    inner = np.delete(positions, [0, nearest, GRID_POINTS - 1])
+    spread = [typed(parameter, value) for value in scale.values(inner[:, None])[:, 0].tolist()]
+    return tuple(sorted({parameter.low, parameter.default, parameter.high, *spread}, key=float))
