@@ -2,6 +2,17 @@
 
 from paretune.daemon.space.model import Config, Parameter, SpaceSpec, Value
 from paretune.daemon.space.readers import read_space
+from paretune.daemon.space.readers.configurations import read_configurations
+from paretune.daemon.space.readers.table import space_from_table
 from paretune.daemon.space.space import Space
 
-__all__ = ["Config", "Parameter", "Space", "SpaceSpec", "Value", "read_space"]
+__all__ = [
+    "Config",
+    "Parameter",
+    "Space",
+    "SpaceSpec",
+    "Value",
+    "read_configurations",
+    "read_space",
+    "space_from_table",
+]

@@ -1,13 +1,45 @@
 """Space files, recognised by their content."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from paretune.daemon.inputs import read_text
 from paretune.daemon.space.model import SpaceSpec
+from paretune.daemon.space.readers import configspace, irace
+from paretune.daemon.space.readers.configurations import take_defaults
 from paretune.daemon.space.readers.draft import MAX_FILE_BYTES, Draft
 from paretune.daemon.space.readers.pcs import read_pcs
 
 
-def read_space(path: Path) -> SpaceSpec:
+def read_space(
+    path: Path | Sequence[Path],
+    *,
+    configurations: Path | None = None,
+    forbidden: Path | None = None,
+    digits: int | None = None,
+) -> SpaceSpec:
+    """Several files are read as one space, and may refer to each other's parameters.
+
+    The keywords are an irace scenario's configurationsFile, whose first entry is the default,
+    and the forbiddenFile and digits that irace had there before version 4.
+    """
+    paths = [path] if isinstance(path, Path) else list(path)
     draft = Draft()
-    return draft.finish(read_pcs(read_text(path, MAX_FILE_BYTES), path, draft), path)
+    dialects = [_read(each, draft, digits) for each in paths]
+    if forbidden is not None:
+        for line, place in irace.code_lines(read_text(forbidden, MAX_FILE_BYTES), forbidden):
+            draft.forbid(line, place)
+    if configurations is not None:
+        take_defaults(configurations, draft)
+    return draft.finish(next(iter(dialects), ""), next(iter(paths), None))
+
+
+def _read(path: Path, draft: Draft, digits: int | None) -> str:
+    text = read_text(path, MAX_FILE_BYTES)
+    if configspace.looks_like_json(text):
+        return configspace.read_json(text, path, draft)
+    if configspace.looks_like_yaml(text):
+        return configspace.read_yaml(text, path, draft)
+    if irace.looks_like_irace(text):
+        return irace.read_irace(text, path, draft, digits)
+    return read_pcs(text, path, draft)

@@ -1,0 +1,208 @@
+"""ConfigSpace's JSON and YAML files."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import UNSET, Struct
+
+from paretune.daemon.inputs import InputError
+from paretune.daemon.space.model import Expression, Kind, Parameter
+from paretune.daemon.space.readers.declare import listed, ranged
+from paretune.daemon.space.readers.draft import Draft, Place, located
+from paretune.daemon.space.values import label, shown, suggestion
+
+MAX_NESTING = 50
+_Scalar = str | int | float | bool | None
+_SECTIONS = ("hyperparameters", "conditions", "forbiddens")
+_ABOUT = ("name", "meta", "python_module_version", "json_format_version", "format_version")
+_OPERATORS = {
+    **dict.fromkeys(("EQ", "EQUALS"), "=="),
+    **dict.fromkeys(("LT", "LESS"), "<"),
+    **dict.fromkeys(("GT", "GREATER"), ">"),
+    **dict.fromkeys(("LE", "LESSEQUAL"), "<="),
+    **dict.fromkeys(("GE", "GREATEREQUAL"), ">="),
+    "NEQ": "!=", "IN": "in", "AND": "and", "OR": "or",
+}
+
+
+class _Hyperparameter(Struct, forbid_unknown_fields=True):
+    name: str
+    type: str
+    default: _Scalar | msgspec.UnsetType = UNSET
+    default_value: _Scalar | msgspec.UnsetType = UNSET
+    value: _Scalar = None
+    choices: list[_Scalar] = []
+    sequence: list[_Scalar] = []
+    lower: _Scalar = None
+    upper: _Scalar = None
+    log: bool = False
+    meta: Any = None
+    # These only shape ConfigSpace's own sampling.
+    weights: Any = None
+    probabilities: Any = None
+    mu: Any = None
+    sigma: Any = None
+    alpha: Any = None
+    beta: Any = None
+    q: Any = None
+
+
+class _Rule(Struct, forbid_unknown_fields=True):
+    """A condition or a forbidden clause."""
+
+    type: str
+    child: str | None = None
+    parent: str | None = None
+    name: str | None = None
+    value: _Scalar | msgspec.UnsetType = UNSET
+    values: list[_Scalar] = []
+    conditions: list["_Rule"] = []
+    clauses: list["_Rule"] = []
+    left: str | None = None
+    right: str | None = None
+    relation: str = msgspec.field(default="", name="lambda")
+
+
+def looks_like_json(text: str) -> bool:
+    return re.match(r'\s*+\{\s*+"[^"\n]*+"\s*+:', text) is not None
+
+
+def looks_like_yaml(text: str) -> bool:
+    return re.search(r"^[ \t]*+hyperparameters *+:(?!\S)", text, re.MULTILINE) is not None
+
+
+def read_json(text: str, path: Path, draft: Draft) -> str:
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON: {error.msg}", path, error.lineno) from None
+    except (RecursionError, ValueError):
+        raise InputError("nested too deeply, or a number is too long", path) from None
+    _read(document, text, path, draft)
+    return "configspace-json"
+
+
+def read_yaml(text: str, path: Path, draft: Draft) -> str:
+    import yaml
+
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    try:
+        depth = 0
+        for event in yaml.parse(text, loader):  # the loader recurses, so look before it does
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_NESTING:
+                raise InputError(f"nested deeper than the limit of {MAX_NESTING}", path)
+        document = yaml.load(text, loader)
+    except (yaml.YAMLError, ValueError) as error:
+        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        raise InputError(f"not valid YAML: {cause}", path, mark and mark.line + 1) from None
+    _read(document, text, path, draft)
+    return "configspace-yaml"
+
+
+def _read(document: object, text: str, path: Path, draft: Draft) -> None:
+    with located(Place(path)):
+        _check_size(document, len(text))
+        if not isinstance(document, dict) or "hyperparameters" not in document:
+            raise InputError("a ConfigSpace file needs a list called 'hyperparameters'")
+        for key, entries in document.items():
+            if key not in _SECTIONS + _ABOUT:
+                raise InputError(f"unknown key {shown(key)}{suggestion(str(key), _SECTIONS)}")
+            if key in _SECTIONS and not isinstance(entries, list | None):
+                raise InputError(f"{key} must be a list")
+    for section in _SECTIONS:
+        for number, entry in enumerate(document.get(section) or [], 1):
+            place = Place(f"{path} ({section}, entry {number})")
+            with _entry(place):
+                if section == "hyperparameters":
+                    _add(msgspec.convert(entry, _Hyperparameter), place, draft)
+                    continue
+                rule = msgspec.convert(entry, _Rule)
+                if section == "conditions":
+                    draft.condition(rule.child or "", _tree(rule), place)
+                else:
+                    draft.forbid(_text(tree := _tree(rule)), place, tree)
+
+
+@contextmanager
+def _entry(place: Place) -> Iterator[None]:
+    with located(place):
+        try:
+            yield
+        except msgspec.ValidationError as error:
+            raise InputError(str(error)) from None
+
+
+def _check_size(document: object, characters: int) -> None:
+    """YAML aliases can make a short file stand for a huge or endless document."""
+    waiting, budget = [(document, 0)], 10 * characters
+    while waiting:
+        item, depth = waiting.pop()
+        if depth > MAX_NESTING:
+            raise InputError(f"nested deeper than the limit of {MAX_NESTING}")
+        if isinstance(item, dict | list):
+            if (budget := budget - len(item)) < 0:
+                raise InputError("aliases repeat more than ten times the size of the file")
+            waiting += [
+                (each, depth + 1) for each in (item.values() if isinstance(item, dict) else item)
+            ]
+
+
+def _written(value: _Scalar) -> str:
+    """As a Python target written for ConfigSpace would have printed it: True, None."""
+    return str(value) if value is None or isinstance(value, bool) else label(value)
+
+
+def _add(entry: _Hyperparameter, place: Place, draft: Draft) -> None:
+    given = entry.default_value if entry.default is UNSET else entry.default
+    values = [entry.value] if entry.type == "constant" else entry.choices or entry.sequence
+    default = None if given is UNSET or (given is None and None not in values) else _written(given)
+    parameter: Parameter
+    kind: Kind
+    if entry.type in ("categorical", "constant", "ordinal"):
+        kind = "ordinal" if entry.type == "ordinal" else "categorical"
+        labels = [_written(value) for value in values]
+        parameter = listed(entry.name, kind, labels, default)
+    elif re.fullmatch("(uniform|normal|beta)_(float|int)", entry.type):
+        kind = "integer" if entry.type.endswith("int") else "real"
+        parameter = ranged(entry.name, kind, (entry.lower, entry.upper), default, log=entry.log)
+    else:
+        raise InputError(f"unknown type {shown(entry.type)} of {shown(entry.name)}")
+    if entry.q is not None:
+        raise InputError(f"{shown(entry.name)} has a step q; list its values as an ordinal instead")
+    if entry.weights or entry.probabilities or entry.type.startswith(("normal", "beta")):
+        draft.notes.append(f"{entry.name}: its prior is not used; values are drawn evenly")
+    draft.add(parameter, place, has_default=default is not None or len(values) == 1)
+
+
+def _tree(rule: _Rule) -> Expression:
+    word = rule.relation or re.sub("^(RELATION|CLAUSE)_", "", rule.type)
+    if (op := _OPERATORS.get(word.replace("_", ""))) is None:
+        raise InputError(f"unknown type {shown(rule.type)}")
+    if op in ("and", "or"):
+        if not (parts := rule.conditions + rule.clauses):
+            raise InputError(f"{word} joins nothing")
+        return Expression(op, tuple(map(_tree, parts)))
+    subject = rule.left or rule.parent or rule.name
+    if not subject or not (rule.values if op == "in" else rule.right or rule.value is not UNSET):
+        raise InputError(f"{rule.type} needs a parameter and something to compare it with")
+    values = rule.values if rule.value is UNSET else [rule.value]
+    texts = tuple(Expression("text", labels=(_written(value),)) for value in values)
+    if op == "in":
+        other = Expression("c", texts)
+    else:
+        other = Expression("name", name=rule.right) if rule.right else texts[0]
+    return Expression(op, (Expression("name", name=subject), other))
+
+
+def _text(tree: Expression) -> str:
+    if tree.op == "c":
+        return "{" + ", ".join(map(_text, tree.args)) + "}"
+    parts = [f"({_text(arg)})" if arg.op in ("and", "or") else _text(arg) for arg in tree.args]
+    return f" {tree.op} ".join(parts) or tree.name or tree.labels[0]

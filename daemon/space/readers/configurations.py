@@ -1,0 +1,99 @@
+"""Lists of configurations: irace's tables, and ParamILS's `-name 'value'` lines."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from paretune.daemon.inputs import InputError, read_text
+from paretune.daemon.space.model import Parameter, Value
+from paretune.daemon.space.readers.declare import with_default
+from paretune.daemon.space.readers.draft import MAX_FILE_BYTES, Draft, Place, located
+from paretune.daemon.space.readers.irace import code_lines
+from paretune.daemon.space.space import Space
+from paretune.daemon.space.syntax import QUOTED, unquoted
+from paretune.daemon.space.values import shown, suggestion
+
+_FIELD = re.compile(rf"""{QUOTED}|[^\s"']+""")
+_SEPARATED_FIELD = re.compile(rf"""(?:^|[,;])\s*+({QUOTED}|[^,;]*+)""")
+
+
+def read_configurations(path: Path, space: Space) -> list[dict[str, Value]]:
+    """The active values of each configuration; what a line leaves out takes its default."""
+    configurations = []
+    for values, place in _rows(path, {each.name: each for each in space.parameters}):
+        with located(place):
+            configurations.append(space.values(space.config(values)))
+    return configurations
+
+
+def take_defaults(path: Path, draft: Draft) -> None:
+    """The first configuration in the file becomes the default."""
+    for values, place in _rows(path, draft.parameters):
+        with located(place):
+            for name, value in values.items():
+                draft.parameters[name] = with_default(draft.parameters[name], value)
+        draft.without_default = [name for name in draft.without_default if name not in values]
+        return
+
+
+def _rows(path: Path, known: Mapping[str, Parameter]) -> Iterator[tuple[dict[str, str], Place]]:
+    lines = list(code_lines(read_text(path, MAX_FILE_BYTES), path))
+    if not lines:
+        return
+    first = lines[0][0]
+    is_table = not first.startswith("-") or first.split()[0] in known
+    separated = is_table and re.search("[,;]", first) is not None
+    header: list[str] = []
+    for line, place in lines:
+        fields = (_SEPARATED_FIELD if separated else _FIELD).findall(line)
+        fields = [field.strip() for field in fields]
+        with located(place):
+            if not any(fields):
+                continue
+            if not is_table:
+                yield _named(_pair_names(fields, known), fields[1::2], known), place
+            elif not header:
+                header = _checked_names([_text(field) for field in fields], known)
+            else:
+                yield _table_row(header, fields, known), place
+
+
+def _text(field: str) -> str:
+    return unquoted(field) if re.fullmatch(QUOTED, field) else field
+
+
+def _checked_names(names: list[str], known: Mapping[str, Parameter]) -> list[str]:
+    seen: set[str] = set()
+    for name in names:
+        if name in seen:
+            raise InputError(f"{shown(name)} is named twice")
+        # irace writes its own columns, such as .ID. and .PARENT., between dots.
+        if name not in known and not re.fullmatch(r"\.\w+\.|", name):
+            raise InputError(f"unknown parameter {shown(name)}{suggestion(name, known)}")
+        seen.add(name)
+    return names
+
+
+def _pair_names(fields: list[str], known: Mapping[str, Parameter]) -> list[str]:
+    if len(fields) % 2 or not all(field.startswith("-") for field in fields[::2]):
+        raise InputError("expected pairs of the form -name 'value'")
+    return _checked_names([field[1:] for field in fields[::2]], known)
+
+
+def _table_row(
+    header: list[str], fields: list[str], known: Mapping[str, Parameter]
+) -> dict[str, str]:
+    if len(fields) == len(header) + 1 and _text(fields[0]).isdigit():
+        fields = fields[1:]  # R writes row numbers under no heading
+    if len(fields) != len(header):
+        raise InputError(f"{len(fields)} values under {len(header)} headings")
+    return _named(header, fields, known)
+
+
+def _named(names: list[str], fields: list[str], known: Mapping[str, Parameter]) -> dict[str, str]:
+    values = {name: _text(field) for name, field in zip(names, fields, strict=True)}
+    return {
+        name: value
+        for name, value in values.items()
+        if name in known and (value not in ("NA", "<NA>", "") or value in known[name].values)
+    }

@@ -1,0 +1,102 @@
+"""A scenario's own `[parameters.NAME]` tables."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from paretune.daemon.inputs import InputError
+from paretune.daemon.space.model import Kind, Parameter, SpaceSpec
+from paretune.daemon.space.readers.declare import listed, ranged
+from paretune.daemon.space.readers.draft import Draft, Place, located
+from paretune.daemon.space.values import shown, suggestion
+
+_KEYS = ("type", "values", "range", "log", "default", "when")
+# What other tools call the same things.
+_OTHER_WORDS = {
+    **dict.fromkeys(("choices", "options", "sequence", "domain"), "values"),
+    **dict.fromkeys(("min", "max", "low", "high", "lower", "upper", "bounds"), "range"),
+    **dict.fromkeys(("condition", "conditions", "if", "depends_on", "requires"), "when"),
+    "kind": "type", "scale": "log",
+}
+_KINDS: dict[str, Kind] = {
+    "categorical": "categorical",
+    "ordinal": "ordinal",
+    "integer": "integer",
+    "int": "integer",
+    "real": "real",
+    "float": "real",
+    "boolean": "categorical",
+    "bool": "categorical",
+}
+
+
+def space_from_table(
+    parameters: Mapping[str, Any],
+    forbidden: Sequence[str],
+    file: Path | str | None,
+    line_of: Callable[[str], int | None],
+) -> SpaceSpec:
+    """`line_of` is asked about `parameters.NAME.KEY`, `parameters.NAME` and `forbidden`."""
+
+    def place(*keys: str) -> Place:
+        lines = (line_of(".".join(keys[:length])) for length in range(len(keys), 0, -1))
+        return Place(file, next(filter(None, lines), None))
+
+    draft = Draft()
+    for name, entry in parameters.items():
+        table = {"values": entry} if isinstance(entry, list) else entry
+        if not isinstance(table, dict):
+            cause = f"{shown(name)} needs a table with 'values' or 'range', or a list of values"
+            raise InputError(cause, *place("parameters", name))
+        for key in table:
+            if key not in _KEYS:
+                raise InputError(_unknown(name, key, table[key]), *place("parameters", name, key))
+        with located(declared := place("parameters", name)):
+            draft.add(_parameter(name, table), declared, has_default="default" in table)
+        if "when" in table:
+            with located(when := place("parameters", name, "when")):
+                for condition in _expressions(table["when"], "when"):
+                    draft.condition(name, condition, when)
+    if forbidden:
+        with located(clauses := place("forbidden")):
+            for clause in _expressions(forbidden, "forbidden"):
+                draft.forbid(clause, clauses)
+    return draft.finish("toml", file)
+
+
+def _unknown(name: str, key: str, value: object) -> str:
+    if isinstance(value, dict):
+        hint = f'; a name with a dot needs quotes, as in [parameters."{name}.{key}"]'
+    else:
+        hint = suggestion(_OTHER_WORDS.get(key, key), _KEYS) or f"; use {', '.join(_KEYS)}"
+    return f"unknown key {shown(key)} for parameter {shown(name)}{hint}"
+
+
+def _expressions(given: object, key: str) -> list[str]:
+    texts = list(given) if isinstance(given, list | tuple) else [given]
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"""{key} must be text such as "mode == 'fast'", or a list of such""")
+    return texts
+
+
+def _parameter(name: str, table: dict[str, Any]) -> Parameter:
+    word, log, default = str(table.get("type", "")), table.get("log", False), table.get("default")
+    if (kind := _KINDS.get(word.lower())) is None and "type" in table:
+        raise InputError(f"unknown type {shown(word)}{suggestion(word, _KINDS)}")
+    if word.lower().startswith("bool"):
+        table = {"values": [False, True], **table}
+    if ("values" in table) == ("range" in table):
+        raise InputError(f"{shown(name)} needs either 'values' or 'range'")
+    key = "values" if "values" in table else "range"
+    if not isinstance(domain := table[key], list):
+        raise InputError(f"the {key} of {shown(name)} must be a list in square brackets")
+    if not isinstance(log, bool) or (log and key == "values"):
+        raise InputError(f"log of {shown(name)} must be true or false, and goes with a range")
+    if kind and (kind in ("integer", "real")) != (key == "range"):
+        raise InputError(f"{shown(name)} is {kind}, which does not go with '{key}'")
+    if key == "values":
+        # Numbers may be codes for unrelated choices, so only `type` makes a list ordinal.
+        return listed(name, kind or "categorical", domain, default)
+    written = domain if default is None else [*domain, default]
+    kind = kind or ("integer" if all(type(each) is int for each in written) else "real")
+    return ranged(name, kind, domain, default, log=log)
