@@ -1,5 +1,7 @@
 """Starting and stopping daemon processes."""
 
+import re
+import socket
 import subprocess
 import sys
 import tempfile
@@ -94,7 +96,10 @@ def _launch(home: Home, command: list[str], stdin: int) -> subprocess.Popen[byte
     while True:
         try:
             return _launch_once(home, command, stdin)
-        except HomeTaken:
+        except HomeTaken as error:
+            if _is_elsewhere(error):
+                advice = "work on that host, or set PARETUNE_HOME to another folder"
+                raise HomeTaken(f"{error}; {advice}") from None
             for _ in range(25):
                 if rival := find_daemon(home):
                     raise _taken_by(rival, home) from None
@@ -130,6 +135,12 @@ def _launch_once(home: Home, command: list[str], stdin: int) -> subprocess.Popen
         raise HomeTaken(cause or f"another daemon holds {home.lock}")
     how = f"no answer in {PATIENCE:g} s" if status is None else f"exit status {status}"
     raise DaemonError(f"the daemon did not start ({how}): {cause or f'see {home.log}'}")
+
+
+def _is_elsewhere(error: HomeTaken) -> bool:
+    """Hosts may share a home, but a socket works on one of them only."""
+    holder = re.search(r"\(process \d+ on (\S+)\)", str(error))
+    return holder is not None and holder[1] != socket.gethostname()
 
 
 def _taken_by(daemon: Identity, home: Home) -> HomeTaken:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from paretune.protocol import Budget, Client, Session, State, current_caller
-from paretune.protocol.methods import CreateSession, GetInfo, GetSession, ResumeSession, Wake
+from paretune.protocol.methods import CreateSession, GetInfo, GetSession, ResumeSession, WaitSession
 from paretune.tui.cli.arguments import (
     CORES,
     connect_for,
@@ -137,7 +137,7 @@ def wait_command(session: int) -> int:
     with connect_for(session) as client, Interrupts(pause=False) as interrupts:
         found = client.call(GetSession(session))
         if found.state.is_active:
-            client.call(Wake())
+            client.send(WaitSession(session))  # sets it going; events tell the rest
         return _conclude(follow(client, found, interrupts), interrupts)
 
 

@@ -1,0 +1,71 @@
+"""`scenarios`, `check`, `init` and `convert` against the shared daemon."""
+
+import tomllib
+
+import pytest
+
+from tests.daemons import SPACE, ledger, write_scenario
+
+pytestmark = pytest.mark.usefixtures("shared_home")
+
+
+def test_bundled_scenarios_are_listed(paretune):
+    assert "regions" in [s["name"] for s in paretune("scenarios", "--json").json["scenarios"]]
+    assert max(map(len, paretune("scenarios").out.splitlines())) <= 80
+
+
+def test_check_shows_the_command_and_what_was_read(paretune, tmp_path):
+    write_scenario(tmp_path)
+    assert paretune("check", "scenario.toml", "--no-run", "--json").json["trial"] is None
+    assert not ledger(tmp_path)
+    checked = paretune("check", "scenario.toml")
+    assert checked.status == 0
+    assert all(text in checked.out for text in ("solver.sh 3 a", "size=4", "error=3", "success"))
+
+
+def test_check_exits_1_if_the_trial_fails(paretune, tmp_path):
+    write_scenario(tmp_path, "echo out of luck >&2; exit 3")
+    checked = paretune("check", "scenario.toml")
+    assert checked.status == 1
+    assert "| out of luck" in checked.out
+
+
+def test_check_takes_a_space_alone(paretune, tmp_path):
+    (tmp_path / "space.pcs").write_text(SPACE)
+    assert paretune("check", "space.pcs", "--json").json["space"]["parameters"] == 2
+    assert "x=3  mode=a" in paretune("check", "space.pcs").out
+
+
+def test_init_overwrites_only_with_force(paretune, tmp_path):
+    (tmp_path / "cnf").mkdir()
+    for number in range(4):
+        (tmp_path / "cnf" / f"{number}.cnf").write_text(f"p cnf {number + 1} 1\n1 0\n")
+    (tmp_path / "space.pcs").write_text(SPACE)
+    scenario = tmp_path / "scenario.toml"
+    options = ("init", "--json", "--instances", "cnf", "--space", "space.pcs")
+    command = ("--", "echo", "--json", "-q")
+
+    written = paretune(*options, *command).json
+    assert (written["path"], written["text"]) == (str(scenario), scenario.read_text())
+    assert tomllib.loads(written["text"])["target"]["command"][:3] == list(command[1:])
+    assert paretune("check", scenario, "--no-run").status == 0
+
+    scenario.write_text("# mine")
+    refused = paretune(*options, *command)
+    assert (refused.status, scenario.read_text()) == (2, "# mine")
+    assert "--force" in refused.json["error"]["message"]
+    assert paretune(*options, "--force", *command).status == 0
+    assert scenario.read_text() == written["text"]
+    assert paretune(*options, "-o", "absent/scenario.toml", *command).status == 2
+
+
+def test_convert_writes_beside_the_original(paretune, tmp_path):
+    (tmp_path / "space.pcs").write_text(SPACE)
+    (tmp_path / "train.txt").write_text("i1\ni2\n")
+    (tmp_path / "old.txt").write_text(
+        "algo = echo\nparamfile = space.pcs\ninstance_file = train.txt\nrun_obj = runtime\n"
+        "overall_obj = mean10\ncutoff_time = 5\ntunerTimeout = 60\n"
+    )
+    assert "Wrote old.toml" in paretune("convert", "old.txt", "--objective", "memory").out
+    objectives = paretune("check", "old.toml", "--no-run", "--json").json["scenario"]["objectives"]
+    assert [objective["name"] for objective in objectives] == ["runtime", "memory"]
