@@ -5,7 +5,7 @@ fails whether it is negated or not. Only R's `%in%` and `is.na` can hold for an 
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space.evaluate import COMPARISONS, FUNCTIONS
@@ -14,6 +14,8 @@ from paretune.daemon.space.syntax import QUOTED, unquoted
 from paretune.daemon.space.values import as_number, matching, not_a_value, shown, suggestion
 
 MAX_SPAN = 1000
+# For all of a space's rules together: a term costs 10, a test 1 for each pair of values compared.
+MAX_WORK = 5_000_000
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _TESTS = {"and", "or", "not", "in", "%in%", "is.na", *COMPARISONS}
@@ -29,12 +31,13 @@ def _quantity(text: str) -> float | None:
 
 
 class Binder:
-    def __init__(
-        self, parameters: Mapping[str, Parameter], unknown_value: Callable[[str], None]
-    ) -> None:
-        self._parameters, self._unknown_value = parameters, unknown_value
+    def __init__(self, parameters: Mapping[str, Parameter]) -> None:
+        self._parameters = parameters
+        self._work = 0
+        self.unknown_values: list[str] = []  # for the caller to refuse or to mention
 
     def truth(self, node: Expression, negated: bool = False) -> Expression:
+        self._spend(10)
         match node.op:
             case "not":
                 return self.truth(node.args[0], not negated)
@@ -51,6 +54,7 @@ class Binder:
         return Expression("==" if negated else "!=", (self.number(node), constant(0.0)))
 
     def number(self, node: Expression) -> Expression:
+        self._spend(10)
         if node.op == "name":
             parameter = self._parameter(node.name)
             if parameter.is_numeric:
@@ -72,6 +76,11 @@ class Binder:
             raise InputError(f"{node.op}() takes one argument")
         return Expression(node.op, tuple([self.number(arg) for arg in node.args]))
 
+    def _spend(self, work: int) -> None:
+        self._work += work
+        if self._work > MAX_WORK:
+            raise InputError(f"the rules hold more than the limit of {MAX_WORK // 10} terms")
+
     def _parameter(self, name: str) -> Parameter:
         if name not in self._parameters:
             raise InputError(f"unknown parameter {shown(name)}{suggestion(name, self._parameters)}")
@@ -80,9 +89,13 @@ class Binder:
     def _listed(self, node: Expression) -> Parameter | None:
         """The categorical or ordinal parameter that the node names, if it does."""
         parameter = self._parameter(node.name) if node.op == "name" else None
-        return parameter if parameter and not parameter.is_numeric else None
+        if parameter is None or parameter.is_numeric:
+            return None
+        self._spend(len(parameter.values))
+        return parameter
 
     def _quantities(self, parameter: Parameter) -> tuple[float, ...]:
+        self._spend(len(parameter.values))
         numbers = [number for each in parameter.values if (number := _quantity(each)) is not None]
         if len(numbers) < len(parameter.values):
             raise InputError(
@@ -97,13 +110,14 @@ class Binder:
         return Expression("<=", (self.number(node), constant(1.7e308)))
 
     def _among(self, parameter: Parameter, written: list[str], negated: bool) -> Expression:
+        self._spend(len(parameter.values) * len(written))
         chosen = set()
         for text in written:
             found = matching(parameter.values, text)
             if found is None and re.fullmatch(QUOTED, text):
                 found = matching(parameter.values, unquoted(text))
             if found is None:
-                self._unknown_value(not_a_value(parameter, text))
+                self.unknown_values.append(not_a_value(parameter, text))
             chosen.add(found)
         labels = tuple(each for each in parameter.values if (each in chosen) != negated)
         return Expression("is", name=parameter.name, labels=labels)
@@ -115,12 +129,9 @@ class Binder:
                 raise InputError(f"put the values listed for {shown(listed.name)} in quotes")
             test = self._among(listed, [each.name or each.labels[0] for each in members], negated)
         else:
-            # One shared subject would be copied for each member, and nesting would multiply that.
-            if subject.args and len(members) > 1 and _holds_membership(subject):
-                raise InputError("'in' cannot be applied to the result of another 'in'")
             op, join = ("!=", "and") if negated else ("==", "or")
-            value = self.number(subject)
-            test = Expression(join, tuple(Expression(op, (value, self.number(m))) for m in members))
+            tests = [Expression(op, (self.number(subject), self.number(each))) for each in members]
+            test = Expression(join, tuple(tests))
         if negated and node.op == "%in%":
             return Expression("or", (test, Expression("not", (self._active(subject),))))
         return test
@@ -144,10 +155,6 @@ class Binder:
             if op in ("==", "!=") or same_order:
                 return Expression(op, _shared_codes(listed, other))
         return Expression(op, (self.number(left), self.number(right)))
-
-
-def _holds_membership(node: Expression) -> bool:
-    return node.op in ("in", "%in%") or any(map(_holds_membership, node.args))
 
 
 def _shared_codes(*parameters: Parameter) -> tuple[Expression, ...]:

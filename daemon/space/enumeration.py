@@ -1,6 +1,9 @@
 """All configurations of a small grid."""
 
 from collections.abc import Iterator
+from itertools import chain
+from math import prod
+from random import Random
 from typing import TYPE_CHECKING
 
 from paretune.daemon.space.model import Config, Value
@@ -10,11 +13,14 @@ if TYPE_CHECKING:
 
 # Forbidden clauses can encode any satisfiability problem; past this, the space counts as large.
 MAX_DEAD_ENDS = 200_000
+PROBES = 8
 
 
 def grid_configurations(space: "Space", limit: int) -> list[Config] | None:
     """Depth first, parents before children, each clause tested as soon as it can be."""
-    if _at_least(space) > limit:
+    rng = Random(0)
+    probes = chain([space.default], (space.sample_grid(rng) for _ in range(PROBES)))
+    if any(_at_least(space, config) > limit for config in probes):
         return None
     rules, order = space.rules, space.rules.order
     due: list[list[int]] = [[] for _ in order]
@@ -45,12 +51,10 @@ def grid_configurations(space: "Space", limit: int) -> list[Config] | None:
     return None if stack or len(found) > limit else found
 
 
-def _at_least(space: "Space") -> int:
-    """Counts the variations of the default in parameters that no rule reads."""
-    rules, count = space.rules, 1
-    for at, value in enumerate(space.default):
-        if not (
-            value is None or rules.child_ranks[at] or rules.clauses_of[at] or at in rules.bounds
-        ):
-            count *= len(space.grid(at))
-    return count
+def _at_least(space: "Space", config: Config) -> int:
+    """Counts the variations of one configuration in the parameters that no rule reads."""
+    return prod(
+        len(space.grid(at))
+        for at, value in enumerate(config)
+        if value is not None and space.rules.is_free[at]
+    )

@@ -1,13 +1,13 @@
 """A space's conditions, dependent bounds and forbidden clauses, ready to be evaluated."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from graphlib import TopologicalSorter
-from typing import Any
 
 import numpy as np
 
 from paretune.daemon.space.evaluate import Evaluate, Leaves, evaluator
-from paretune.daemon.space.model import Expression, Parameter, SpaceSpec
+from paretune.daemon.space.model import Expression, Parameter, SpaceSpec, Value
 from paretune.daemon.space.scale import Floats, Scale
 
 
@@ -29,8 +29,18 @@ class Bounds:
         self._low = side(parameter.dependent_low, parameter.low)
         self._high = side(parameter.dependent_high, parameter.high)
 
-    def __call__(self, row: Any) -> tuple[Floats, Floats]:
-        return self.scale.inward(np.atleast_1d(self._low(row)), np.atleast_1d(self._high(row)))
+        self._inward = lru_cache(maxsize=1024)(self._inward_of_one)
+
+    def of_batch(self, columns: Floats) -> tuple[Floats, Floats]:
+        low, high = self._low(columns), self._high(columns)
+        return self.scale.inward(np.atleast_1d(low), np.atleast_1d(high))
+
+    def of_one(self, row: Sequence[Value | None]) -> tuple[float, float]:
+        return self._inward(self._low(row), self._high(row))
+
+    def _inward_of_one(self, low: float, high: float) -> tuple[float, float]:
+        above, below = self.scale.inward(np.array([low], float), np.array([high], float))
+        return above.item(), below.item()
 
 
 class Rules:
@@ -64,3 +74,8 @@ class Rules:
         for clause, reads in enumerate(self.clause_reads):
             for at in reads:
                 self.clauses_of[at].append(clause)
+        # No rule needs to be looked at when such a parameter changes.
+        self.is_free = [
+            not (self.child_ranks[at] or self.clauses_of[at] or at in self.bounds)
+            for at in range(len(parameters))
+        ]

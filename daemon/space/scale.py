@@ -61,7 +61,8 @@ class Scale:
 
     def _warp(self, values: Floats) -> Floats:
         warped = np.array(values, dtype=float)
-        return np.log(warped, out=warped, where=self._log)
+        np.log(warped, out=warped, where=self._log)
+        return warped
 
     def _places_at(self, size: Floats) -> Floats:
         places = np.minimum(self._digits - 1 - np.floor(np.log10(size)), self._most_places)

@@ -45,7 +45,8 @@ class Space:
             if name not in self.index:
                 raise InputError(f"unknown parameter {shown(name)}{suggestion(name, self.index)}")
             at = self.index[name]
-            row[at] = given[at] = checked(self.parameters[at], written)
+            if written is not None:
+                row[at] = given[at] = checked(self.parameters[at], written)
         broken = self.settle(row)
         for at in self.rules.bounds:
             if at in given and row[at] not in (None, given[at]):
@@ -118,7 +119,7 @@ class Space:
         for at, values in enumerate(self._grids):
             if (current := config[at]) is None:
                 continue
-            if rules.child_ranks[at] or rules.clauses_of[at] or at in rules.bounds:
+            if not rules.is_free[at]:
                 found += filter(None, [self.exchange(config, at, value) for value in values])
                 continue
             for value in values:
@@ -136,7 +137,7 @@ class Space:
         value = self._defaults[at] if wanted is None else wanted
         if at not in self.rules.bounds:
             return value, True
-        low, high = (side.item() for side in self.rules.bounds[at](row))
+        low, high = self.rules.bounds[at].of_one(row)
         if isnan(low) or isnan(high):
             return None, True
         if low > high or low <= float(value) <= high:

@@ -14,7 +14,7 @@ from paretune.daemon.inputs import InputError
 from paretune.daemon.space.model import Expression, Parameter
 from paretune.daemon.space.values import UNSIGNED_NUMBER, shown
 
-MAX_DEPTH = 100
+MAX_DEPTH = 50
 MAX_LENGTH = 100_000
 MAX_NAME_LENGTH = 200
 
@@ -36,7 +36,7 @@ items: either (_COMMA either)*
 %declare NAME WORD TEXT SET CALL COMPARE IN SIGN TIMES POWER COLON
 %declare _OR _AND _NOT _COMMA _OPEN _CLOSE _LIST _END_LIST
 """
-QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
 _TOKEN = re.compile(
     rf"""(?P<TEXT>{QUOTED}) | (?P<NAME>`[^`]+`) | (?P<SET>\{{[^{{}}]*\}})
     | (?P<_OR>\|\|?|or\b) | (?P<_AND>&&?|and\b) | (?P<COMPARE>[=!<>]=|[=<>]) | (?P<_NOT>!|not\b)
@@ -137,6 +137,12 @@ def _node(tree: Any, depth: int) -> Expression:
         return tuple([_node(child, depth + 1) for child in children])
 
     match str(tree.data), tree.children:
+        case "binary", [left, "+" | "-" | "*" | "/" as op, right]:
+            terms = [right]  # a long sum is wide, not deep
+            while getattr(left, "data", None) == "binary" and left.children[1] == op:
+                left, _, right = left.children
+                terms.append(right)
+            return Expression(str(op), nodes(left, *reversed(terms)))
         case "binary", [left, op, right]:
             return Expression({"=": "==", "**": "^"}.get(op, op.lower()), nodes(left, right))
         case "not_in", [left, _, right]:

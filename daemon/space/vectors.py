@@ -40,7 +40,7 @@ class _Layout:
         matrix = np.empty((len(configs), len(self.codes)))
         for at, column in enumerate(zip(*configs, strict=True)):
             # numpy turns None into NaN.
-            matrix[:, at] = list(map(self.codes[at].get, column)) if self.codes[at] else column  # type: ignore[arg-type]
+            matrix[:, at] = list(map(self.codes[at].get, column)) if self.codes[at] else column
         matrix[:, self.numeric] = self.scale.positions(matrix[:, self.numeric])
         return matrix
 
@@ -88,7 +88,7 @@ def settle(space: Space, matrix: Floats) -> tuple[Floats, NDArray[np.bool_]]:
         if at in rules.conditions:
             columns[at] = np.where(rules.conditions[at](columns), columns[at], np.nan)
         if bounds := rules.bounds.get(at):
-            low, high = bounds(columns)
+            low, high = bounds.of_batch(columns)
             illegal |= (low > high) & ~np.isnan(columns[at])
             scale = bounds.scale
             values = np.clip(np.clip(scale.values(columns[at]), low, high), scale.low, scale.high)

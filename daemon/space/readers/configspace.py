@@ -26,7 +26,10 @@ _OPERATORS = {
     **dict.fromkeys(("GT", "GREATER"), ">"),
     **dict.fromkeys(("LE", "LESSEQUAL"), "<="),
     **dict.fromkeys(("GE", "GREATEREQUAL"), ">="),
-    "NEQ": "!=", "IN": "in", "AND": "and", "OR": "or",
+    "NEQ": "!=",
+    "IN": "in",
+    "AND": "and",
+    "OR": "or",
 }
 
 

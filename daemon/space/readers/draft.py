@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from graphlib import CycleError
 from pathlib import Path
-from random import Random
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space.binding import Binder
 from paretune.daemon.space.model import Clause, Expression, Parameter, SpaceSpec
+from paretune.daemon.space.readers.defaults import with_free_defaults_moved
 from paretune.daemon.space.rules import parents_first
 from paretune.daemon.space.space import Row, Space
 from paretune.daemon.space.syntax import MAX_NAME_LENGTH, parse
@@ -19,6 +19,7 @@ from paretune.daemon.space.values import shown, suggestion
 
 MAX_FILE_BYTES = 4 * 2**20
 MAX_PARAMETERS = 10_000
+MAX_ALL_VALUES = 1_000_000
 MAX_RULES = 20_000
 
 
@@ -46,6 +47,8 @@ class Draft:
         self.without_default: list[str] = []
         # irace lets a rule name a value that was taken out of the list; elsewhere it is a typo.
         self.allows_unknown_values = False
+        self.binder = Binder(self.parameters)
+        self._values = 0
         self._conditions: list[tuple[str, str | Expression, Place]] = []
         self._forbidden: list[tuple[str, str | Expression, Place]] = []
 
@@ -60,6 +63,9 @@ class Draft:
             raise InputError(cause, *place)
         if len(self.parameters) == MAX_PARAMETERS:
             raise InputError(f"more than the limit of {MAX_PARAMETERS} parameters", *place)
+        self._values += len(parameter.values)
+        if self._values > MAX_ALL_VALUES:
+            raise InputError(f"more than the limit of {MAX_ALL_VALUES} values in all", *place)
         self.parameters[name], self.places[name] = parameter, place
         if not has_default:
             self.without_default.append(name)
@@ -73,23 +79,15 @@ class Draft:
         self._count_rule(place)
         self._forbidden.append((text.strip(), tree or text, place))
 
-    def binder(self, place: Place) -> Binder:
-        def unknown_value(cause: str) -> None:
-            if not self.allows_unknown_values:
-                raise InputError(cause)
-            self.notes.append(str(InputError(f"{cause}, so it never matches", *place)))
-
-        return Binder(self.parameters, unknown_value)
-
     def finish(self, dialect: str, file: Path | str | None) -> SpaceSpec:
         if not self.parameters:
             raise InputError("no parameters are declared", file)
         self._attach_conditions()
         clauses = tuple(self._clause(*entry) for entry in self._forbidden)
         self.parents_first()
-        spec = self._with_legal_default(
-            SpaceSpec(tuple(self.parameters.values()), clauses, dialect), file
-        )
+        spec = SpaceSpec(tuple(self.parameters.values()), clauses, dialect)
+        spec = with_free_defaults_moved(spec, set(self.without_default))
+        self._check_default(spec, file)
         if missing := self.without_default:
             names = ", ".join(missing[:5]) + f" and {len(missing) - 5} more" * (len(missing) > 5)
             self.notes.append(f"no default is given for {names}, so Paretune chose one")
@@ -111,7 +109,13 @@ class Draft:
     def _truth(self, rule: str | Expression, place: Place) -> Expression:
         with located(place):
             tree = parse(rule, self.parameters) if isinstance(rule, str) else rule
-            return self.binder(place).truth(tree)
+            expression = self.binder.truth(tree)
+        for cause in self.binder.unknown_values[:3]:
+            if not self.allows_unknown_values:
+                raise InputError(cause, *place)
+            self.notes.append(str(InputError(f"{cause}, so it never matches", *place)))
+        self.binder.unknown_values.clear()
+        return expression
 
     def _attach_conditions(self) -> None:
         found: dict[str, list[Expression]] = {}
@@ -131,33 +135,15 @@ class Draft:
             raise InputError(f"the forbidden clause {shown(text)} names no parameter", *place)
         return Clause(text, expression)
 
-    def _with_legal_default(self, spec: SpaceSpec, file: Path | str | None) -> SpaceSpec:
-        """Defaults that we chose may move to make the default legal; the user's may not."""
-        space = Space(spec)
-        row: Row = [each.default for each in spec.parameters]
-        if not space.settle(row):
-            return spec
-        free = set(self.without_default)
-        if free and (legal := _search(spec, free)):
-            parameters = (replace(p, default=legal.get(p.name, p.default)) for p in spec.parameters)
-            return replace(spec, parameters=tuple(parameters))
-        broken = zip(self._forbidden, space.rules.clauses, strict=True)
-        place = next((entry[2] for entry, holds in broken if holds(row)), Place(file))
-        advice = "; give the defaults of a legal one" if free else ""
-        cause = f"the default configuration is illegal: {space.why_illegal(row)}{advice}"
-        raise InputError(cause, *place)
-
-
-def _search(spec: SpaceSpec, free: set[str]) -> dict[str, str | int | float] | None:
-    """A legal configuration that differs from the defaults only in the free parameters."""
-    space, rng = Space(spec), Random(0)
-    drawn: Row = [each.default for each in spec.parameters]
-    for attempt in range(max(20, 50_000 // (len(drawn) + len(spec.forbidden) + 20))):
-        row = list(drawn)
-        if not (blamed := space.settle(row)):
-            return space.values(tuple(row))
-        fresh = space.sampler.draw(rng, on_grid=attempt % 2 == 0)
-        for at in range(len(drawn)) if attempt % 100 == 99 else blamed:
-            if spec.parameters[at].name in free:
-                drawn[at] = fresh[at]
-    return None
+    def _check_default(self, spec: SpaceSpec, file: Path | str | None) -> None:
+        space, free = Space(spec), set(self.without_default)
+        try:
+            space.config({p.name: p.default for p in spec.parameters if p.name not in free})
+        except InputError as error:
+            row: Row = [each.default for each in spec.parameters]
+            space.settle(row)
+            clauses = zip(self._forbidden, space.rules.clauses, strict=True)
+            place = next((entry[2] for entry, holds in clauses if holds(row)), Place(file))
+            advice = "; give the defaults of a legal one" if free else ""
+            cause = f"the default configuration is illegal: {error.cause}{advice}"
+            raise InputError(cause, *place) from None

@@ -127,8 +127,7 @@ def _resolve_bounds(dependent: dict[str, list[str]], digits: int, draft: Draft) 
     sides: dict[str, list[Expression]] = {}
     for name, domain in dependent.items():
         with located(draft.places[name]):
-            binder = draft.binder(draft.places[name])
-            sides[name] = [binder.number(parse(text, draft.parameters)) for text in domain]
+            sides[name] = [draft.binder.number(parse(text, draft.parameters)) for text in domain]
         low, high = (side if side.names() else None for side in sides[name])
         draft.parameters[name] = replace(
             draft.parameters[name], dependent_low=low, dependent_high=high

@@ -16,7 +16,8 @@ _OTHER_WORDS = {
     **dict.fromkeys(("choices", "options", "sequence", "domain"), "values"),
     **dict.fromkeys(("min", "max", "low", "high", "lower", "upper", "bounds"), "range"),
     **dict.fromkeys(("condition", "conditions", "if", "depends_on", "requires"), "when"),
-    "kind": "type", "scale": "log",
+    "kind": "type",
+    "scale": "log",
 }
 _KINDS: dict[str, Kind] = {
     "categorical": "categorical",
@@ -76,7 +77,7 @@ def _expressions(given: object, key: str) -> list[str]:
     texts = list(given) if isinstance(given, list | tuple) else [given]
     if not all(isinstance(text, str) for text in texts):
         raise InputError(f"""{key} must be text such as "mode == 'fast'", or a list of such""")
-    return texts
+    return [str(text) for text in texts]
 
 
 def _parameter(name: str, table: dict[str, Any]) -> Parameter:
@@ -98,5 +99,8 @@ def _parameter(name: str, table: dict[str, Any]) -> Parameter:
         # Numbers may be codes for unrelated choices, so only `type` makes a list ordinal.
         return listed(name, kind or "categorical", domain, default)
     written = domain if default is None else [*domain, default]
-    kind = kind or ("integer" if all(type(each) is int for each in written) else "real")
+    whole = all(type(each) is int for each in written)
+    if kind is None and whole and domain == [0, 1]:
+        raise InputError(f'the range of {shown(name)} is unclear: add type = "real" or "integer"')
+    kind = kind or ("integer" if whole else "real")
     return ranged(name, kind, domain, default, log=log)
