@@ -1,0 +1,1 @@
+"""N-queens completion: memory against CPU time."""

@@ -1,0 +1,1 @@
+"""Combinatorial auctions: solution gap against CPU time."""

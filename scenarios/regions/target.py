@@ -1,0 +1,11 @@
+"""HiGHS on the auction `regions-GOODS-BIDS-NUMBER`."""
+
+from paretune.scenarios.regions import auctions
+from paretune.scenarios.solvers import highs
+from paretune.scenarios.solvers.files import Config, Result, written
+
+
+def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
+    auction = auctions.generate(*map(int, instance.split("-")[1:]))
+    with written("auction.lp", auctions.as_lp(auction)) as path:
+        return highs.run(config, path, seed, cutoff)

@@ -1,0 +1,87 @@
+"""HiGHS, on one thread, on MPS and LP files."""
+
+import math
+
+import numpy as np
+from highspy import Highs, HighsModelStatus, HighsStatus, HighsVarType, ObjSense
+
+from paretune.scenarios.solvers import mip
+from paretune.scenarios.solvers.files import Config, Result, unpacked
+
+# Each of these parameters is a bit of the option `presolve_rule_off`.
+_PRESOLVE_RULES = {
+    "presolve_dominated_columns": 5,
+    "presolve_free_column_substitution": 8,
+    "presolve_doubleton_equations": 9,
+    "presolve_dependent_equations": 10,
+    "presolve_aggregator": 12,
+    "presolve_parallel_rows_and_columns": 13,
+    "presolve_sparsify": 14,
+    "presolve_probing": 15,
+    "presolve_enumeration": 16,
+    "presolve_dual_fixing": 17,
+}
+_LIMITS = (HighsModelStatus.kSolutionLimit, HighsModelStatus.kTimeLimit)
+
+
+def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
+    """Solve the file. HiGHS is not told the cutoff, since its time limit runs on the wall clock."""
+    highs = Highs()
+    for name, value in _options(config, seed).items():
+        if highs.setOptionValue(name, str(value)) == HighsStatus.kError:
+            raise ValueError(f"HiGHS refuses {name} = {value}")
+    with unpacked(instance) as path:
+        if highs.readModel(str(path)) == HighsStatus.kError or not highs.getNumCol():
+            raise ValueError(f"HiGHS finds no model in {instance}")
+    model = _model(highs)
+    highs.run()
+
+    status, info = highs.getModelStatus(), highs.getInfo()
+    if status == HighsModelStatus.kInfeasible:
+        return mip.without_optimum("UNSAT")
+    if status == HighsModelStatus.kUnbounded:
+        return mip.without_optimum("UNBOUNDED")
+    if status == HighsModelStatus.kUnboundedOrInfeasible:
+        return mip.without_optimum(None)
+    if status != HighsModelStatus.kOptimal and status not in _LIMITS:
+        raise RuntimeError(f"HiGHS ended with: {highs.modelStatusToString(status)}")
+    value = info.objective_function_value
+    if not math.isfinite(value):
+        return mip.stopped_empty_handed()
+    return mip.solved(
+        value,
+        model.objective(highs.getSolution().col_value),
+        info.mip_dual_bound if np.any(model.integer) else value,
+        maximize=highs.getObjectiveSense()[1] == ObjSense.kMaximize,
+    )
+
+
+def _options(config: Config, seed: int) -> Config:
+    rules_off = sum(1 << bit for rule, bit in _PRESOLVE_RULES.items() if config.get(rule) == "off")
+    return {
+        "output_flag": "false",
+        "threads": 1,
+        "random_seed": seed % 2**31,
+        "presolve_rule_off": rules_off,
+        **{name: value for name, value in config.items() if name not in _PRESOLVE_RULES},
+    }
+
+
+def _model(highs: Highs) -> mip.LinearModel:
+    highs.ensureColwise()
+    lp = highs.getLp()
+    kinds, matrix = lp.integrality_, lp.a_matrix_
+    if highs.getHessianNumNz() or set(kinds) - {HighsVarType.kContinuous, HighsVarType.kInteger}:
+        raise ValueError("only linear models without semi-continuous variables can be checked")
+    return mip.LinearModel(
+        costs=lp.col_cost_,
+        offset=lp.offset_,
+        lower=lp.col_lower_,
+        upper=lp.col_upper_,
+        integer=[kind == HighsVarType.kInteger for kind in kinds],
+        row_lower=lp.row_lower_,
+        row_upper=lp.row_upper_,
+        rows=matrix.index_,
+        columns=np.repeat(np.arange(lp.num_col_), np.diff(matrix.start_)),
+        values=matrix.value_,
+    )
