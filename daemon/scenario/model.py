@@ -1,5 +1,7 @@
 """A scenario as read from any format. It is plain data, so a session keeps its own copy."""
 
+from typing import Literal
+
 import msgspec
 
 from paretune.daemon.scenario.objectives import Objective
@@ -7,6 +9,7 @@ from paretune.daemon.space import SpaceSpec, Value
 from paretune.protocol.sessions import Budget
 
 Answer = str | float
+Protocol = Literal["plain", "paramils", "smac2", "moparamils", "aclib", "smac3", "irace"]
 
 
 class Instance(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -14,6 +17,7 @@ class Instance(msgspec.Struct, frozen=True, omit_defaults=True):
     info: str = ""
     seed: int | None = None  # for its first run; later runs get seeds derived from the name
     answer: Answer | None = None  # the known right answer
+    listed: str = ""  # the name as its list has it, where that differs
 
 
 class Target(msgspec.Struct, frozen=True, kw_only=True):
@@ -26,12 +30,24 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     deterministic: bool = False
     simulated: bool = False
     success_codes: tuple[int, ...] = (0,)
-    answer_tolerance: float = 1e-4  # relative
+    answer_tolerance: float = 2e-4  # relative
     files: tuple[str, ...] = ()  # further files and folders that results depend on
     env: tuple[str, ...] = ()  # names of environment variables that results depend on
     cores: int = 1  # that one run takes
     max_parallel: int | None = None
     pin: bool = False
+    wall_limit: float | None = None  # derived from the cutoff unless given
+    anytime: bool = False  # a timeout that reports every metric is a result
+    answer_pattern: str | None = None
+    answer_codes: dict[int, str] = {}  # exit codes that mean success with this answer
+    checker: tuple[str, ...] = ()
+    retry_codes: tuple[int, ...] = ()
+    retries: int = 6
+    retry_delay: float = 1.0  # before the first retry; it doubles each time
+    protocol: Protocol = "plain"
+    costs: tuple[str, ...] = ()  # the metrics that a wrapper's costs stand for, in order
+    cutoff_length: int = 2**31 - 1
+    param_formats: dict[str, str] = {}  # for single parameters, in place of `param_format`
 
 
 class SearchOptions(msgspec.Struct, frozen=True, kw_only=True):
@@ -59,3 +75,4 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     budget: Budget
     search: SearchOptions = SearchOptions()
     notes: tuple[str, ...] = ()  # what the reader wants the user to know
+    costs_uncounted: bool = False  # only a run tells the number of objectives: see `counting`

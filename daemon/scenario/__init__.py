@@ -1,0 +1,1 @@
+"""Scenarios: what to run, on what, and how a run is read. There is a reader per file format."""

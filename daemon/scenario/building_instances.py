@@ -1,0 +1,94 @@
+"""The [instances] table."""
+
+from pathlib import Path
+
+from paretune.daemon.scenario.document import Document
+from paretune.daemon.scenario.instance_lists import (
+    Entry,
+    Layout,
+    absolute,
+    locate,
+    read_source,
+    some,
+)
+from paretune.daemon.scenario.instances import (
+    Instances,
+    instance_sets,
+    require_files,
+    split,
+    with_answers,
+)
+from paretune.daemon.scenario.model import Instance, Target
+from paretune.daemon.scenario.results import as_answer
+from paretune.daemon.scenario.sections import InstanceKeys, OneInstance, Sources
+
+
+def build_instances(
+    document: Document, keys: InstanceKeys, target: Target
+) -> tuple[Instances, Instances]:
+    notes = document.notes
+    if keys.train is None and keys.test is not None:
+        raise document.error("test instances need training instances", "instances", "test")
+    listed_test = None if isinstance(keys.test, float) else keys.test
+    train = _entries(document, keys.train, "train", keys.train_folder, target)
+    test = _entries(document, listed_test, "test", keys.test_folder or keys.train_folder, target)
+    entries = [*train, *test]
+    if keys.must_exist is None and target.protocol not in ("plain", "irace"):
+        _wrapper_may_know(entries, notes)
+    elif keys.must_exist is not None or not target.simulated or any(e.exists for e in entries):
+        require_files(entries, keys.must_exist, "; for mere names, set must_exist = false")
+    sets = instance_sets(train, test, target.deterministic, notes)
+    if isinstance(keys.test, float):
+        try:
+            sets = split(sets[0], keys.test, keys.split_seed)
+        except ValueError as error:
+            raise document.error(str(error), "instances", "test") from None
+    if keys.answers:
+        sets = with_answers(sets, document.existing(keys.answers, "instances", "answers"), notes)
+    told = (
+        not target.command or target.protocol != "plain" or "{instance}" in "".join(target.command)
+    )
+    if train and not told:
+        notes.append("The command has no {instance}, so every instance is the same to it.")
+    return sets
+
+
+def _wrapper_may_know(entries: list[Entry], notes: list[str]) -> None:
+    """A wrapper may find instances in a place of its own, or only simulate them."""
+    if any(entry.exists for entry in entries):
+        require_files(entries, None)
+    elif paths := [entry.instance.name for entry in entries if "/" in entry.instance.name]:
+        notes.append(f"No such files, so the wrapper gets them as mere names: {some(paths)}.")
+
+
+def _entries(
+    document: Document, source: Sources | None, key: str, folder: str | None, target: Target
+) -> list[Entry]:
+    if source is None:
+        return []
+    place = "instances", key
+    bases = list(dict.fromkeys([Path(target.folder), document.path.parent]))
+    prefix = [document.existing(folder, "instances", f"{key}_folder")] if folder else []
+    if isinstance(source, str):
+        layout: Layout = "info" if target.protocol == "irace" else "seed"
+        if target.protocol == "plain" and "{info}" not in "".join(target.command):
+            layout = "name"
+        path = Path(absolute(document.path.parent, source))
+        near = [path.parent, *reversed(bases)] if layout == "name" else [*bases, path.parent]
+        found = read_source(source, document.path.parent, prefix or near, layout, document.notes)
+        if found is None:
+            raise document.error(f"there is no list file or folder {path}", *place)
+        return found
+    if not source:
+        raise document.error(f"{key} holds no instances", *place)
+    entries, line = [], document.line(*place)
+    for item in source:
+        one = document.section(
+            OneInstance, {"name": item} if isinstance(item, str) else item, *place
+        )
+        if "\0" in one.name + one.info:
+            raise document.error("an instance holds a NUL character", *place)
+        listed = Instance(one.name, one.info, one.seed, as_answer(one.answer))
+        file = locate(listed, prefix or bases[::-1])
+        entries.append(Entry(file or listed, document.path, line, file is not None))
+    return entries

@@ -1,0 +1,158 @@
+"""Feature tables: a header row, then an instance and its numbers on each row."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+import numpy as np
+
+from paretune.daemon.inputs import InputError, read_text
+from paretune.daemon.scenario.instance_lists import some
+from paretune.daemon.scenario.instances import NameIndex
+from paretune.daemon.scenario.model import Instance
+from paretune.daemon.scenario.objectives import Floats
+from paretune.daemon.scenario.results import finite, quoted
+
+_MISSING_WORDS = {"", "na", "n/a", "#n/a", "nan", "?", "null", "none", "inf", "-inf", "infinity"}
+_MISSING_NUMBERS = (-512.0, -1024.0)  # what SATzilla's and SMAC's feature tools write
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+Row = tuple[int, list[str]]  # a line number and its cells
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureTable:
+    path: Path
+    names: tuple[str, ...]
+    instances: tuple[str, ...]  # as written
+    values: Floats  # by instance and feature; NaN where a value is missing
+
+    def _rows(self, instances: Sequence[Instance]) -> list[int | None]:
+        return list(map(NameIndex(self.instances, self.path.parent).find, instances))
+
+    def lacking(self, instances: Sequence[Instance]) -> list[str]:
+        rows = zip(instances, self._rows(instances), strict=True)
+        return [instance.listed or instance.name for instance, row in rows if row is None]
+
+    def of(self, instances: Sequence[Instance]) -> Floats:
+        """The rows of these instances. One that has none is refused by name."""
+        rows = [row for row in self._rows(instances) if row is not None]
+        if len(rows) < len(instances):
+            raise InputError(f"has no row for {some(self.lacking(instances))}", self.path)
+        return self.values[rows]
+
+    def notes(self, instances: Sequence[Instance]) -> list[str]:
+        notes = []
+        if lacking := self.lacking(instances):
+            notes.append(f"{self.path.name} has no row for {some(lacking)}.")
+        if missing := int(np.isnan(self.values).sum()):
+            notes.append(f"{missing} values in {self.path.name} are missing (-512, NA or blank).")
+        return notes
+
+
+def _read_rows(path: Path) -> tuple[list[Row], str]:
+    text = read_text(path)
+    last = text.rstrip("\n\t ,;").rpartition("\n")[2]
+    unquoted = re.sub(r'"[^"]*"', "", last)
+    # A separator must be followed by numbers: a name may hold another of these signs.
+    ending = re.search(r"[\t;|][^\t;|]*$", unquoted)
+    separator = ","
+    if ending and not re.search(r"[^\d\s\t;|+-]\d*,|,.*,", ending[0]):
+        separator = ending[0][0]
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise InputError(f"not a CSV table: {error}", path, reader.line_num) from None
+    rows = [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
+    return rows, separator
+
+
+def _filled(cells: list[str]) -> int:
+    """How many cells there are up to the last one with content."""
+    return max((index for index, cell in enumerate(cells, 1) if cell), default=0)
+
+
+def _is_heading(cells: list[str]) -> bool:
+    return all(
+        finite(c.replace(",", ".")) is None and c.lower() not in _MISSING_WORDS for c in cells
+    )
+
+
+def _split_header(rows: list[Row], path: Path) -> tuple[list[str], list[Row]]:
+    """The feature names and the rows of data. Titles above the header are passed over."""
+    start = next((i for i, (_, cells) in enumerate(rows) if _filled(cells) > 1), None)
+    if start is None:
+        raise InputError("expected columns that commas, semicolons or tabs separate", path)
+    for later in range(start + 1, len(rows)):  # a title may itself hold a separator
+        width = _filled(rows[later][1])
+        if width > 1 and not _is_heading(rows[later][1][1:width]):
+            break
+        start = later if width > _filled(rows[start][1]) else start
+    line, header = rows[start]
+    width = _filled(header)
+    names, below = header[1:width], rows[start + 1 :]
+    numbered = [[str(first + k) for k in range(width - 1)] for first in (0, 1)]
+    if all(finite(name.replace(",", ".")) is not None for name in names) and names not in numbered:
+        raise InputError("the first row must name the columns, but holds numbers", path, line)
+    further = list(
+        takewhile(lambda r: _filled(r[1]) == width and _is_heading(r[1][1:width]), below)
+    )
+    rest = below[len(further) :]
+    index_row = bool(further and rest and _filled(rest[0][1]) == 1)  # as pandas writes it
+    if index_row or width > 2:
+        levels = [names, *(cells[1:width] for _, cells in further)]
+        names = max(levels, key=lambda level: len(set(level)))
+        if len(set(names)) < len(names):
+            names = ["/".join(parts) for parts in zip(*levels, strict=True)]
+        below = rest[index_row:]
+    return names, below
+
+
+def _comma_is_decimal(rows: list[Row], separator: str) -> bool:
+    cells = [cell for _, row in rows for cell in row[1:] if "," in cell or "." in cell]
+    if any("." in cell for cell in cells):
+        return False
+    return separator == ";" or not all(map(_THOUSANDS.fullmatch, cells))
+
+
+def _number(cell: str, decimal_comma: bool) -> float | None:
+    if cell.lower() in _MISSING_WORDS:
+        return math.nan
+    number = finite(cell.replace(",", ".") if decimal_comma else cell)
+    return math.nan if number in _MISSING_NUMBERS else number
+
+
+def read_features(path: Path) -> FeatureTable:
+    rows, separator = _read_rows(path)
+    if rows and not any(cells[0] for _, cells in rows):  # the table starts in a later column
+        indent = min(next(i for i, cell in enumerate(cells) if cell) for _, cells in rows)
+        rows = [(line, cells[indent:]) for line, cells in rows]
+    names, data = _split_header(rows, path)
+    decimal_comma = _comma_is_decimal(data, separator)
+    table: dict[str, Floats] = {}
+    for line, (instance, *cells) in data:
+        if len(cells) < len(names) or _filled(cells) > len(names):
+            cause = f"{len(cells)} values, but the header names {len(names)} features"
+            raise InputError(cause, path, line)
+        if not instance:
+            raise InputError("the first column must name the instance", path, line)
+        numbers = [_number(cell, decimal_comma) for cell in cells[: len(names)]]
+        if None in numbers:
+            name, cell = names[numbers.index(None)], cells[numbers.index(None)]
+            fix = "; write it with a decimal point only" if _DECIMAL_COMMA.match(cell) else ""
+            raise InputError(
+                f"{quoted(cell)} in column {quoted(name)} is no number{fix}", path, line
+            )
+        row = np.array(numbers, dtype=float)
+        if not np.array_equal(table.setdefault(instance, row), row, equal_nan=True):
+            raise InputError(f"{quoted(instance)} has other values further up", path, line)
+    if not table:
+        raise InputError("has a header but no rows", path)
+    return FeatureTable(path, tuple(names), tuple(table), np.array(list(table.values())))
