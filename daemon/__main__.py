@@ -1,0 +1,37 @@
+"""`python -m paretune.daemon`. People use `paretune daemon`, which starts this."""
+
+import argparse
+import os
+import sys
+
+from paretune.protocol.home import Home
+
+HOME_TAKEN = 3
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--home")
+    parser.add_argument("--cores", type=int)
+    parser.add_argument("--dormant", action="store_true", help="start no work until asked to")
+    parser.add_argument("--private", action="store_true", help="exit when stdin closes")
+    parser.add_argument("--log-stderr", action="store_true")
+    options = vars(parser.parse_args())
+
+    # Before numpy loads: the cores are the targets', so we and our workers use one thread each.
+    env = dict(os.environ)
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    from paretune.daemon.service.startup import HomeTaken, Options, run_daemon
+    from paretune.daemon.store.database import StoreError
+
+    try:
+        run_daemon(Home(options.pop("home")), Options(**options), env)
+    except HomeTaken as error:
+        print(error, file=sys.stderr)
+        sys.exit(HOME_TAKEN)
+    except (StoreError, OSError) as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+"""Arithmetic on budgets."""
+
+import math
+
+import msgspec
+
+from paretune.protocol.sessions import Budget, Spent
+
+
+def limits(budget: Budget) -> dict[str, float]:
+    return {name: limit for name, limit in msgspec.structs.asdict(budget).items() if limit}
+
+
+def share(budget: Budget, target_time: float, runs: int, wall_time: float) -> float:
+    return max(
+        target_time / (budget.target_time or math.inf),
+        runs / (budget.runs or math.inf),
+        wall_time / (budget.wall_time or math.inf),
+    )
+
+
+def override(budget: Budget, given: Budget | None) -> Budget:
+    return msgspec.structs.replace(budget, **limits(given or Budget()))
+
+
+def extend(budget: Budget, spent: Spent, more: Budget) -> Budget:
+    """Add `more`. The other limits grow in proportion, or one of them would end it at once."""
+    old, new, growth = limits(budget), {}, 1.0
+    for name, amount in limits(more).items():
+        base = old.get(name, getattr(spent, name))
+        new[name] = base + amount
+        growth = max(growth, new[name] / base if base else 1.0)
+    new = {name: limit * growth for name, limit in old.items()} | new
+    runs = math.ceil(new["runs"]) if "runs" in new else None
+    return Budget(new.get("target_time"), new.get("wall_time"), runs)

@@ -1,0 +1,83 @@
+"""The daemon as requests see it: which handler each goes to, and when work wakes up."""
+
+import os
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+
+from paretune.daemon.service import scenarios
+from paretune.daemon.service.registry import Registry
+from paretune.daemon.service.scenarios import Submitter
+from paretune.daemon.service.shared import Shared
+from paretune.protocol import methods
+from paretune.protocol.home import Home
+from paretune.protocol.methods import DaemonInfo, Request
+from paretune.protocol.scenarios import CheckReport
+from paretune.protocol.sessions import Session, State
+
+_WAKING = (methods.Wake, methods.CreateSession, methods.ResumeSession, methods.WaitSession)
+
+
+class Daemon:
+    """A `private` daemon runs only the sessions that it is asked for by name."""
+
+    def __init__(
+        self, home: Home, shared: Shared, registry: Registry, env: dict[str, str], *, private: bool
+    ) -> None:
+        self._home, self.shared, self.registry = home, shared, registry
+        self._env, self._private = env, private
+        self._version = version("paretune")  # now: an upgrade may replace the files
+        self.dormant = True
+        self.stopping = anyio.Event()
+        self._handlers: dict[type[Request[Any]], Callable[[Any], Awaitable[object]]] = {
+            methods.GetInfo: self._info,
+            methods.Wake: self._info,
+            methods.StopDaemon: self._info,  # the server stops once it has replied
+            methods.SetCores: self._set_cores,
+            methods.ListScenarios: scenarios.list_bundled,
+            methods.CheckScenario: self._check,
+            methods.CreateSession: self._create,
+            methods.ListSessions: registry.summaries,
+            methods.GetSession: registry.get,
+            methods.WaitSession: registry.wait,
+            methods.PauseSession: registry.pause,
+            methods.ResumeSession: registry.resume,
+            methods.StopSession: registry.stop,
+            methods.RemoveSession: registry.remove,
+            methods.ListRuns: registry.runs,
+        }
+
+    def wake(self) -> None:
+        if self.dormant and not self._private:
+            self.registry.start_queued()
+        self.dormant = False
+
+    async def handle(self, request: Request[Any]) -> object:
+        if isinstance(request, _WAKING):
+            self.wake()
+        return await self._handlers[type(request)](request)
+
+    async def _info(self, request: Request[DaemonInfo]) -> DaemonInfo:
+        return DaemonInfo(
+            version=self._version,
+            pid=os.getpid(),
+            socket=str(self._home.socket),
+            home=str(self._home.folder),
+            cores=self.shared.scheduler.cores,
+            busy=self.shared.scheduler.busy,
+            active_sessions=self.registry.count(State.QUEUED, State.RUNNING),
+            dormant=self.dormant,
+        )
+
+    async def _set_cores(self, request: methods.SetCores) -> DaemonInfo:
+        self.shared.scheduler.cores = request.cores
+        return await self._info(request)
+
+    async def _check(self, request: methods.CheckScenario) -> CheckReport:
+        submitter = Submitter.of(request.caller, self._env)
+        return await scenarios.check(request, submitter, self.shared.scheduler)
+
+    async def _create(self, request: methods.CreateSession) -> Session:
+        return await self.registry.create(request, Submitter.of(request.caller, self._env))

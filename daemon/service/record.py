@@ -1,0 +1,92 @@
+"""What is known of a session. Each change is stored and announced."""
+
+import structlog
+
+from paretune.daemon.analysis.results import Results
+from paretune.daemon.service.budget import share
+from paretune.daemon.service.shared import Shared
+from paretune.daemon.service.states import require_change
+from paretune.daemon.store.sessions import Checkpoint
+from paretune.protocol.sessions import Phase, Session, SessionSummary, State
+
+log = structlog.get_logger()
+_FINDING = "Results: "  # marks the notices that each new look at the evidence replaces
+
+
+class Record:
+    def __init__(self, shared: Shared, view: Session) -> None:
+        self._shared, self.view = shared, view
+        self._refresh_progress()
+
+    def summary(self) -> SessionSummary:
+        fields = {name: getattr(self.view, name) for name in SessionSummary.__struct_fields__}
+        return SessionSummary(**fields)
+
+    def change(self, state: State, reason: str = "") -> None:
+        require_change(self.view, state)
+        self.view.state, self.view.reason, self.view.running = state, reason, 0
+        if state in (State.FINISHED, State.STOPPED):
+            self.view.phase = "done"
+        # Not the reason: it can quote a target's output.
+        log.info("session state", session=self.view.session, state=state.value)
+        self.announce()
+
+    def announce(self) -> None:
+        self._refresh_progress()
+        self._publish("state", message=self.view.reason)
+
+    def enter(self, phase: Phase) -> None:
+        self.view.phase = phase
+        self.publish_progress()
+
+    def notice(self, message: str) -> None:
+        """Tell the user something that stays true."""
+        if message not in self.view.notices:
+            self.view.notices.append(message)
+            self._publish("notice", message=message)
+
+    def show(self, results: Results, warnings: list[str]) -> None:
+        """An empty front does not displace one from before a restart."""
+        view = self.view
+        if results.default is None:
+            return
+        changed = [point.config for point in results.front] != [p.config for p in view.front]
+        view.front, view.default, view.verdict = results.front, results.default, results.verdict
+        findings = [_FINDING + text for text in (*warnings, *results.notices)]
+        lasting = [text for text in view.notices if not text.startswith(_FINDING)]
+        are_news = len(findings) > len(view.notices) - len(lasting)
+        view.notices = lasting + findings
+        view.best = {
+            goal.name: (max if goal.maximize else min)(p.costs[goal.name] for p in view.front)
+            for goal in view.objectives
+            if view.front
+        }
+        if changed:
+            self._publish("front", costs=[point.costs for point in view.front])
+        if are_news:
+            for message in findings:
+                self._publish("notice", message=message)
+
+    def spend_wall_time(self, total: float) -> None:
+        spent, test_spent = self.view.spent, self.view.test_spent
+        if self.view.phase == "test":
+            test_spent.wall_time = total - spent.wall_time
+        else:
+            spent.wall_time = total
+        self._refresh_progress()
+
+    def save(self, checkpoint: Checkpoint) -> None:
+        self._shared.sessions.save_view(self.view)
+        self._shared.sessions.save_checkpoint(self.view.session, checkpoint)
+
+    def publish_progress(self) -> None:
+        self._shared.events.publish(self.view.session, "progress", summary=self.summary())
+
+    def _refresh_progress(self) -> None:
+        spent = self.view.spent
+        used = share(self.view.budget, spent.target_time, spent.runs, spent.wall_time)
+        self.view.progress = min(used, 1.0)
+
+    def _publish(self, kind: str, **fields: object) -> None:
+        self._shared.sessions.save_view(self.view)
+        self._shared.events.publish(self.view.session, kind, summary=self.summary(), **fields)

@@ -1,0 +1,143 @@
+"""All sessions of a daemon, and the requests that manage them."""
+
+import time
+
+import anyio
+from anyio.abc import TaskGroup
+
+from paretune.daemon.inputs import InputError
+from paretune.daemon.search.tuning import DEFAULT_STRATEGY, STRATEGIES
+from paretune.daemon.service import budget
+from paretune.daemon.service.scenarios import Submitter, objective_infos
+from paretune.daemon.service.session import LiveSession
+from paretune.daemon.service.setup import Setup
+from paretune.daemon.service.shared import Shared
+from paretune.daemon.service.states import wrong_state
+from paretune.daemon.store.database import StoreError
+from paretune.daemon.store.runs import list_runs
+from paretune.protocol import methods
+from paretune.protocol.runs import RunList
+from paretune.protocol.sessions import Session, SessionList, State
+from paretune.protocol.wire import ErrorCode, RequestError
+
+
+class Registry:
+    def __init__(self, shared: Shared, tasks: TaskGroup, stored: list[Session]) -> None:
+        self._shared, self._tasks = shared, tasks
+        for view in stored:
+            if view.state is State.RUNNING:  # when the last daemon died
+                view.state, view.running = State.QUEUED, 0
+        self._sessions = {view.session: LiveSession(shared, view, tasks) for view in stored}
+        self._creating = anyio.Lock()
+
+    def count(self, *states: State) -> int:
+        return sum(session.view.state in states for session in self._sessions.values())
+
+    def start_queued(self) -> None:
+        for session in self._sessions.values():
+            session.start()
+
+    def pause_all(self, error: StoreError) -> None:
+        for session in self._sessions.values():
+            if session.view.state is State.RUNNING:
+                session.interrupt(State.PAUSED, f"{error}. Make room, then resume.", now=True)
+
+    def find(self, session: int) -> LiveSession:
+        if session not in self._sessions:
+            raise RequestError(ErrorCode.NO_SUCH_SESSION, f"there is no session {session}")
+        return self._sessions[session]
+
+    async def create(self, request: methods.CreateSession, submitter: Submitter) -> Session:
+        plan = await submitter.plan(request)
+        scenario = plan.scenario
+        strategy = request.strategy or scenario.search.strategy or DEFAULT_STRATEGY
+        if strategy not in STRATEGIES:
+            raise InputError(f"unknown strategy {strategy!r}; choose from {', '.join(STRATEGIES)}")
+        limits = budget.override(scenario.budget, request.budget)
+        if not budget.limits(limits):
+            raise InputError("no budget; set one in the scenario or pass --budget", scenario.source)
+        async with self._creating:
+            known = request.key and await self._shared.sessions.find(request.key)
+            if known in self._sessions:
+                return self._carry_on(self._sessions[int(known)])
+            with anyio.CancelScope(shield=True):
+                number = await self._shared.sessions.create(plan, request.key)
+            view = Session(
+                session=number,
+                name=scenario.name,
+                state=State.QUEUED,
+                strategy=strategy,
+                created=time.time(),
+                budget=limits,
+                scenario=scenario.source,
+                seed=request.seed,
+                cores=request.cores,
+                objectives=objective_infos(scenario),
+                notices=list(scenario.notes),
+            )
+            self._sessions[number] = session = LiveSession(self._shared, view, self._tasks)
+            session.start()
+        return view
+
+    def _carry_on(self, session: LiveSession) -> Session:
+        if session.view.state in (State.PAUSED, State.STOPPED, State.FAILED):
+            session.record.change(State.QUEUED)
+        session.start()
+        return session.view
+
+    async def summaries(self, request: methods.ListSessions) -> SessionList:
+        return SessionList([session.record.summary() for session in self._sessions.values()])
+
+    async def get(self, request: methods.GetSession) -> Session:
+        return self.find(request.session).view
+
+    async def wait(self, request: methods.WaitSession) -> Session:
+        session = self.find(request.session)
+        session.start()
+        await session.settled()
+        return session.view
+
+    async def pause(self, request: methods.PauseSession) -> Session:
+        return await self._interrupt(request.session, State.PAUSED, now=request.now)
+
+    async def stop(self, request: methods.StopSession) -> Session:
+        return await self._interrupt(request.session, State.STOPPED, now=True)
+
+    async def _interrupt(self, number: int, state: State, *, now: bool) -> Session:
+        session = self.find(number)
+        session.interrupt(state, f"{state} on request", now=now)
+        await session.settled()
+        return session.view
+
+    async def resume(self, request: methods.ResumeSession) -> Session:
+        session = self.find(request.session)
+        view = session.view
+        if request.budget and budget.limits(request.budget):
+            if view.state is State.RUNNING and view.phase != "search":
+                await self._interrupt(view.session, State.PAUSED, now=False)  # back to searching
+            view.budget = budget.extend(view.budget, view.spent, request.budget)
+            if view.state is State.FINISHED:
+                session.record.change(State.QUEUED)
+            else:
+                session.record.announce()
+        elif view.state is State.FINISHED:
+            raise wrong_state(view, "give it more budget to extend it")
+        return self._carry_on(session)
+
+    async def remove(self, request: methods.RemoveSession) -> methods.Removal:
+        view = self.find(request.session).view
+        if view.state is State.RUNNING:
+            raise wrong_state(view, "stop it first")
+        del self._sessions[view.session]
+        self._shared.sessions.remove(view.session)
+        self._shared.events.forget(view.session)
+        self._shared.events.publish(view.session, "removed")
+        return methods.Removal(view.session)
+
+    async def runs(self, request: methods.ListRuns) -> RunList:
+        number = self.find(request.session).view.session
+        setup = Setup(await self._shared.sessions.plan(number))
+        listed, total = await list_runs(
+            self._shared.database, number, request.statuses, request.before, request.limit
+        )
+        return RunList([setup.report(run) for run in listed], total)

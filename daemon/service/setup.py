@@ -1,0 +1,125 @@
+"""A scenario set up for running, and the names that its runs have in the cache."""
+
+import hashlib
+import os
+
+import anyio
+import msgspec
+
+from paretune.daemon.runner.dependencies import cpu_model, find_dependencies
+from paretune.daemon.runner.jobs import Execute
+from paretune.daemon.scenario.model import Instance
+from paretune.daemon.scenario.results import RunResult
+from paretune.daemon.scenario.target import Driver
+from paretune.daemon.search.answers import answers_agree
+from paretune.daemon.search.problem import Case, Problem
+from paretune.daemon.space import Config, Space
+from paretune.daemon.store.runs import Failure, ListedRun, StoredRun, short_hash
+from paretune.daemon.store.sessions import Plan
+from paretune.protocol.runs import Run, RunStatus
+
+_SEEDS = 2**31 - 2  # solvers take a positive 32-bit seed
+
+
+class Setup:
+    def __init__(self, plan: Plan) -> None:
+        self.scenario = scenario = plan.scenario
+        self._env = plan.env
+        self.space = Space(scenario.space)
+        self.driver = Driver(scenario, self.space)
+        self.context = self.driver.context(plan.python, plan.env)
+        self.instances = (*scenario.train, *scenario.test)
+        self.problem = Problem(
+            space=self.space,
+            objectives=scenario.objectives,
+            cutoff=scenario.target.cutoff,
+            train_count=len(scenario.train),
+            test_count=len(scenario.test),
+            deterministic=scenario.target.deterministic,
+            answer_tolerance=scenario.target.answer_tolerance,
+            options=scenario.search,
+        )
+
+    def is_test(self, position: int) -> bool:
+        return position >= self.problem.train_count
+
+    def seed(self, case: Case) -> int:
+        """The same in every session, so that sessions can share runs."""
+        instance = self.instances[case.instance]
+        if instance.seed is not None and case.repeat == 0:
+            return instance.seed
+        name = os.path.basename(instance.name)
+        return 1 + short_hash(name, instance.seed, case.repeat) % _SEEDS
+
+    async def perform(
+        self, execute: Execute, config: Config, case: Case, limit: float
+    ) -> RunResult:
+        """One run, with its answer held against the known one."""
+        instance = self.instances[case.instance]
+        result = await self.driver.perform(execute, config, instance, self.seed(case), limit)
+        if result.status is not RunStatus.SUCCESS or result.answer is None:
+            return result
+        known = instance.answer
+        if known is None or answers_agree(result.answer, known, self.problem.answer_tolerance):
+            return result
+        cause = f"answered {result.answer}, but the known answer is {known}"
+        return msgspec.structs.replace(result, status=RunStatus.WRONG, cause=cause)
+
+    def report(self, listed: ListedRun) -> Run:
+        run, instance = listed.run, self.instances[listed.position]
+        config = self.space.config(listed.config)
+        return Run(
+            run=listed.id,
+            status=RunStatus(run.status),
+            config=listed.config,
+            instance=instance.name,
+            seed=listed.seed,
+            test=self.is_test(listed.position),
+            runtime=run.runtime,
+            metrics=run.metrics,
+            answer=run.answer,
+            command=self.driver.command_line(config, instance, listed.seed, run.time_limit),
+            folder=self.context.folder,
+            **msgspec.structs.asdict(listed.failure),
+        )
+
+    def report_result(self, config: Config, case: Case, limit: float, result: RunResult) -> Run:
+        """Of a run that is not stored, and so has no number."""
+        run, output = stored_form(result, case, limit, session=0)
+        values = self.space.values(config)
+        return self.report(ListedRun(0, values, case.instance, self.seed(case), output, run))
+
+    async def identify(self) -> tuple[bytes, list[str]]:
+        """What names the target in the cache, and the files that it is known to depend on."""
+        target = self.scenario.target
+        files = await anyio.to_thread.run_sync(
+            find_dependencies,
+            self.context,
+            self.driver.words(),
+            target.files,
+            abandon_on_cancel=True,
+        )
+        identity = (
+            self.driver.identity(),
+            sorted(map(os.fsencode, files)),
+            {name: self._env.get(name) for name in sorted(target.env)},
+            self.context.python if target.function else None,
+            target.answer_tolerance,
+            cpu_model(),
+        )
+        return hashlib.sha256(msgspec.json.encode(identity)).digest(), files
+
+    def config_id(self, config: Config) -> int:
+        return short_hash(self.space.values(config), self.driver.arguments(config))
+
+    def instance_path(self, instance: Instance) -> str:
+        """Where its content is, if it has any."""
+        return os.path.join(self.context.folder, instance.name)
+
+
+def stored_form(
+    result: RunResult, case: Case, limit: float, session: int
+) -> tuple[StoredRun, Failure]:
+    status, metrics = result.status.value, msgspec.json.encode(result.metrics)
+    run = StoredRun(case.repeat, limit, status, result.runtime, metrics, result.answer, session)
+    return run, Failure(result.cause, result.stdout, result.stderr)

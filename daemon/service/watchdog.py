@@ -1,0 +1,58 @@
+"""Noticing that a target cannot work, before the budget is gone."""
+
+import shlex
+
+from paretune.daemon.space import Config
+from paretune.protocol.runs import Run, RunStatus
+
+# One broken parameter value or one corrupt instance must not end a session.
+_ENOUGH_CONFIGS = 10
+_ENOUGH_INSTANCES = 3
+_ENOUGH_RUNS = 200
+_OUTPUT_LINES = 15
+
+
+class SessionFailed(Exception):
+    """The message tells the user why the session cannot go on."""
+
+
+class Watchdog:
+    def __init__(self, train_count: int) -> None:
+        self._enough_instances = min(_ENOUGH_INSTANCES, train_count)
+        self._configs: set[Config] = set()
+        self._instances: set[str] = set()
+        self._runs = 0
+        self._first: Run | None = None
+
+    def note_failure(self, config: Config, run: Run) -> None:
+        """Call for each failed run for as long as none has succeeded."""
+        self._first = self._first or run
+        self._runs += 1
+        if run.status is not RunStatus.TIMEOUT:  # hard instances are no sign of a broken target
+            self._configs.add(config)
+            self._instances.add(run.instance)
+
+    @property
+    def has_seen_enough(self) -> bool:
+        spread = len(self._configs) >= _ENOUGH_CONFIGS
+        spread &= len(self._instances) >= self._enough_instances
+        return spread or self._runs >= _ENOUGH_RUNS
+
+    def failure(self) -> SessionFailed:
+        if self._first is None:
+            return SessionFailed(
+                "No run succeeded. `paretune check` tries one and shows its output."
+            )
+        return failure_of(f"All {self._runs} runs failed. The first", self._first)
+
+
+def failure_of(heading: str, run: Run) -> SessionFailed:
+    lines = [
+        f"{heading}: {run.status}, {run.cause}",
+        f"folder: {shlex.quote(run.folder)}",
+        f"command: {run.command}",
+    ]
+    for name, output in (("stdout", run.stdout), ("stderr", run.stderr)):
+        if output.strip():
+            lines += [f"{name}:", *output.splitlines()[-_OUTPUT_LINES:]]
+    return SessionFailed("\n".join(lines))

@@ -1,0 +1,1 @@
+"""SQLite storage: sessions, their events, and the cache of runs."""

@@ -1,0 +1,132 @@
+"""The run cache. It is good for as long as every file that the target was seen to use is."""
+
+import os
+from collections.abc import AsyncIterator, Collection, Iterable
+from weakref import WeakValueDictionary
+
+import anyio
+import msgspec
+
+from paretune.daemon.store.database import Database
+from paretune.daemon.store.digests import digest_files
+from paretune.daemon.store.runs import STORED_RUN_COLUMNS, Failure, RunKey, StoredRun, decode_config
+from paretune.protocol.runs import Value
+
+Runs = dict[RunKey, StoredRun]
+_PAGE = 500
+
+
+class TargetCache:
+    """The runs of one target, shared by the sessions that use it and read as they are needed."""
+
+    def __init__(
+        self, database: Database, target: int, files: dict[str, str], configs: set[int]
+    ) -> None:
+        self._database, self.target, self._files, self._unread = database, target, files, configs
+        self._runs: dict[int, Runs] = {}
+        self.flights: dict[RunKey, anyio.Event] = {}  # each is set when its run has ended
+
+    async def runs_of(self, config: int) -> Runs:
+        """A live view: it gains the runs that are added later."""
+        runs = self._runs.setdefault(config, {})
+        if config in self._unread:
+            rows = await self._database.read(
+                f"SELECT instance, seed, {STORED_RUN_COLUMNS} FROM runs"
+                " WHERE target = ? AND config = ? ORDER BY id",
+                *(self.target, config),
+            )
+            for instance, seed, *run in rows:
+                _keep(runs, RunKey(config, instance, seed), StoredRun(*run))
+            self._unread.discard(config)
+        return runs
+
+    async def configs(self) -> AsyncIterator[tuple[int, dict[str, Value]]]:
+        """Every configuration that has a run, with its id."""
+        await self._database.flush()
+        ids = sorted(self._unread | self._runs.keys())
+        for start in range(0, len(ids), _PAGE):
+            for config, encoded in await self._database.read(
+                "SELECT * FROM configs WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id",
+                str(ids[start : start + _PAGE]),
+            ):
+                yield config, decode_config(encoded)
+
+    def add(
+        self,
+        key: RunKey,
+        config: dict[str, Value],
+        run: StoredRun,
+        position: int,
+        failure: Failure | None,
+    ) -> None:
+        runs = self._runs.setdefault(key.config, {})
+        if not runs:
+            row = (key.config, msgspec.json.encode(config))
+            self._database.write("INSERT OR IGNORE INTO configs VALUES (?, ?)", row)
+        _keep(runs, key, run)
+        self._database.write(
+            "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (self.target, *key, *run, position, failure and msgspec.json.encode(failure)),
+        )
+
+    async def depend_on(self, paths: Iterable[str]) -> None:
+        fresh = await digest_files(self._database, set(paths) - self._files.keys())
+        for path, digest in fresh.items():
+            self._database.write(
+                "INSERT OR IGNORE INTO dependencies VALUES (?, ?, ?)",
+                (self.target, os.fsencode(path), self._files.setdefault(path, digest)),
+            )
+
+    async def changed_files(self) -> list[str]:
+        return await changed_files(self._database, self._files)
+
+    def retire(self) -> None:
+        """Keep these runs from every session that starts later."""
+        self._database.write("UPDATE targets SET current = 0 WHERE id = ?", (self.target,))
+
+
+def _keep(runs: Runs, key: RunKey, run: StoredRun) -> None:
+    if key not in runs or run.says_more_than(runs[key]):
+        runs[key] = run
+
+
+async def changed_files(database: Database, digests: dict[str, str]) -> list[str]:
+    now = await digest_files(database, digests)
+    return [path for path, digest in now.items() if digest != digests[path]]
+
+
+class RunCache:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._in_use: WeakValueDictionary[int, TargetCache] = WeakValueDictionary()
+        self._opening = anyio.Lock()
+
+    async def open(self, identity: bytes, files: Collection[str]) -> TargetCache:
+        """The target's cache, which is a new one if any of its files has changed."""
+        async with self._opening:
+            await self._database.flush()
+            cache = await self._current(identity)
+            if cache and await cache.changed_files():
+                cache.retire()
+                cache = None
+            if cache is None:
+                statement = "INSERT INTO targets (identity) VALUES (?)"
+                target = await self._database.insert(statement, identity)
+                cache = TargetCache(self._database, target, {}, set())
+            self._in_use[cache.target] = cache
+            await cache.depend_on(files)
+            return cache
+
+    async def _current(self, identity: bytes) -> TargetCache | None:
+        read = self._database.read
+        found = await read("SELECT id FROM targets WHERE identity = ? AND current", identity)
+        if not found:
+            return None
+        [(target,)] = found
+        if cache := self._in_use.get(target):
+            return cache
+        await self._database.flush()  # its last user may have ended only now
+        files = await read("SELECT path, digest FROM dependencies WHERE target = ?", target)
+        configs = await read("SELECT DISTINCT config FROM runs WHERE target = ?", target)
+        digests = {os.fsdecode(path): digest for path, digest in files}
+        return TargetCache(self._database, target, digests, {config for (config,) in configs})

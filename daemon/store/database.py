@@ -1,0 +1,130 @@
+"""The one SQLite connection, with writes committed in small batches."""
+
+import os
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Hashable, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+import anyio
+
+from paretune.daemon.store.schema import APPLICATION_ID, MIGRATIONS
+
+Row = Sequence[Any]
+_COMMIT_GAP = 0.05  # seconds; a write after a longer lull is committed at once
+_RETRY_GAP = 1.0
+
+
+class StoreError(Exception):
+    """The database cannot be opened or written."""
+
+
+class Database:
+    """Writes made with no await between them are committed together or not at all.
+
+    Within a batch, statements run in the order of their first use.
+    """
+
+    def __init__(self, connection: aiosqlite.Connection, path: Path) -> None:
+        self._connection, self._path = connection, path
+        self._batches: list[dict[str, dict[Hashable, Row]]] = []
+        self._open_batch: dict[str, dict[Hashable, Row]] = {}
+        self._written = anyio.Event()
+        self._writing = anyio.Lock(fast_acquire=True)
+
+    def write(self, statement: str, row: Row, *, replaces: Hashable = None) -> None:
+        """Queue a write. It supersedes a queued one with the same statement and `replaces`."""
+        rows = self._open_batch.setdefault(statement, {})
+        rows[len(rows) if replaces is None else (replaces,)] = row
+        self._written.set()
+
+    async def read(self, query: str, *parameters: object) -> list[Row]:
+        return list(await self._connection.execute_fetchall(query, parameters))
+
+    async def insert(self, statement: str, *parameters: object) -> int:
+        """Commit one new row now, after all that is queued, and return its id."""
+        await self.flush()
+        with anyio.CancelScope(shield=True):
+            async with self._writing, self._committing():
+                row = await self._connection.execute_insert(statement, parameters)
+        assert row
+        return int(row[0])
+
+    async def flush(self) -> None:
+        """Return once every earlier write is committed. After a StoreError they stay queued."""
+        if self._open_batch:
+            self._batches.append(self._open_batch)
+            self._open_batch = {}
+        if not self._batches:
+            return
+        with anyio.CancelScope(shield=True):
+            async with self._writing:
+                count = len(self._batches)
+                async with self._committing():
+                    for batch in self._batches[:count]:
+                        for statement, rows in batch.items():
+                            await self._connection.executemany(statement, rows.values())
+                del self._batches[:count]
+
+    async def keep_flushed(self, on_failure: Callable[[StoreError], None]) -> None:
+        while True:
+            await self._written.wait()
+            self._written = anyio.Event()
+            try:
+                await self.flush()
+            except StoreError as error:
+                on_failure(error)
+                self._written.set()
+                await anyio.sleep(_RETRY_GAP)
+            await anyio.sleep(_COMMIT_GAP)
+
+    @asynccontextmanager
+    async def _committing(self) -> AsyncIterator[None]:
+        try:
+            yield
+            await self._connection.commit()
+        except sqlite3.Error as error:
+            await self._connection.rollback()
+            raise StoreError(f"cannot write {self._path}: {error}") from error
+
+
+@asynccontextmanager
+async def open_database(path: Path) -> AsyncIterator[Database]:
+    os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))  # it holds environments
+    connection = await aiosqlite.connect(path)
+    try:
+        try:
+            await _prepare(connection, path)
+        except sqlite3.DatabaseError as error:
+            raise StoreError(f"cannot open {path}: {error}. It was left as it is.") from error
+        database = Database(connection, path)
+        try:
+            yield database
+        finally:
+            await database.flush()
+    finally:
+        with anyio.CancelScope(shield=True):
+            await connection.close()
+
+
+async def _prepare(connection: aiosqlite.Connection, path: Path) -> None:
+    # Exclusive before the first read: WAL then uses no shared memory, which NFS lacks.
+    await connection.execute_fetchall("PRAGMA locking_mode = EXCLUSIVE")
+    [(application, version, tables)] = await connection.execute_fetchall(
+        "SELECT *, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    )
+    if tables and application != APPLICATION_ID:
+        raise StoreError(f"{path} is not a Paretune database. It was left as it is.")
+    if version > len(MIGRATIONS):
+        raise StoreError(f"{path} is from a newer Paretune; upgrade. It was left as it is.")
+    await connection.executescript(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
+    )
+    for number, script in enumerate(MIGRATIONS[version:], version + 1):
+        await connection.executescript(
+            f"BEGIN; {script}; PRAGMA application_id = {APPLICATION_ID};"
+            f" PRAGMA user_version = {number}; COMMIT;"
+        )

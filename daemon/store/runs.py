@@ -1,0 +1,102 @@
+"""Stored runs: their identity, what they say about another time limit, and listing them."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from paretune.daemon.store.database import Database
+from paretune.protocol.runs import RunStatus, Value
+
+_decode_metrics = msgspec.json.Decoder(dict[str, float]).decode
+decode_config = msgspec.json.Decoder(dict[str, Value]).decode
+
+
+def short_hash(*parts: object) -> int:
+    digest = hashlib.blake2b(msgspec.json.encode(parts), digest_size=8).digest()
+    return int.from_bytes(digest, "big", signed=True)
+
+
+class RunKey(NamedTuple):
+    """With the target, all that a run's result depends on but its time limit."""
+
+    config: int
+    instance: int
+    seed: int
+
+
+class StoredRun(NamedTuple):
+    repeat: int
+    time_limit: float
+    status: str
+    runtime: float
+    encoded_metrics: bytes
+    answer: str | float | None
+    session: int
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return _decode_metrics(self.encoded_metrics)
+
+    @property
+    def was_cut_short(self) -> bool:
+        return self.status in (RunStatus.CAPPED, RunStatus.TIMEOUT)
+
+    def says_more_than(self, other: "StoredRun") -> bool:
+        return other.was_cut_short and (
+            not self.was_cut_short or self.time_limit > other.time_limit
+        )
+
+
+STORED_RUN_COLUMNS = "repeat, time_limit, status, runtime, metrics, answer, session"
+
+
+class Failure(msgspec.Struct, omit_defaults=True):
+    cause: str = ""
+    stdout: str = ""
+    stderr: str = ""
+
+
+class ListedRun(NamedTuple):
+    id: int
+    config: dict[str, Value]
+    position: int
+    seed: int
+    failure: Failure
+    run: StoredRun
+
+
+async def list_runs(
+    database: Database, session: int, statuses: Sequence[RunStatus], before: int | None, limit: int
+) -> tuple[list[ListedRun], int]:
+    """The newest of a session's runs, and how many match in all."""
+    await database.flush()
+    total, ids = 0, list[int]()
+    for status in set(statuses or RunStatus):  # one by one, as the index is in id order for each
+        matching = "FROM runs WHERE session = ? AND status = ?"
+        [(count,)] = await database.read(f"SELECT count(*) {matching}", session, status)
+        newest = await database.read(
+            f"SELECT id {matching} AND id < ? ORDER BY id DESC LIMIT ?",
+            *(session, status, 2**62 if before is None else before, limit),
+        )
+        total += count
+        ids += [run_id for (run_id,) in newest]
+    rows = await database.read(
+        f"SELECT runs.id, configs.config, position, seed, failure, {STORED_RUN_COLUMNS}"
+        " FROM runs JOIN configs ON configs.id = runs.config"
+        " WHERE runs.id IN (SELECT value FROM json_each(?)) ORDER BY runs.id DESC",
+        str(sorted(ids)[-limit:]),
+    )
+    listed = [
+        ListedRun(
+            run_id,
+            decode_config(config),
+            position,
+            seed,
+            msgspec.json.decode(failure or b"{}", type=Failure),
+            StoredRun(*run),
+        )
+        for run_id, config, position, seed, failure, *run in rows
+    ]
+    return listed, total

@@ -1,0 +1,99 @@
+"""What one session reuses of another, and what it must not."""
+
+import pytest
+
+from tests.daemons import TRADE_OFF, ledger, write_scenario
+
+EXHAUSTIVE = {"budget": "runs = 1000", "target": "deterministic = true"}
+
+
+def default_size(view):
+    return view["default"]["costs"]["size"]
+
+
+@pytest.mark.parametrize("strategy", ["focused", "guided"])
+def test_second_session_pays_for_no_run_of_the_first(daemon, tmp_path, strategy):
+    scenario = write_scenario(tmp_path)
+    first, second = (daemon.tune(scenario, strategy=strategy) for _ in range(2))
+
+    assert second["spent"]["cached"] > 0
+    assert len(set(ledger(tmp_path))) == first["spent"]["runs"] + second["spent"]["runs"]
+    assert len(set(ledger(tmp_path))) == len(ledger(tmp_path))
+
+
+def test_sessions_at_once_share_their_runs_in_flight(daemon, tmp_path):
+    scenario = write_scenario(tmp_path, "sleep 0.02\n" + TRADE_OFF, budget="runs = 25")
+    sessions = [daemon.create(scenario) for _ in range(3)]
+    views = [daemon.call("session.wait", session=session) for session in sessions]
+
+    assert len(set(ledger(tmp_path))) == len(ledger(tmp_path))
+    assert len(ledger(tmp_path)) == sum(view["spent"]["runs"] for view in views)
+
+
+def test_edited_solver_misses(daemon, tmp_path):
+    assert default_size(daemon.tune(write_scenario(tmp_path, **EXHAUSTIVE))) == 4
+    edited = write_scenario(tmp_path, TRADE_OFF.replace("extra=1", "extra=2"), **EXHAUSTIVE)
+    assert default_size(daemon.tune(edited)) == 5
+
+
+def test_edited_instance_misses_and_the_others_hit(daemon, tmp_path):
+    (tmp_path / "in").mkdir()
+    for name in "ab":
+        (tmp_path / "in" / name).write_text("1")
+    script = 'echo "{\\"size\\": $((x + $(cat "$instance")))}"'
+    scenario = write_scenario(
+        tmp_path, script, objectives=["size"], instances='train = "in"', **EXHAUSTIVE
+    )
+    assert default_size(daemon.tune(scenario, strategy="basic")) == 4
+    (tmp_path / "in" / "b").write_text("3")
+    view = daemon.tune(scenario, strategy="basic")
+
+    assert default_size(view) == 5 and view["spent"]["cached"] > 0
+
+
+def test_declared_environment_variable_is_part_of_the_key(daemon, tmp_path):
+    scenario = write_scenario(
+        tmp_path, 'echo "{\\"size\\": $SIZE}"', objectives=["size"], target='env = ["SIZE"]'
+    )
+    for size in (1, 2):
+        view = daemon.tune(scenario, caller={"env": daemon.env | {"SIZE": str(size)}})
+        assert default_size(view) == size
+
+
+def test_module_that_a_function_imports_late_is_part_of_the_key(daemon, tmp_path):
+    (tmp_path / "target.py").write_text(
+        "import importlib\n"
+        "def run(config, instance, seed, cutoff):\n"
+        "    return {'size': importlib.import_module('en' + 'gine').SIZE}\n"
+    )
+    (tmp_path / "scenario.toml").write_text(
+        '[parameters.x]\nvalues = ["a", "b"]\ndefault = "a"\n'
+        '[target]\nfunction = "target.py:run"\ncutoff = 5\ndeterministic = true\n'
+        '[instances]\ntrain = ["i"]\n[objectives]\nsize = {}\n[budget]\nruns = 9\n'
+    )
+    for size in (1, 22):
+        (tmp_path / "engine.py").write_text(f"SIZE = {size}\n")
+        assert default_size(daemon.tune(tmp_path / "scenario.toml")) == size
+
+
+def test_results_carry_over_to_another_cutoff_only_where_it_cannot_change_them(daemon, tmp_path):
+    def tune(cutoff):
+        scenario = write_scenario(
+            tmp_path,
+            'echo "{\\"runtime\\": $((x + 1)), \\"size\\": 1}"',
+            objectives=["runtime", "size"],
+            cutoff=cutoff,
+            budget="runs = 1000",
+            target="deterministic = true\nsimulated = true",
+            instances='train = ["i1"]',
+        )
+        view = daemon.tune(scenario, strategy="basic")
+        return (
+            view["default"]["unsolved"],
+            view["default"]["costs"]["runtime"],
+            view["spent"]["runs"],
+        )
+
+    assert tune(3.5) == (1, 3.5, 18)
+    assert tune(10) == (0, 4, 9)  # only those that had timed out run again
+    assert tune(2.5) == (1, 2.5, 0)
