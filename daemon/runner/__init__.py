@@ -1,0 +1,1 @@
+"""Launches targets, measures and limits them, and shares the cores among sessions."""

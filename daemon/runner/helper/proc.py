@@ -1,0 +1,60 @@
+"""Facts about processes, from /proc. Any process may be gone by the time it is asked about."""
+
+from __future__ import annotations
+
+import os
+import time
+
+_TICK = 1 / os.sysconf("SC_CLK_TCK")
+_FORKED_WITHOUT_EXEC = 0x40
+
+
+def read(path: str) -> bytes:
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(descriptor, 32768)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return b""
+
+
+def kilobytes(text: bytes, label: bytes) -> int:
+    """A figure from `status` or `smaps_rollup`; 0 if it is not there."""
+    start = text.find(b"\n" + label + b":")
+    return 0 if start < 0 else int(text[start + len(label) + 2 : text.index(b"kB", start)])
+
+
+def all_pids() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+
+def newest_pid() -> int:
+    return int(read("/proc/loadavg").rpartition(b" ")[2] or 0)
+
+
+def cpu_time(pid: int) -> float | None:
+    """Of all its threads, finer than /proc tells it. None for a thread's id or a lost process."""
+    try:
+        return time.clock_gettime(~pid << 3 | 2)  # the id that clock_getcpuclockid(3) gives
+    except OSError:
+        return None
+
+
+class Stat:
+    """The fields of /proc/PID/stat that we use; proc_pid_stat(5) numbers them from 3 here."""
+
+    def __init__(self, fields: list[bytes]) -> None:
+        self.parent = int(fields[1])
+        self.group = int(fields[2])
+        self.only_forked = bool(int(fields[6]) & _FORKED_WITHOUT_EXEC)
+        self.children_cpu = (int(fields[13]) + int(fields[14])) * _TICK
+        self.threads = int(fields[17])
+        self.started = fields[19]
+        self.size = fields[20], fields[21]
+
+
+def stat(pid: int) -> Stat | None:
+    fields = read(f"/proc/{pid}/stat").rpartition(b")")[2].split(None, 22)
+    return Stat(fields) if fields else None

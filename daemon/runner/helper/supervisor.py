@@ -1,0 +1,186 @@
+"""Carries out one run at a time: starts it, holds it to its limits, and reports on it."""
+
+from __future__ import annotations
+
+import os
+import select
+import time
+
+from .channel import receive, send
+from .command import Command, NotStarted
+from .loaded import Loaded
+from .meter import Meter
+from .output import STDERR_TAIL, STDOUT_HEAD, STDOUT_TAIL, Capture
+from .system import Alarm, remove_folder, signal
+from .tree import Tree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .function import Function
+
+_SHORTEST_PAUSE = 0.01  # between samples; a run shorter than this is never sampled
+_LONGEST_PAUSE = 0.1
+_CPU_PRECISION = 0.002
+_FASTEST_GROWTH = 4000  # MB a second, roughly, at which a thread can touch new memory
+_PAUSE_PER_SAMPLING_TIME = 20
+
+
+class Limits:
+    def __init__(self, cpu: float, wall: float, memory: float, cores: int) -> None:
+        self._cpu, self._wall, self._memory, self._cores = cpu, wall, memory, cores
+
+    def exceeded(self, meter: Meter, elapsed: float) -> str | None:
+        if meter.memory > self._memory:
+            return "memory_limit"
+        if meter.cpu >= self._cpu:
+            return "cpu_limit"
+        return "wall_limit" if elapsed >= self._wall else None
+
+    def pause(self, meter: Meter, elapsed: float, sampling_time: float) -> float:
+        """Until the next sample: longer as the run goes on, shorter as a limit comes near."""
+        busy = min(meter.threads, self._cores)
+        to_memory = (self._memory - meter.memory) / (_FASTEST_GROWTH * busy)
+        usual = max(_SHORTEST_PAUSE, min(elapsed / 2, _LONGEST_PAUSE, to_memory))
+        affordable = max(usual, min(sampling_time * _PAUSE_PER_SAMPLING_TIME, 1.0))
+        to_cpu = max((self._cpu - meter.cpu) / busy, _CPU_PRECISION)
+        return min(affordable, to_cpu, self._wall - elapsed)
+
+
+class Supervisor:
+    def __init__(self, channel: int, settings: dict[str, Any]) -> None:
+        self._channel = channel
+        self._scratch: str = settings["scratch"]
+        self._loaded = Loaded(self._scratch, settings["since"])
+        self._all_cpus = self._cpus = os.sched_getaffinity(0)
+        self._spared: set[int] = set()
+        self._runs = 0
+        self._target: Command | Function
+        if settings["function"] is None:
+            self._target = Command(settings["env"], settings["folder"])
+        else:
+            from . import function  # large, so only where it is needed
+
+            self._target = function.Function(settings, self._loaded, self._forget)
+            self._spared.update(Tree().refresh())  # what the import started serves every run
+        self._alarm = Alarm(signal.SIGCHLD)
+
+    def serve(self) -> None:
+        send(self._channel, None)
+        while True:
+            job = receive(self._channel)
+            if job is not None:
+                send(self._channel, self._carry_out(*job))
+
+    def _carry_out(
+        self, arguments: Any, stdin: bytes | None, cpus: list[int], limits: list[float]
+    ) -> dict[str, Any]:
+        self._runs += 1
+        scratch = f"{self._scratch}/{self._runs}"
+        self._stdin = None
+        self._captures = stdout, stderr = Capture(STDOUT_HEAD, STDOUT_TAIL), Capture(0, STDERR_TAIL)
+        try:
+            self._pin(set(cpus) & self._all_cpus or self._all_cpus)
+            _make_scratch(scratch)
+            self._stdin = _open_input(stdin, scratch)
+            started = time.monotonic()
+            pid = self._target.start(
+                arguments, (self._stdin, stdout.writer, stderr.writer), scratch
+            )
+        except (NotStarted, OSError) as error:
+            os.write(stderr.writer, os.fsencode(str(error))[:4096])
+            fields: dict[str, Any] = {"ending": "not_started"}
+        else:
+            cpu, wall, memory = limits
+            fields = self._measure(pid, started, Limits(cpu, wall, memory, len(self._cpus)))
+        if self._stdin is not None:
+            os.close(self._stdin)
+        stdout.close()
+        stderr.close()
+        remove_folder(scratch)
+        fields["stdout"] = stdout.whole_lines()
+        fields["stderr"] = stderr.end()
+        fields["loaded"] = self._loaded.take()
+        return fields
+
+    def _measure(self, pid: int, started: float, limits: Limits) -> dict[str, Any]:
+        tree = Tree(pid, self._spared)
+        meter = Meter(tree, self._loaded)
+        ending = self._watch(tree, meter, started, limits)
+        wall = time.monotonic() - started
+        tree.kill()
+        status = signal.SIGKILL if tree.status is None else tree.status
+        exited = os.WIFEXITED(status)
+        fields = {
+            "ending": "exited" if exited else "signalled",
+            "code": os.WEXITSTATUS(status) if exited else os.WTERMSIG(status),
+            "cpu": meter.cpu,
+            "wall": wall,
+            "memory": meter.memory,
+            **self._target.finish(),
+        }
+        # A run that passed a limit between two samples ends as it would have had we seen it.
+        fields["ending"] = ending or limits.exceeded(meter, 0.0) or fields["ending"]
+        return fields
+
+    def _watch(self, tree: Tree, meter: Meter, started: float, limits: Limits) -> str | None:
+        """Until the first process ends, the daemon cancels, or a limit, which it names, is hit."""
+        captures = {capture.reader: capture for capture in self._captures}
+        poll = select.poll()
+        for descriptor in (self._channel, self._alarm.reader, *captures):
+            poll.register(descriptor, select.POLLIN)
+        due = started + limits.pause(meter, 0.0, 0.0)
+        while True:
+            for descriptor, _ in poll.poll(max(0.0, due - time.monotonic()) * 1000):
+                if descriptor in captures:
+                    captures[descriptor].read()
+                elif descriptor == self._channel:
+                    return None
+                else:
+                    self._alarm.heard()
+                    tree.reap()
+            if tree.status is not None:
+                return None
+            now = time.monotonic()
+            if now >= due:
+                before = time.thread_time()
+                meter.sample()
+                ending = limits.exceeded(meter, now - started)
+                if ending:
+                    return ending
+                due = now + limits.pause(meter, now - started, time.thread_time() - before)
+
+    def _pin(self, cpus: set[int]) -> None:
+        if cpus != self._cpus:
+            os.sched_setaffinity(0, cpus)  # the run inherits it
+            self._cpus = cpus
+
+    def _forget(self) -> None:
+        self._alarm.close()
+        for capture in self._captures:
+            os.close(capture.reader)
+            os.close(capture.writer)
+        os.close(self._channel)
+        if self._stdin is not None:
+            os.close(self._stdin)
+
+
+def _make_scratch(path: str) -> None:
+    try:
+        os.mkdir(path, 0o700)
+    except FileNotFoundError:  # a cleaner of old temporary files took the parent
+        os.mkdir(os.path.dirname(path), 0o700)
+        os.mkdir(path, 0o700)
+
+
+def _open_input(data: bytes | None, scratch: str) -> int:
+    """A file rather than a pipe, so that it does not matter whether or when the target reads."""
+    if data is None:
+        return os.open(os.devnull, os.O_RDONLY)
+    path = scratch + "/stdin"
+    with open(path, "wb") as file:
+        file.write(data)
+    descriptor = os.open(path, os.O_RDONLY)
+    os.unlink(path)
+    return descriptor

@@ -1,0 +1,182 @@
+"""Runs jobs on this machine, each through a helper process from a pool."""
+
+import math
+import os
+import resource
+import secrets
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from typing import Any, Self
+
+import anyio
+import msgspec
+
+from paretune.daemon.runner.connection import Connection, HelperGone
+from paretune.daemon.runner.jobs import Context, Ending, Job, Measurement
+from paretune.daemon.runner.machine import require_linux
+
+IMPORT_TIMEOUT = 120.0
+_CANCEL_TIMEOUT = 1.0  # then the helper is given up along with its run
+_SPARE_SECONDS = 120.0  # a helper that was not needed for this long is ended
+_USUAL_OPEN_FILES, _MOST_OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
+
+
+class LocalExecutor:
+    """An async context manager. No process or temporary file outlasts it, or the daemon."""
+
+    def __init__(self, context: Context, import_timeout: float = IMPORT_TIMEOUT) -> None:
+        require_linux()
+        self._context = context
+        self._import_timeout = import_timeout
+        self._since = time.time()
+        self._helpers: set[Connection] = set()
+        self._idle: list[tuple[Connection, float]] = []  # the longest idle first
+        self._unreported: list[str] = []
+        self._entered = False
+
+    async def __aenter__(self) -> Self:
+        # Each helper takes three descriptors here. Targets get the usual limit back.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (_MOST_OPEN_FILES, _MOST_OPEN_FILES))
+        self._entered = True
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._entered = False
+        self._idle.clear()
+        await self._dismiss(*self._helpers)
+
+    async def execute(self, job: Job, cpus: Iterable[int] | None = None) -> Measurement:
+        """Pins the run to `cpus`, if given. If cancelled, returns only when the run is dead."""
+        if not self._entered:
+            raise RuntimeError("the executor is not open")
+        try:
+            request = _request(job, cpus)
+            helper = self._take_idle() or await self._start_helper()
+        except (OSError, ValueError) as error:
+            return Measurement(ending=Ending.NOT_STARTED, stderr=str(error))
+        started = time.monotonic()
+        helper.send(request)
+        try:
+            fields = await helper.receive()
+        except HelperGone:
+            self._helpers.discard(helper)
+            return _lost(helper, job, time.monotonic() - started)
+        except BaseException:
+            await self._cancel(helper)
+            raise
+        self._idle.append((helper, time.monotonic()))
+        fields["ending"] = Ending(fields["ending"])
+        fields["stdout"] = fields["stdout"].decode(errors="replace")
+        fields["stderr"] = fields["stderr"].decode(errors="replace")
+        fields["loaded"] = (*self._unreported, *fields["loaded"])
+        self._unreported.clear()
+        return Measurement(**fields)
+
+    def _take_idle(self) -> Connection | None:
+        while len(self._idle) > 1 and time.monotonic() - self._idle[0][1] > _SPARE_SECONDS:
+            self._idle.pop(0)[0].hang_up()
+        while self._idle:
+            helper, _ = self._idle.pop()
+            if helper.usable:
+                return helper
+        return None
+
+    async def _start_helper(self) -> Connection:
+        await anyio.lowlevel.checkpoint_if_cancelled()
+        context = self._context
+        env = context.env | {"PWD": context.folder}
+        settings = {
+            "function": context.function,
+            "folder": context.folder,
+            "env": {os.fsencode(name): os.fsencode(value) for name, value in env.items()},
+            "scratch": os.path.join(_temporary_root(context), f"paretune-{secrets.token_hex(6)}"),
+            "since": self._since,
+            "open_files": _USUAL_OPEN_FILES,
+            "import_timeout": self._import_timeout,
+        }
+        if context.function is None:
+            helper = Connection([sys.executable, "-I", "-S"], None, context.folder)
+        else:
+            helper = Connection([context.python], env, context.folder)
+        self._helpers = {helper, *(other for other in self._helpers if not other.gone)}
+        helper.send(settings)
+        started = time.monotonic()
+        try:
+            # The helper times the import itself, so as to show where it hangs.
+            with anyio.fail_after(self._import_timeout + 30):
+                await helper.receive()
+        except (HelperGone, TimeoutError):
+            await self._dismiss(helper)
+            what = f"import {context.function}" if context.function else "start a helper process"
+            late = time.monotonic() - started >= self._import_timeout
+            how = f"within {self._import_timeout:g} s" if late else f"({_describe(helper.code)})"
+            raise ChildProcessError(f"could not {what} {how}\n{helper.output}") from None
+        except BaseException:
+            await self._dismiss(helper)
+            raise
+        return helper
+
+    async def _cancel(self, helper: Connection) -> None:
+        helper.send(None)
+        answered = False
+        try:
+            with anyio.move_on_after(_CANCEL_TIMEOUT, shield=True):
+                self._unreported += (await helper.receive())["loaded"]
+                self._idle.append((helper, time.monotonic()))
+                answered = True
+        except HelperGone:
+            pass
+        finally:
+            if not answered:
+                await self._dismiss(helper)
+
+    async def _dismiss(self, *helpers: Connection) -> None:
+        for helper in helpers:
+            helper.hang_up()
+        with anyio.CancelScope(shield=True):
+            for helper in helpers:
+                await helper.close()
+                self._helpers.discard(helper)
+
+
+def _request(job: Job, cpus: Iterable[int] | None) -> tuple[Any, ...]:
+    if job.call is None:
+        arguments = [os.fsencode(word) for word in job.argv]
+    else:
+        arguments = msgspec.to_builtins(job.call, enc_hook=_plain)
+    stdin = None if job.stdin is None else job.stdin.encode(errors="surrogateescape")
+    memory = math.inf if job.memory_limit is None else job.memory_limit
+    limits = float(job.cpu_limit), float(job.wall_limit), float(memory)
+    return arguments, stdin, [int(cpu) for cpu in cpus or ()], limits
+
+
+def _plain(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist()
+
+
+def _temporary_root(context: Context) -> str:
+    """The submitter's, unless it has gone with the batch job that it belonged to."""
+    theirs = context.env.get("TMPDIR", "")
+    usable = os.path.isabs(theirs) and os.path.isdir(theirs) and os.access(theirs, os.W_OK)
+    return os.path.realpath(theirs if usable else tempfile.gettempdir())
+
+
+def _describe(code: int) -> str:
+    if code - 128 in signal.valid_signals():
+        return f"signal {code - 128}: {signal.strsignal(code - 128)}"
+    return f"exit code {code}"
+
+
+def _lost(helper: Connection, job: Job, elapsed: float) -> Measurement:
+    """The measurements went with the helper, so the run is charged the time that passed."""
+    cause = f"the process that supervised this run was ended ({_describe(helper.code)})"
+    return Measurement(
+        ending=Ending.SIGNALLED,
+        code=helper.code - 128 if helper.code > 128 else int(signal.SIGKILL),
+        cpu=min(elapsed, job.cpu_limit),
+        wall=elapsed,
+        stderr=f"{helper.output}{cause}\n",
+    )

@@ -1,0 +1,82 @@
+"""Shares the daemon's cores fairly among sessions."""
+
+import asyncio
+import time
+
+from paretune.daemon.runner.machine import available_cores, usable_cpus
+from paretune.daemon.runner.shares import Request, Shares
+
+__all__ = ["Scheduler", "Slot", "available_cores"]
+
+
+class Scheduler:
+    def __init__(self, cores: int) -> None:
+        self._shares = Shares(_positive(cores))
+        self._cpus = usable_cpus()
+        self._waiters: dict[Request, asyncio.Future[None]] = {}
+
+    @property
+    def cores(self) -> int:
+        """May be set at any time. Runs in flight finish, also if they are then too many."""
+        return self._shares.cores
+
+    @cores.setter
+    def cores(self, cores: int) -> None:
+        self._shares.cores = _positive(cores)
+        self._dispatch()
+
+    @property
+    def busy(self) -> int:
+        """The number of cores that are taken."""
+        return self._shares.busy
+
+    def slot(self, owner: int, cores: int = 1) -> "Slot":
+        """For `async with`, which waits for the owner's turn and holds the cores."""
+        return Slot(self, owner, _positive(cores))
+
+    async def _acquire(self, owner: int, cores: int) -> Request:
+        request = self._shares.ask(owner, cores, time.monotonic())
+        self._dispatch()
+        if not request.places:
+            waiter = self._waiters[request] = asyncio.get_running_loop().create_future()
+            try:
+                await waiter
+            except BaseException:
+                self._release(request)
+                raise
+        return request
+
+    def _release(self, request: Request) -> None:
+        self._waiters.pop(request, None)
+        self._shares.finish(request, time.monotonic())
+        self._dispatch()
+
+    def _dispatch(self) -> None:
+        for request in self._shares.grant(time.monotonic()):
+            waiter = self._waiters.pop(request, None)
+            if waiter and not waiter.done():
+                waiter.set_result(None)
+
+
+class Slot:
+    def __init__(self, scheduler: Scheduler, owner: int, cores: int) -> None:
+        self._scheduler, self._owner, self._cores = scheduler, owner, cores
+
+    @property
+    def cpus(self) -> tuple[int, ...]:
+        """The CPUs to pin to. Slots share one only if the daemon has more cores than CPUs."""
+        cpus = self._scheduler._cpus
+        return tuple(sorted({cpus[place % len(cpus)] for place in self._request.places}))
+
+    async def __aenter__(self) -> "Slot":
+        self._request = await self._scheduler._acquire(self._owner, self._cores)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._scheduler._release(self._request)
+
+
+def _positive(cores: int) -> int:
+    if cores < 1:
+        raise ValueError(f"the number of cores must be at least 1, not {cores}")
+    return cores

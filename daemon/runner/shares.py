@@ -1,0 +1,105 @@
+"""Who gets the next free cores. Pure bookkeeping: the caller supplies the time."""
+
+import heapq
+from collections import OrderedDict
+from dataclasses import dataclass, field
+
+# A held core counts as this many seconds more than it has used, so that cores which come free
+# together are spread among the owners.
+_ADVANCE = 1.0
+
+
+@dataclass(eq=False, slots=True)
+class Request:
+    owner: int
+    cores: int
+    number: int
+    places: tuple[int, ...] = ()  # once granted: which of the cores, counted from 0
+
+
+@dataclass(slots=True)
+class _Account:
+    used: float = 0.0  # core seconds, with runs in flight
+    held: int = 0
+    waiting: OrderedDict[Request, None] = field(default_factory=OrderedDict)
+
+
+class Shares:
+    """The waiting owner that has had the least core time is next, with its oldest request.
+
+    Nobody overtakes that request while it waits for enough cores, so a wide one cannot starve.
+    One that is wider than the machine gets the whole machine.
+    """
+
+    def __init__(self, cores: int) -> None:
+        self.cores = cores
+        self.busy = 0
+        self._accounts: dict[int, _Account] = {}
+        self._returned: list[int] = []  # a heap; with the busy places, these are 0, 1, 2, ...
+        self._requests = 0
+        self._time = 0.0
+
+    def ask(self, owner: int, cores: int, now: float) -> Request:
+        self._advance(now)
+        account = self._accounts.setdefault(owner, _Account())
+        if not account.waiting:
+            self._level(account)
+        self._requests += 1
+        request = Request(owner, cores, self._requests)
+        account.waiting[request] = None
+        return request
+
+    def finish(self, request: Request, now: float) -> None:
+        """Gives back its cores, or withdraws it if it is still waiting."""
+        self._advance(now)
+        account = self._accounts[request.owner]
+        account.waiting.pop(request, None)
+        account.held -= len(request.places)
+        self.busy -= len(request.places)
+        for place in request.places:
+            heapq.heappush(self._returned, place)
+
+    def grant(self, now: float) -> list[Request]:
+        """The requests that may start now."""
+        self._advance(now)
+        granted = []
+        while self.busy < self.cores:
+            account = min(self._waiting(), key=_turn, default=None)
+            if account is None:
+                break
+            request = next(iter(account.waiting))
+            cores = min(request.cores, self.cores)
+            if self.busy + cores > self.cores:
+                break
+            del account.waiting[request]
+            account.held += cores
+            request.places = tuple(self._take_place() for _ in range(cores))
+            granted.append(request)
+        return granted
+
+    def _take_place(self) -> int:
+        self.busy += 1
+        return heapq.heappop(self._returned) if self._returned else self.busy - 1
+
+    def _waiting(self) -> list[_Account]:
+        return [account for account in self._accounts.values() if account.waiting]
+
+    def _level(self, joining: _Account) -> None:
+        """Time in which an owner asked for nothing earns it no claim on the others."""
+        most = max(account.used for account in self._accounts.values())
+        level = min((account.used for account in self._waiting()), default=most)
+        joining.used = max(joining.used, level)
+        self._accounts = {
+            owner: account
+            for owner, account in self._accounts.items()
+            if account is joining or account.held or account.waiting or account.used > level
+        }
+
+    def _advance(self, now: float) -> None:
+        for account in self._accounts.values():
+            account.used += account.held * (now - self._time)
+        self._time = now
+
+
+def _turn(account: _Account) -> tuple[float, int]:
+    return account.used + account.held * _ADVANCE, next(iter(account.waiting)).number
