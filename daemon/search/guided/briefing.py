@@ -1,0 +1,54 @@
+"""What passes between the daemon and the worker process that holds the model."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paretune.daemon.scenario.objectives import Floats
+from paretune.daemon.search.guided.model.beliefs import Beliefs
+from paretune.daemon.search.guided.settings import Settings
+from paretune.daemon.search.problem import Problem
+from paretune.daemon.space import Config
+
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+class Observations(NamedTuple):
+    """Runs in columns. Configurations and instances are numbered from 0; the default is first."""
+
+    codes: Floats  # by configuration, as in `space.vectors`
+    instance_count: int
+    config: Indices
+    instance: Indices
+    runtime: Floats
+    costs: Floats  # by run and objective; NaN unless it succeeded
+    capped: Flags
+    timed_out: Flags
+
+
+class Briefing(NamedTuple):
+    problem: Problem
+    settings: Settings
+    observations: Observations
+    beliefs: dict[int, Beliefs]  # from the last plan, by channel
+    seed: tuple[int, ...]
+    count: int  # of challengers wanted
+    optimism: float  # at 0, the challengers are the model's own optima
+
+
+class Plan(NamedTuple):
+    challengers: list[Config]
+    allowances: Floats  # by challenger and instance: what its archive member is expected to take
+    prices: Floats  # by instance: the seconds that a run is expected to take
+    ranking: Indices  # the archive, as observed configurations, the most useful first
+    seconds: Floats  # by observed configuration: the mean time of a run
+    worth: Floats  # by observed configuration: what the model would lose without it
+    beliefs: dict[int, Beliefs]
+
+
+def make_plan(briefing: Briefing) -> Plan:
+    from paretune.daemon.search.guided.model.planner import plan
+
+    return plan(briefing)

@@ -1,0 +1,154 @@
+"""Which configuration runs next, on which cases, and under which caps."""
+
+from collections.abc import Iterator
+from itertools import chain, count, islice
+from math import inf
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from paretune.daemon.search.evaluator import Evaluator
+from paretune.daemon.search.guided.adviser import Advice, Adviser
+from paretune.daemon.search.guided.history import timed_objective
+from paretune.daemon.search.guided.settings import Settings
+from paretune.daemon.search.problem import Case
+from paretune.daemon.space import Config, Value
+
+_LEAST_CAP = 0.05  # seconds; below this, timing is mostly noise
+_ENUMERABLE = 20_000
+_ATTEMPTS = 60
+
+
+class Challenge(NamedTuple):
+    """Runs in order, which end early if the configuration is capped or fails."""
+
+    config: Config
+    runs: list[tuple[Case, float | None]]
+
+
+class Challenges:
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        adviser: Adviser,
+        settings: Settings,
+        cases: list[Case],
+        seed: int,
+    ) -> None:
+        self._evaluator, self._adviser, self._settings = evaluator, adviser, settings
+        self._problem, self._evidence, self._cases = evaluator.problem, evaluator.evidence, cases
+        self._rng, self._turn = Random(seed), count()
+        self._grid: list[Config] | None = None  # of a small space; what may have runs left
+        self.booked: set[tuple[Config, Case]] = set()
+
+    def openers(self) -> Iterator[Challenge]:
+        for config in self._problem.initial_configs():
+            yield Challenge(config, [(self._cases[0], None)])
+
+    def next(self) -> Challenge | None:
+        """None if all that is left to run is under way."""
+        advice = self._adviser.latest
+        if advice is None:
+            return self._scout()
+        index = next(self._turn) % len(advice.plan.challengers)
+        wanted, instances = advice.plan.challengers[index], self._instances(advice)
+        # A known configuration mostly stands aside, lest the search only confirm itself.
+        steps_aside = bool(self._evidence.of(wanted)) and self._rng.random() < 0.7
+        for config in islice(self._near(wanted), steps_aside, None):
+            if cases := self._open_cases(config, instances, self._adviser.runs_each):
+                return self.under_caps(config, cases, advice, index)
+        return None
+
+    def under_caps(
+        self, config: Config, cases: list[Case], advice: Advice, index: int, slack: float = 1.0
+    ) -> Challenge:
+        """With the caps of the plan's challenger `index`."""
+        allowances, numbers = advice.plan.allowances[index], self._adviser.history.instances
+        runs = []
+        for case in cases:
+            number = numbers.get(case.instance, len(allowances))
+            allowance = allowances[number] if number < len(allowances) else allowances.max()
+            runs.append((case, self._cap(config, case, slack * self._settings.cap * allowance)))
+        return Challenge(config, runs)
+
+    def _scout(self) -> Challenge | None:
+        """Before there is a model: ever farther from the default, and ever more patient."""
+        space = self._problem.space
+        failures = self._adviser.runs * (not self._evidence.has_success)
+        config = space.sample(self._rng)
+        if (exchanges := 3 + 2 * failures) < len(config):
+            donor, config = config, space.default
+            for at in self._rng.sample(range(len(config)), exchanges):
+                config = self._exchanged(config, at, donor[at])
+        known = [run.runtime for run in self._evidence.of(space.default).values() if run.costs]
+        patience = self._seconds_worth(0.01) * 2 ** min(failures / 3, 50)
+        pool = list(self._adviser.history.instances)
+        for candidate in self._near(config):
+            if cases := self._open_cases(candidate, self._rng.sample(pool, len(pool)), 1):
+                seconds = 2 * self._settings.cap * max(known) if known else patience
+                return Challenge(candidate, [(cases[0], self._cap(candidate, cases[0], seconds))])
+        return None
+
+    def _instances(self, advice: Advice) -> list[int]:
+        """A random order that favours cheap instances at first and none in the end."""
+        evaluator, prices = self._evaluator, advice.plan.prices
+        shares = np.array([evaluator.share_of_budget(price, 1) for price in prices.tolist()])
+        thrift = self._settings.thrift * max(1 - evaluator.progress / 0.8, 0)
+        burdens = (shares / (shares.mean() or 1.0) + 0.3) ** thrift
+        waits = [self._rng.expovariate(1) for _ in advice.instances]
+        return [advice.instances[at] for at in np.argsort(burdens * waits)]
+
+    def _near(self, config: Config) -> Iterator[Config]:
+        """The configuration, a random walk from it, and lastly whatever a small space has left."""
+        yield config
+        space, rng = self._problem.space, self._rng
+        for _ in range(_ATTEMPTS):
+            at = rng.randrange(len(config))
+            value = space.sample(rng)[at] if space.parameters[at].is_numeric else None
+            yield (config := self._exchanged(config, at, value))
+        if self._grid is None:
+            self._grid = space.enumerate(_ENUMERABLE) or []
+        while self._grid:
+            yield self._grid[-1]
+            self._grid.pop()
+        yield from (space.sample(rng) for _ in range(_ATTEMPTS))
+
+    def reopen(self) -> None:
+        """Look at the whole of a small space again, as capped runs may have left gaps."""
+        self._grid = None
+
+    def _exchanged(self, config: Config, at: int, value: Value | None) -> Config:
+        space = self._problem.space
+        value = self._rng.choice(space.grid(at)) if value is None else value
+        return space.exchange(config, at, value) or config
+
+    def _open_cases(self, config: Config, instances: list[int], wanted: int) -> list[Case]:
+        problem, evidence = self._problem, self._evidence
+        if evidence.is_wrong(config):
+            return []
+        seeds = 1 if problem.deterministic else max(self._adviser.pool // problem.train_count, 1)
+        first = self._rng.randrange(seeds)
+        cases = chain((Case(instance, first) for instance in instances), self._cases)
+        found: dict[Case, None] = {}
+        for case in cases:
+            if not evidence.has_run(config, case) and (config, case) not in self.booked:
+                found[case] = None
+                if len(found) == wanted:
+                    break
+        return list(found)
+
+    def _cap(self, config: Config, case: Case, seconds: float) -> float | None:
+        problem, evaluator = self._problem, self._evaluator
+        if not problem.options.capping or timed_objective(problem) is None:
+            return None
+        # Where the budget counts runs, a cap saves none of it, and loses what the run would tell.
+        if evaluator.share_of_budget(seconds, 0) < evaluator.share_of_budget(0, 1):
+            seconds *= 3
+        earlier = self._evidence.of(config).get(case)
+        seconds = max(float(seconds), _LEAST_CAP, 3 * earlier.runtime if earlier else 0)
+        return seconds if seconds < problem.cutoff else None
+
+    def _seconds_worth(self, share: float) -> float:
+        per_second = self._evaluator.share_of_budget(1, 0)
+        return share / per_second if per_second else inf

@@ -1,0 +1,84 @@
+"""The bounded part of the evidence that the model sees, so that its cost stays flat."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+
+import numpy as np
+
+from paretune.daemon.scenario.objectives import TIMES, Floats
+from paretune.daemon.search.evidence import Evidence
+from paretune.daemon.search.guided.briefing import Observations
+from paretune.daemon.search.problem import Problem
+from paretune.daemon.space import Config
+from paretune.daemon.space.vectors import encode
+from paretune.protocol.runs import RunStatus
+
+MAX_INSTANCES = 160
+_MAX_RUNS = 16_000
+
+
+def timed_objective(problem: Problem) -> int | None:
+    """The objective that a slow run is bound to lose in. Without one, no run is capped."""
+    names = [None if each.maximize else each.name for each in problem.objectives]
+    return next((names.index(name) for name in TIMES if name in names), None)
+
+
+class History:
+    def __init__(self, problem: Problem, evidence: Evidence, size: int) -> None:
+        self._problem, self._evidence, self._size = problem, evidence, size
+        self._codes: dict[Config, Floats | None] = dict.fromkeys(problem.initial_configs())
+        self.instances: dict[int, int] = {}  # each one's number in the observations
+
+    def adopt(self, favourites: Iterable[Config]) -> int:
+        """Take in the evidence of earlier searches. Returns how many runs it holds."""
+        outcomes, train_count = self._evidence.outcomes, self._problem.train_count
+        by_runs = sorted(reversed(outcomes), key=lambda config: -len(outcomes[config]))
+        for config in [*reversed(by_runs[: self._size]), *favourites]:
+            self.add(config)
+        uses = Counter(case.instance for c in self._codes for case in self._evidence.of(c))
+        common = (instance for instance, _ in uses.most_common() if instance < train_count)
+        self.admit(islice(common, MAX_INSTANCES * 3 // 4))
+        return sum(map(len, outcomes.values()))
+
+    def add(self, config: Config) -> None:
+        self._codes.setdefault(config)
+
+    def admit(self, instances: Iterable[int]) -> None:
+        for instance in instances:
+            if len(self.instances) < MAX_INSTANCES:
+                self.instances.setdefault(instance, len(self.instances))
+
+    def forget(self, configs: list[Config], worth: Floats) -> None:
+        """Shrink to size, by dropping those of `configs` that are worth least."""
+        for index in np.argsort(worth)[: max(len(self._codes) - self._size, 0)]:
+            if np.isfinite(worth[index]):
+                del self._codes[configs[index]]
+
+    def observe(self) -> tuple[list[Config], Observations]:
+        evidence, numbers, space = self._evidence, self.instances, self._problem.space
+        configs = [c for c in self._codes if evidence.of(c) or c == space.default]
+        new = [config for config in configs if self._codes[config] is None]
+        self._codes.update(zip(new, encode(space, new), strict=True) if new else ())
+        wrong = np.array([evidence.is_wrong(config) for config in configs])
+        runs = [
+            (row, numbers[case.instance], outcome)
+            for row, config in enumerate(configs)
+            for case, outcome in islice(evidence.of(config).items(), _MAX_RUNS // len(configs))
+            if case.instance in numbers
+        ]
+        blank = (np.nan,) * len(self._problem.objectives)
+        rows = np.array([row for row, _, _ in runs], dtype=np.intp)
+        outcomes = [outcome for _, _, outcome in runs]
+        costs = np.array([outcome.costs or blank for outcome in outcomes]).reshape(-1, len(blank))
+        costs[wrong[rows]] = np.nan
+        return configs, Observations(
+            np.array([self._codes[config] for config in configs]),
+            len(numbers),
+            rows,
+            np.array([instance for _, instance, _ in runs], dtype=np.intp),
+            np.array([outcome.runtime for outcome in outcomes]),
+            costs,
+            np.array([outcome.status is RunStatus.CAPPED for outcome in outcomes]),
+            np.array([outcome.status is RunStatus.TIMEOUT for outcome in outcomes]),
+        )

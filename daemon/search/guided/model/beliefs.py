@@ -1,0 +1,23 @@
+"""The hyperparameters of a process. They pass through the daemon from one plan to the next."""
+
+from typing import NamedTuple
+
+from paretune.daemon.scenario.objectives import Floats
+from paretune.daemon.search.guided.model.warp import Warp
+
+
+class Beliefs(NamedTuple):
+    """Variances are in units of the spread among runs on one instance."""
+
+    relevance: Floats  # by parameter: the variance of the effect of changing it
+    noise: float = 0.3  # of a run
+    residual: float = 0.03  # of a configuration, beyond what its parameters explain
+    interaction: float = 0.5
+    reach: float = 2.0  # the squared distance over which interactions stay alike
+    drift: float = 0.05  # how effects change with the hardness of the instance
+    taste: float = 0.05  # how they differ between instances otherwise
+    gain: float = 0.0  # how the log of effects and noise grows with hardness
+    scatter: float = 0.5  # among one configuration's runs, beyond the instances' effects
+    instances: float = 1.0  # of the instances' effects
+    hardness: tuple[float, ...] = ()  # by instance: its effect, standardised
+    warp: Warp | None = None

@@ -1,0 +1,79 @@
+"""Configurations as feature vectors: zero at the default, and smooth along ordered values."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from paretune.daemon.scenario.objectives import Floats
+from paretune.daemon.space import Space
+from paretune.daemon.space.vectors import encode
+
+_NUMERIC_OPTIONS = 12
+
+
+class Embedding:
+    """Each parameter's first feature is its distance from the default.
+
+    An inactive parameter counts as being at its default, so that its parent takes the credit for
+    the switch.
+    """
+
+    def __init__(self, space: Space) -> None:
+        parameters = space.parameters
+        self._numeric = np.array([each.is_numeric for each in parameters])
+        self._sizes = np.array([len(each.values) or _NUMERIC_OPTIONS for each in parameters])
+        self.defaults = encode(space, [tuple(each.default for each in parameters)])[0]
+        waves = int(np.clip(40 // len(parameters), 3, 10))
+        columns: list[tuple[int, str, float]] = []  # the parameter, the kind and its argument
+        for at, each in enumerate(parameters):
+            size = self._sizes[at]
+            if size <= 2:
+                columns.append((at, "flag", 1.0))
+            elif each.kind == "categorical":
+                columns.append((at, "flag", np.sqrt(0.5)))
+                columns += [(at, "level", v) for v in range(size) if v != self.defaults[at]]
+            else:
+                columns += [(at, "distance", 0), (at, "slope", 0)]
+                columns += [(at, "wave", k) for k in range(2, min(2 + waves, size))]
+        self.owner, kinds, self._arguments = map(np.array, zip(*columns, strict=True))
+        self._of = {kind: np.flatnonzero(kinds == kind) for kind in _KINDS}
+        self._spans = np.where(self._numeric, 1, np.maximum(self._sizes - 1, 1))
+        self.departure = np.isin(kinds, ("flag", "distance")).astype(float)
+
+    def __call__(self, codes: Floats) -> Floats:
+        return self._features(np.where(np.isnan(codes), self.defaults, codes)[:, self.owner])
+
+    def _features(self, cells: Floats) -> Floats:
+        features = np.empty(cells.shape)
+        for kind, columns in self._of.items():
+            owner = self.owner[columns]
+            span = 1 if kind == "level" else self._spans[owner]
+            features[:, columns] = _KINDS[kind](
+                cells[:, columns] / span, self.defaults[owner] / span, self._arguments[columns]
+            )
+        return features
+
+    def options(self, rng: np.random.Generator, good: Floats) -> Floats:
+        """Codes to try, by option and parameter. Numbers are drawn anew, some near `good` rows."""
+        width = min(int(self._sizes.max()), 2 * _NUMERIC_OPTIONS)
+        first = np.where(self._sizes > width, rng.integers(self._sizes), 0)
+        listed = (first + np.arange(width)[:, None]) % self._sizes
+        shape = listed.shape
+        spread = (np.arange(width)[:, None] + rng.random(shape)) / width
+        near = np.where(np.isnan(good), self.defaults, good)[rng.integers(len(good), size=width)]
+        near = near + rng.normal(size=shape) * 10 ** rng.uniform(-2.5, -0.8, shape)
+        numbers = np.clip(np.where(rng.random(shape) < 0.35, near, 1.1 * spread - 0.05), 0, 1)
+        return np.vstack([self.defaults, np.where(self._numeric, numbers, listed)])
+
+
+_KINDS = {
+    "flag": lambda value, default, height: height * (value != default),
+    "level": lambda value, _, level: np.sqrt(0.5) * (value == level),
+    "distance": lambda value, default, _: 1.1 * np.abs(value - default),
+    "slope": lambda value, default, _: 1.1 * (value - default),
+    "wave": lambda value, default, k: (
+        0.7 / k**1.2 * (np.cos(np.pi * k * value) - np.cos(np.pi * k * default))
+    ),
+}
+
+embedding_of = lru_cache(maxsize=16)(Embedding)

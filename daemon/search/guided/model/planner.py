@@ -1,0 +1,112 @@
+"""One round of thinking: fit the model, rank the archive, and breed challengers from it."""
+
+import moocore
+import numpy as np
+
+from paretune.daemon.scenario.objectives import Floats
+from paretune.daemon.search.guided.briefing import Briefing, Flags, Indices, Plan
+from paretune.daemon.search.guided.history import timed_objective
+from paretune.daemon.search.guided.model.channel import Channel
+from paretune.daemon.search.guided.model.embedding import Embedding, embedding_of
+from paretune.daemon.search.guided.model.fitting import cost_per_second, fit
+from paretune.daemon.search.guided.model.moves import Descent, perturbed
+from paretune.daemon.search.guided.model.preferences import Preferences
+from paretune.daemon.search.guided.model.surfaces import Surfaces
+from paretune.daemon.space.vectors import decode
+
+_JUDGES = 48
+_LEAST_ARCHIVE = 3
+_PERTURBED = 0.1
+_RESTARTED = 0.01
+
+
+def plan(briefing: Briefing) -> Plan:
+    problem, seen = briefing.problem, briefing.observations
+    rng, embedding = np.random.default_rng(briefing.seed), embedding_of(problem.space)
+    channels, beliefs = fit(briefing, embedding)
+    eligible = np.zeros(len(seen.codes), dtype=bool)
+    eligible[seen.config[~np.isnan(seen.costs[:, 0])]] = True
+    judges = Preferences(channels, len(problem.objectives), _JUDGES, rng)
+    ranking = _ranking(judges, eligible, len(problem.objectives), 2 * problem.options.front_size)
+    codes, parents = _breed(briefing, embedding, channels, eligible, rng)
+
+    times = _times(briefing, channels, embedding(np.vstack([seen.codes, codes])))
+    observed, own = times[: len(seen.codes)], times[len(seen.codes) :]
+    # A challenger that is meant to trade time for something else gets some room for that.
+    allowances = np.clip(own, observed[parents], 2 * observed[parents])
+    worth = _worth(channels, len(seen.codes))
+    worth[[0, *ranking]] = np.inf
+    return Plan(
+        [decode(problem.space, row) for row in codes],
+        allowances,
+        observed[parents].mean(axis=0),
+        ranking,
+        observed.mean(axis=1),
+        worth,
+        beliefs,
+    )
+
+
+def _ranking(judges: Preferences, eligible: Flags, objectives: int, size: int) -> Indices:
+    """Over and over, the configuration that lessens the judges' regret most; then the rest of
+    the front, the most remote first; then, if these are few, the runners-up.
+    """
+    rows = np.flatnonzero(eligible)
+    regrets, losses = judges.of_observed()[rows], judges.losses[rows, :objectives]
+    taken, best = [], np.full(regrets.shape[1], np.inf)
+    while len(taken) < size and (regrets < best).any():
+        taken.append(int(np.minimum(regrets, best).sum(axis=1).argmin()))
+        best = np.minimum(best, regrets[taken[-1]])
+    points = losses / np.maximum(np.ptp(losses, axis=0), 1e-12)
+    rest = np.flatnonzero(moocore.is_nondominated(losses)) if objectives > 1 else rows[:0]
+    while len(taken) < size and len(rest := np.setdiff1d(rest, taken)):
+        gaps = np.linalg.norm(points[rest, None] - points[taken], axis=2).min(axis=1)
+        taken.append(int(rest[gaps.argmax()]))
+    runners_up = [at for at in np.argsort((regrets - best).min(axis=1)) if at not in taken]
+    return rows[[*taken, *runners_up][: max(len(taken), _LEAST_ARCHIVE)]]
+
+
+def _breed(
+    briefing: Briefing,
+    embedding: Embedding,
+    channels: list[Channel],
+    eligible: Flags,
+    rng: np.random.Generator,
+) -> tuple[Floats, Indices]:
+    """Challengers, and the archive member that each sets out from."""
+    space, count, known = briefing.problem.space, briefing.count, briefing.observations.codes
+    preferences = Preferences(channels, len(briefing.problem.objectives), count, rng)
+    regrets = np.where(eligible[:, None], preferences.of_observed(), np.inf)
+    parents = regrets.argmin(axis=0)
+    optimism = briefing.optimism * np.exp(0.3 * rng.standard_normal(count))
+    surfaces = [Surfaces(channel, optimism, rng) for channel in channels]
+    descent = Descent(space, embedding, surfaces, preferences, rng)
+    if not briefing.optimism:
+        return descent.run(known[parents], 16, briefing.settings.exchanges), parents
+    codes = descent.run(known[parents], 5, briefing.settings.exchanges)
+    # Blind moves, for what the model has wrongly written off.
+    luck, width = rng.random((count, 1)), known.shape[1]
+    odds = np.select([luck < _RESTARTED, luck < _PERTURBED], [1.0, min(2 / width, 0.5)])
+    return perturbed(space, embedding, codes, odds, rng), parents
+
+
+def _times(briefing: Briefing, channels: list[Channel], features: Floats) -> Floats:
+    """The expected CPU seconds by configuration and instance."""
+    seen, timed = briefing.observations, timed_objective(briefing.problem)
+    if timed is None:
+        totals = np.bincount(seen.instance, seen.runtime, seen.instance_count)
+        runs = np.bincount(seen.instance, minlength=seen.instance_count)
+        return np.tile((totals + seen.runtime.mean()) / (runs + 1), (len(features), 1))
+    process = channels[timed].process
+    values = process.by_instance(features) + 0.3 * process.run_deviation()
+    seconds = process.unwarp(values) / cost_per_second(briefing, timed)
+    return np.clip(seconds, seen.runtime.min(), briefing.problem.cutoff)
+
+
+def _worth(channels: list[Channel], count: int) -> Floats:
+    """How much of each row's fit is its own doing; newer rows count for more."""
+    worth = np.zeros(count)
+    for process in (channel.process for channel in channels):
+        noise = process.run_noise + process.row_noise
+        worth[process.layout.configs] += 1 - process.precision.diagonal() * noise
+    return worth * np.linspace(0.3, 1, count)

@@ -1,0 +1,133 @@
+"""A Gaussian process for one warped cost, over configurations and instances together.
+
+A run's value is the instance's effect, plus the configuration's, plus noise. The latter is a sum
+over parameters and a weaker term for their interactions, and both may drift with the hardness of
+the instance or differ between instances. One learned relevance per parameter scales all of these.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.special import erfcx
+
+from paretune.daemon.scenario.objectives import Floats
+from paretune.daemon.search.guided.briefing import Flags
+from paretune.daemon.search.guided.model.beliefs import Beliefs
+from paretune.daemon.search.guided.model.embedding import Embedding
+from paretune.daemon.search.guided.model.layout import Layout
+from paretune.daemon.search.guided.model.warp import renewed
+
+_LEVEL_VARIANCE = 10.0
+_HARM_VARIANCE = 0.1
+_IMPUTATIONS = 4
+
+
+class Process:
+    """The posterior under given beliefs. Censored costs are lower bounds."""
+
+    def __init__(
+        self,
+        embedding: Embedding,
+        features: Floats,
+        layout: Layout,
+        costs: Floats,
+        censored: Flags,
+        beliefs: Beliefs,
+        harm: float,
+    ) -> None:
+        self.embedding, self.layout, self.beliefs = embedding, layout, beliefs
+        self.costs, self.censored = costs, censored
+        self.hardness = hardness = np.zeros(len(layout.instance_runs))
+        hardness[: len(beliefs.hardness)] = beliefs.hardness
+        self.scales = np.sqrt(beliefs.relevance)[embedding.owner]
+        self.features = features * self.scales
+        self.warp = renewed(beliefs.warp, costs)
+        warped = self.warp(costs)
+        self._centre, self._spread = warped.mean(), layout.spread(warped)
+
+        self.gain = np.exp(beliefs.gain * hardness)  # how strongly each instance responds
+        self.instance_loadings = self.gain[:, None] * np.column_stack(
+            [
+                np.ones(len(hardness)),
+                np.sqrt(beliefs.drift) * hardness,
+                np.sqrt(beliefs.taste) * np.eye(len(hardness)),
+            ]
+        )
+        self.loadings = layout.shares @ self.instance_loadings
+        self.harms = self.features @ embedding.departure * self.loadings[:, 0]
+        self.prior_mean = harm * self.harms
+        self._factorise()
+        self._condition((warped - self._centre) / self._spread)
+        self.harm = harm + _HARM_VARIANCE * self.harms @ self.weights
+        self.level = _LEVEL_VARIANCE * self.weights.sum()
+
+    def _factorise(self) -> None:
+        beliefs, layout = self.beliefs, self.layout
+        gram = self.features @ self.features.T
+        self._norms = gram.diagonal().copy()
+        self.exponents = (gram - self._norms / 2 - self._norms[:, None] / 2) / beliefs.reach
+        self.interactions = beliefs.interaction * np.exp(self.exponents)
+        self.kernel = gram + self.interactions
+        self.coupling = self.loadings @ self.loadings.T
+        self.run_noise = beliefs.noise * (layout.shares @ self.gain**2) / layout.row_runs
+        self.row_noise = beliefs.residual * self.loadings[:, 0] ** 2
+        self.uncertainty = layout.instance_covariance(beliefs.scatter, beliefs.instances)
+        self.smoother = self.uncertainty / beliefs.scatter
+        trends = np.column_stack(
+            [
+                layout.shares @ np.linalg.cholesky(self.uncertainty),
+                np.sqrt(_HARM_VARIANCE) * self.harms,
+                np.full(len(gram), np.sqrt(_LEVEL_VARIANCE)),
+            ]
+        )
+        covariance = self.kernel * self.coupling
+        covariance += trends @ trends.T
+        covariance.flat[:: len(gram) + 1] += self.run_noise + self.row_noise
+        factor, _ = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
+        triangle, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
+        self.precision: Floats = triangle + triangle.T
+        self.precision.flat[:: len(gram) + 1] /= 2
+
+    def _condition(self, values: Floats) -> None:
+        """Replace each bound by the mean of what lies beyond it, given all other runs."""
+        layout, censored, scatter = self.layout, self.censored, self.beliefs.scatter
+        bounds, rows = values[censored], layout.row[censored]
+        runs = layout.row_runs[rows]
+        variance = 1 / (self.precision.diagonal()[rows] / runs**2 + (1 - 1 / runs) / scatter)
+        values[censored] += 0.5 * np.sqrt(variance)
+        for remaining in reversed(range(_IMPUTATIONS + 1 if len(rows) else 1)):
+            means, effects, self.within = layout.split(values, self.smoother)
+            self.weights = self.precision @ (means - self.prior_mean)
+            if remaining:
+                pull = self.weights[rows] / runs + self.within[censored] / scatter
+                expected = _mean_beyond(bounds, values[censored] - variance * pull, variance)
+                values[censored] += 0.7 * (expected - values[censored])
+        self.values = values
+        self.effects = effects + self.uncertainty @ (self.weights @ layout.shares)
+
+    def unwarp(self, values: Floats) -> Floats:
+        return self.warp.invert(self._centre + self._spread * values)
+
+    def interactions_with(self, features: Floats) -> Floats:
+        """The interaction kernel between scaled features and the rows."""
+        halves = (features**2).sum(axis=1, keepdims=True) / 2 + self._norms / 2
+        exponents = (features @ self.features.T - halves) / self.beliefs.reach
+        return np.asarray(self.beliefs.interaction * np.exp(exponents))
+
+    def by_instance(self, features: Floats) -> Floats:
+        """The expected warped value, by configuration and instance."""
+        scaled = features * self.scales
+        kernel = scaled @ self.features.T + self.interactions_with(scaled)
+        own = (kernel * self.weights) @ self.loadings @ self.instance_loadings.T
+        harm = np.outer(self.harm * scaled @ self.embedding.departure, self.gain)
+        return np.asarray(self.level + self.effects + own + harm)
+
+    def run_deviation(self) -> Floats:
+        """How far a run on each instance strays from `by_instance`."""
+        noise = (self.beliefs.noise + self.beliefs.residual) * self.gain**2
+        unknown = 1 / (1 / self.beliefs.instances + self.layout.instance_runs / noise)
+        return np.asarray(np.sqrt(noise + unknown))
+
+
+def _mean_beyond(bound: Floats, mean: Floats, variance: Floats) -> Floats:
+    distance = np.maximum((bound - mean) / np.sqrt(2 * variance), -20)
+    return np.asarray(mean + np.sqrt(2 * variance / np.pi) / erfcx(distance))

@@ -1,0 +1,57 @@
+"""Monotone maps under which effects add up and noise is even: shifted logarithms."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from paretune.daemon.scenario.objectives import Floats
+
+_CANDIDATES = 10
+
+
+class Warp(NamedTuple):
+    """log(cost - edge + shift). With sign -1 it is mirrored, for a long tail of good values.
+
+    A small shift strips a start-up time that no configuration saves; a large one is nearly linear.
+    """
+
+    sign: int
+    edge: float  # the least of sign * cost
+    shift: float
+
+    def __call__(self, costs: Floats) -> Floats:
+        return self.sign * np.log1p(np.maximum(self.sign * costs - self.edge, 0) / self.shift)
+
+    def invert(self, values: Floats) -> Floats:
+        sizes = self.edge + self.shift * np.expm1(np.minimum(self.sign * values, 40))
+        return self.sign * (np.maximum(sizes, 0) if self.edge >= 0 else sizes)
+
+    def slope(self, costs: Floats) -> Floats:
+        return 1 / (np.maximum(self.sign * costs - self.edge, 0) + self.shift)
+
+
+def candidate_warps(costs: Floats) -> list[Warp]:
+    signs = (1, -1) if costs.max() <= 0 else (1,)
+    return [
+        Warp(sign, float((sign * costs).min()), float(shift))
+        for sign in signs
+        for shift in np.geomspace(*_shift_range(sign * costs), _CANDIDATES)
+    ]
+
+
+def renewed(warp: Warp | None, costs: Floats) -> Warp:
+    """The same kind of warp for new costs; at first, the one nearest a plain logarithm."""
+    sign = warp.sign if warp else 1
+    edge = float((sign * costs).min())
+    shift = warp.shift if warp else abs(edge)
+    return Warp(sign, edge, float(np.clip(shift, *_shift_range(sign * costs))))
+
+
+def _shift_range(values: Floats) -> tuple[float, float]:
+    """Likelihood grows without bound as the shift shrinks, the faster the more values tie."""
+    gaps = np.sort(values - values.min())
+    positive = gaps[gaps > 0]
+    if not len(positive):
+        return 1.0, 1.0
+    tied = 1 - len(positive) / len(gaps)
+    return positive[int(len(positive) * min(0.03 + tied, 0.5))], 4 * positive[-1]

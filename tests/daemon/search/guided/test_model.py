@@ -1,0 +1,73 @@
+"""The model against data whose truth is known."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paretune.daemon.search.guided.model.beliefs import Beliefs
+from paretune.daemon.search.guided.model.embedding import Embedding
+from paretune.daemon.search.guided.model.layout import Layout
+from paretune.daemon.search.guided.model.learning import improved
+from paretune.daemon.search.guided.model.process import Process
+from paretune.daemon.search.guided.model.warp import candidate_warps
+from tests.daemon.search.guided.toys import problem
+
+EMBEDDING = Embedding(problem({f"p{k}": ["a", "b"] for k in range(10)}).space)
+FLIP_FIRST = EMBEDDING(np.array([[0.0] * 10, [1.0] + [0.0] * 9]))
+
+
+def fitted(codes, instances, costs, censored=None):
+    layout = Layout(np.arange(len(codes)), instances, instances.max() + 1)
+    censored = np.zeros(len(costs), dtype=bool) if censored is None else censored
+    beliefs = usual = Beliefs(np.full(10, 0.1))
+    for _ in range(15):
+        process = Process(EMBEDDING, EMBEDDING(codes), layout, costs, censored, beliefs, 0.0)
+        beliefs = improved(process, usual.relevance, 1.4)
+    return process
+
+
+def factor_of_first(process):
+    without, with_it = process.unwarp(process.by_instance(FLIP_FIRST))
+    return np.median(with_it / without)
+
+
+def sample(seed, runs=200):
+    """The first parameter triples the cost, and the others do nothing."""
+    rng = np.random.default_rng(seed)
+    codes, instances = rng.integers(2, size=(runs, 10)).astype(float), rng.integers(6, size=runs)
+    return codes, instances, 3 ** codes[:, 0] * np.exp(rng.normal(0, 0.4, runs))
+
+
+def test_the_parameter_that_matters_is_found_among_very_unequal_instances():
+    codes, instances, costs = sample(1)
+    process = fitted(codes, instances, costs * 4.0**instances)
+    relevance = process.beliefs.relevance
+    assert relevance[0] > 10 * relevance[1:].max()
+    assert 2.5 < factor_of_first(process) < 3.6
+
+
+def test_a_configuration_is_not_blamed_for_having_met_the_hard_instances():
+    codes, instances, costs = sample(2)
+    instances = np.where(codes[:, 0], instances % 4, 2 + instances % 4)
+    assert 2.3 < factor_of_first(fitted(codes, instances, costs * 2.0**instances)) < 3.9
+
+
+def test_capped_runs_count_as_bounds_and_not_as_costs():
+    codes, instances, costs = sample(3)
+    bounds = np.minimum(costs, 2.2)
+    assert factor_of_first(fitted(codes, instances, bounds)) < 2.3
+    assert 2.4 < factor_of_first(fitted(codes, instances, bounds, costs > 2.2)) < 4
+
+
+def test_the_warp_learns_a_start_up_time():
+    codes, instances, costs = sample(4)
+    warp = fitted(codes, instances, 50 + costs * 2.0**instances).warp
+    assert 48 < warp.edge - warp.shift < 51
+
+
+@given(st.lists(st.integers(-(10**6), 10**6), min_size=1, max_size=20), st.integers(-9, 9))
+def test_every_warp_keeps_the_order_and_can_be_undone(numbers, exponent):
+    costs = np.sort(numbers) * 10.0**exponent
+    for warp in candidate_warps(costs):
+        assert (np.diff(warp(costs)) >= 0).all()
+        assert np.allclose(warp.invert(warp(costs)), costs, atol=1e-9 * np.abs(costs).max())

@@ -1,0 +1,126 @@
+"""Seeds, slots, restarts, and what thinking may cost."""
+
+import pickle
+import random
+import subprocess
+import sys
+
+import anyio
+
+from paretune.daemon.search import tuning
+from paretune.daemon.search.guided import Guided
+from tests.daemon.search.guided.toys import (
+    MEMORY,
+    RUNTIME,
+    SWITCHES,
+    Session,
+    problem,
+    slowness,
+    switches,
+)
+from tests.memory import MemoryEvaluator, run_virtually
+
+
+class SlowThinker(MemoryEvaluator):
+    """Pickles as a worker process would, and takes virtual time over it."""
+
+    def __init__(self, *args, **options):
+        super().__init__(*args, **options)
+        self.briefings, self.idle, self._rng = [], [], random.Random(len(options))
+
+    async def think(self, function, *args):
+        self.briefings.append(args[0])
+        await anyio.sleep(self._rng.uniform(0.2, 1))
+        self.idle.append((self.progress, self.slots - len(self._flights)))
+        return pickle.loads(pickle.dumps(function(*pickle.loads(pickle.dumps(args)))))
+
+
+def test_with_one_slot_a_seed_fixes_the_session_however_long_thinking_takes():
+    scenario = problem(SWITCHES, [RUNTIME, MEMORY])
+    first = Session(scenario, switches, runs=90)
+    again = Session(scenario, switches, runs=90, kind=SlowThinker)
+    assert (first.paid, first.front) == (again.paid, again.front)
+    assert first.paid != Session(scenario, switches, runs=90, seed=2).paid
+
+
+def test_sixteen_slots_stay_busy_while_the_model_thinks():
+    session = Session(problem(SWITCHES), switches, seconds=250, slots=16, kind=SlowThinker)
+    idle = [slots for progress, slots in session.evaluator.idle if progress < 0.85]
+    assert len(idle) > 5
+    assert max(idle) == 0
+    assert [slowness(values) for values in session.members] == [1 / 8]
+
+
+def test_a_second_session_starts_where_the_first_ended():
+    cache, scenario = {}, problem(SWITCHES)
+    Session(scenario, switches, runs=200, cache=cache)
+    second = Session(scenario, switches, runs=25, cache=cache, seed=2)
+    assert [slowness(values) for values in second.members] == [1 / 8]
+
+
+def test_a_restart_keeps_the_front_and_repeats_no_run():
+    cache, scenario = {}, problem(SWITCHES, [RUNTIME, MEMORY])
+    first = Session(scenario, switches, runs=120, cache=cache)
+    state = first.strategy.save()
+    assert Guided(first.evaluator, 1, state).save() == state
+
+    class Spent(MemoryEvaluator):
+        progress = 1.0
+
+    restored = Session(scenario, switches, cache=cache, state=state, kind=Spent)
+    assert (restored.front, restored.paid) == (first.front, [])
+    extended = Session(scenario, switches, runs=30, cache=cache, state=state)
+    finished = {(config, case) for config, case, outcome in first.paid if outcome.costs}
+    assert finished.isdisjoint((config, case) for config, case, _ in extended.paid)
+
+
+def test_a_state_of_another_version_is_set_aside():
+    session = Session(problem(SWITCHES), switches, runs=20, state=b'{"version": 0, "members": 1}')
+    assert len(session.members) == 1
+
+
+def test_the_front_is_valid_and_improves_while_the_search_runs():
+    scenario, fronts, strategies = problem(SWITCHES), [], []
+
+    class Watcher(MemoryEvaluator):
+        async def run(self, config, case, cap=None):
+            fronts.append(front := strategies[0].front())
+            for member in [scenario.space.default, *front.members]:
+                assert all(self.evidence.has_run(member, common) for common in front.cases)
+            return await super().run(config, case, cap)
+
+    evaluator = Watcher(scenario, switches, runs=300, slots=4)
+    strategies.append(Guided(evaluator, 1, None))
+    run_virtually(tuning.search(strategies[0], evaluator))
+    assert slowness(scenario.space.values(fronts[-1].members[0])) <= 1 / 4
+
+
+def test_given_configurations_are_tried_first():
+    scenario = problem(SWITCHES, initial=({"s1": "on", "s4": "on", "s7": "on"},))
+    session = Session(scenario, switches, runs=30)
+    assert [config for config, *_ in session.paid[:2]] == scenario.initial_configs()
+    assert slowness(session.members[0]) == 1 / 8
+
+
+def test_capping_can_be_turned_off():
+    session = Session(problem(SWITCHES, capping=False), switches, seconds=80)
+    assert all(outcome.costs for *_, outcome in session.paid)
+
+
+def test_the_model_stays_bounded_and_is_consulted_less_when_runs_are_cheap(monkeypatch):
+    monkeypatch.setattr(Guided, "settings", Guided.settings._replace(window=60, growth=0))
+
+    def briefings(pace):
+        def target(values, case):
+            return {"runtime": pace * switches(values, case)["runtime"]}
+
+        return Session(problem(SWITCHES), target, runs=300, kind=SlowThinker).evaluator.briefings
+
+    cheap, dear = briefings(0.001), briefings(1)
+    assert len(cheap) < len(dear) * 0.75
+    assert max(len(briefing.observations.codes) for briefing in dear) < 75
+
+
+def test_the_daemon_can_brief_the_model_without_loading_scipy():
+    code = "import sys, paretune.daemon.search.guided; sys.exit('scipy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
