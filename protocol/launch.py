@@ -67,27 +67,30 @@ def private_daemon(home: Home, cores: int | None = None) -> Iterator[None]:
 
 def dismiss_dormant_daemon(home: Home) -> None:
     """Make way for another daemon: one that was started only to look has no work to lose."""
-    daemon = find_daemon(home)
-    if daemon and daemon.dormant:
-        stop_daemon(home)
-    elif daemon:
-        raise _taken_by(daemon, home)
+    with suppress(NotRunning), Connection(home) as connection:
+        if not connection.identity.dormant:
+            raise _taken_by(connection.identity, home)
+        _stop(connection)
 
 
 def stop_daemon(home: Home) -> int | None:
     """Stop a daemon of any version and wait until it is gone. Its process id, if there was one."""
-    try:
-        connection = Connection(home)
-    except NotRunning:
-        return None
-    with connection, suppress(ConnectionLost):
+    with suppress(NotRunning), Connection(home) as connection:
+        _stop(connection)
+        return connection.identity.pid
+    return None
+
+
+def _stop(connection: Connection) -> None:
+    with suppress(ConnectionLost):
         connection.exchange(StopDaemon(), PATIENCE)
     pid, deadline = connection.identity.pid, time.monotonic() + PATIENCE
     while _is_alive(pid):
         if time.monotonic() > deadline:
-            raise DaemonError(f"the daemon (process {pid}) does not exit; see {home.log}")
+            raise DaemonError(
+                f"the daemon (process {pid}) does not exit; see {connection.home.log}"
+            )
         time.sleep(_POLL)
-    return pid
 
 
 def _launch(home: Home, command: list[str], stdin: int) -> subprocess.Popen[bytes]:

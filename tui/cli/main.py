@@ -78,14 +78,7 @@ def main() -> NoReturn:
     as_json = "--json" in takewhile("--".__ne__, sys.argv[1:])
     try:
         sys.exit(paretune.main(prog_name="paretune", standalone_mode=False, obj={JSON: as_json}))
-    except (
-        click.ClickException,
-        click.Abort,
-        RequestError,
-        DaemonError,
-        OSError,
-        UnicodeError,
-    ) as error:
+    except Exception as error:
         failure = _failure(error)
         if as_json:
             print_json({"error": {"kind": failure.kind, "message": str(failure), **failure.facts}})
@@ -114,4 +107,7 @@ def _failure(error: Exception) -> Failed:
             return Failed("bad_input", f"a name or path is not UTF-8: {error}", status=2)
         case DaemonError():
             return Failed("daemon", str(error))
-    return Failed("system", str(error))
+        case OSError():
+            return Failed("system", str(error))
+    sys.excepthook(type(error), error, error.__traceback__)
+    return Failed("internal_error", f"a fault in Paretune: {error!r}")

@@ -5,12 +5,10 @@ import sys
 import time
 from typing import Self
 
-import click
-
 from paretune.protocol import Session
 from paretune.tui.cli.output import say
 from paretune.tui.views.sessions import progress_line
-from paretune.tui.views.text import inert_lines
+from paretune.tui.views.text import notes, screen_width
 
 _SHORTEST_GAP, _LONGEST_GAP = 2.0, 600.0
 
@@ -38,7 +36,7 @@ class Progress:
             self.announce(progress_line(session))
 
     def notice(self, text: str) -> None:
-        self.announce(click.style("Note: ", fg="yellow") + "\n".join(inert_lines(text)))
+        self.announce("\n".join(notes([text], screen_width())))
 
     def announce(self, line: str) -> None:
         """A line that stays."""

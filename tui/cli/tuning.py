@@ -18,7 +18,7 @@ from paretune.tui.cli.follow import Interrupts, follow
 from paretune.tui.cli.foreground import foreground_client, keyed, look_command
 from paretune.tui.cli.output import json_option, say, show
 from paretune.tui.views.sessions import details, headline, limits
-from paretune.tui.views.text import count, inert
+from paretune.tui.views.text import count, inert, notes, screen_width
 
 _RUNS = click.IntRange(1, 2**62)
 _detach_option = click.option(
@@ -149,7 +149,8 @@ def _budget(target_time: float | None, wall_time: float | None, runs: int | None
 def _announce(session: Session) -> None:
     name = f"Session {session.session} ({inert(session.name)})"
     if session.state.is_active:
-        say(f"{name} has a budget of {limits(session.budget)}.")
+        budget = f"{name} has a budget of {limits(session.budget)}."
+        say(budget, *notes(session.notices, screen_width()))
     elif session.state is not State.FAILED:
         say(f"{name} is already {session.state}.")
 

@@ -41,7 +41,7 @@ def cost_tables(session: Session, width: int) -> Lines:
     if not points:
         return []
     rows, objectives = list(points.values()), session.objectives
-    fold = max(8, (width - _LABEL_AND_UNSOLVED) // len(objectives) - len(GAP))
+    fold = min(16, max(8, (width - _LABEL_AND_UNSOLVED) // len(objectives) - len(GAP)))
     training = [(point.costs, point.unsolved, point.runs) for point in rows]
     blocks = [_cost_block("Training", objectives, training, fold)]
     if any(point.test_costs for point in rows):
@@ -61,18 +61,24 @@ def _cost_block(
     rows: Sequence[tuple[Costs, float | None, int]],
     fold: int,
 ) -> Lines:
-    headings = [
-        [*textwrap.wrap(inert(o.name), fold), dim(("max " if o.maximize else "") + o.statistic)]
-        for o in objectives
-    ]
-    headings.append(["unsolved", ""])
+    names = zip_longest(
+        *(_fold(inert(o.name), fold) for o in objectives), ["unsolved"], fillvalue=""
+    )
+    statistics = [dim(("max " if o.maximize else "") + o.statistic) for o in objectives]
     columns = [numbers([costs.get(o.name) for costs, _, _ in rows]) for o in objectives]
     columns.append([_unsolved(share) for _, share, _ in rows])
-    head = zip_longest(*headings, fillvalue="")
-    lines = table([*head, *zip(*columns, strict=True)], ">" * len(columns))
+    lines = table([*names, statistics, *zip(*columns, strict=True)], ">" * len(columns))
     runs = sorted({runs for _, _, runs in rows if runs}) or [0]
     each = count(runs[-1], "run") if len(runs) == 1 else f"{runs[0]:,}-{runs[-1]:,} runs"
     return [f"{bold(title)}, {each} each", *lines]
+
+
+def _fold(name: str, width: int) -> Lines:
+    """Broken after underscores where it can be."""
+    if len(name) <= width:
+        return [name]
+    lines = textwrap.wrap(name.replace("_", "_\v"), width, replace_whitespace=False)
+    return [line.replace("\v", "") for line in lines]
 
 
 def _unsolved(share: float | None) -> str:
@@ -93,11 +99,12 @@ def differences(session: Session, width: int) -> Lines:
             continue
         for row, (name, difference) in enumerate(point.versus_default.items()):
             described = _difference(difference, baseline.get(name, 0.0))
-            rows.append(
-                ["" if row else label, shorten(inert(name), max(12, width - 60)), *described]
-            )
+            rows.append(["" if row else label, inert(name), *described])
     if not rows:
         return []
+    excess = max(map(cells, table(rows, "<<>><<"))) - width
+    room = max(12, max(len(name) for _, name, *_ in rows) - excess)
+    rows = [[label, shorten(name, room), *rest] for label, name, *rest in rows]
     where = "test" if tested else "training"
     title = f"{bold('Difference from the default')} on {where} instances, with its 95% interval"
     return [title, *table(rows, "<<>><<")]

@@ -15,6 +15,7 @@ from paretune.tui.views.text import (
     hang,
     inert,
     inert_lines,
+    notes,
     number,
     paragraphs,
     wrap,
@@ -66,11 +67,10 @@ def check_report(report: CheckReport, width: int) -> Lines:
     lines = [line for name, fact in facts.items() for line in wrap(fact, width, _label(name))]
     if not report.scenario:
         lines += hang(_label("Defaults"), settings(report.space.defaults, width - _LABEL))
-    note = style("Note: ", fg="yellow")
     return paragraphs(
         lines,
         run_details(report.trial, width, "Trial of the default") if report.trial else [],
-        [line for text in report.notes for line in wrap(text, width, note)],
+        notes(report.notes, width),
     )
 
 

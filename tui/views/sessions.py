@@ -15,6 +15,7 @@ from paretune.tui.views.text import (
     count,
     duration,
     inert,
+    notes,
     number,
     paragraphs,
     percent,
@@ -98,14 +99,13 @@ def details(session: Session, width: int) -> Lines:
     costs = front.cost_tables(session, width)
     if session.front and session.phase in ("search", "confirm"):
         costs.append("This front is provisional: it has not been confirmed.")
-    note = style("Note: ", fg="yellow")
     return paragraphs(
         head,
         costs,
         front.differences(session, width),
         front.changes(session, width),
         [bold(line) for line in wrap(session.verdict, width)],
-        [line for notice in session.notices for line in wrap(notice, width, note)],
+        notes(session.notices, width),
     )
 
 

@@ -91,6 +91,10 @@ def wrap(text: str, width: int, label: str = "") -> Lines:
     return hang(label, lines)
 
 
+def notes(texts: Iterable[str], width: int) -> Lines:
+    return [line for text in texts for line in wrap(text, width, style("Note: ", fg="yellow"))]
+
+
 def hang(label: str, lines: Lines) -> Lines:
     """`label` before the first line, and as many blanks before the others."""
     return [(" " * cells(label) if i else label) + line for i, line in enumerate(lines)]
