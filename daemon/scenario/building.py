@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -100,8 +100,12 @@ def _objective(name: str, keys: ObjectiveKeys) -> Objective:
     return Objective(name, statistic, keys.maximize, keys.pattern, keys.failure)
 
 
+def _only_numbered(names: Iterable[str]) -> bool:
+    return all(name in MEASURED or re.fullmatch(r"cost\d+", name) for name in names)
+
+
 def _costs_uncounted(target: Target, table: Mapping[str, Any]) -> bool:
-    return target.protocol == "moparamils" and not target.costs and set(table) <= set(MEASURED)
+    return target.protocol == "moparamils" and not target.costs and _only_numbered(table)
 
 
 def _objectives(document: Document, top: Top, target: Target) -> tuple[Objective, ...]:

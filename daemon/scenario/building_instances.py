@@ -1,6 +1,9 @@
 """The [instances] table."""
 
+import os
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from paretune.daemon.scenario.document import Document
 from paretune.daemon.scenario.instance_lists import (
@@ -8,6 +11,7 @@ from paretune.daemon.scenario.instance_lists import (
     Layout,
     absolute,
     locate,
+    matching,
     read_source,
     some,
 )
@@ -31,7 +35,7 @@ def build_instances(
         raise document.error("test instances need training instances", "instances", "test")
     listed_test = None if isinstance(keys.test, float) else keys.test
     train = _entries(document, keys.train, "train", keys.train_folder, target)
-    test = _entries(document, listed_test, "test", keys.test_folder or keys.train_folder, target)
+    test = _entries(document, listed_test, "test", keys.test_folder, target)
     entries = [*train, *test]
     if keys.must_exist is None and target.protocol not in ("plain", "irace"):
         _wrapper_may_know(entries, notes)
@@ -66,29 +70,45 @@ def _entries(
 ) -> list[Entry]:
     if source is None:
         return []
-    place = "instances", key
-    bases = list(dict.fromkeys([Path(target.folder), document.path.parent]))
+    home, place = document.path.parent, ("instances", key)
     prefix = [document.existing(folder, "instances", f"{key}_folder")] if folder else []
     if isinstance(source, str):
-        layout: Layout = "info" if target.protocol == "irace" else "seed"
-        if target.protocol == "plain" and "{info}" not in "".join(target.command):
-            layout = "name"
-        path = Path(absolute(document.path.parent, source))
-        near = [path.parent, *reversed(bases)] if layout == "name" else [*bases, path.parent]
-        found = read_source(source, document.path.parent, prefix or near, layout, document.notes)
-        if found is None:
-            raise document.error(f"there is no list file or folder {path}", *place)
-        return found
-    if not source:
-        raise document.error(f"{key} holds no instances", *place)
-    entries, line = [], document.line(*place)
-    for item in source:
-        one = document.section(
-            OneInstance, {"name": item} if isinstance(item, str) else item, *place
+        path = Path(absolute(home, source))
+        bases = [Path(target.folder), path.parent]
+        bases = prefix or ([path.parent, home, *bases] if target.protocol == "plain" else bases)
+        entries = read_source(
+            source, home, list(dict.fromkeys(bases)), _layout(target), document.notes
         )
-        if "\0" in one.name + one.info:
-            raise document.error("an instance holds a NUL character", *place)
-        listed = Instance(one.name, one.info, one.seed, as_answer(one.answer))
-        file = locate(listed, prefix or bases[::-1])
-        entries.append(Entry(file or listed, document.path, line, file is not None))
-    return entries
+        if entries is None:
+            raise document.error(f"there is no list file or folder {path}", *place)
+    else:
+        bases = prefix or [home, Path(target.folder)]
+        entries = [entry for item in source for entry in _inline(document, item, bases, place)]
+    if not entries:
+        raise document.error(f"{key} holds no instances", *place)
+    return [_under(prefix[0], entry) for entry in entries] if prefix else entries
+
+
+def _layout(target: Target) -> Layout:
+    if target.protocol == "plain" and "{info}" not in "".join(target.command):
+        return "name"
+    return "info" if target.protocol == "irace" else "seed"
+
+
+def _under(folder: Path, entry: Entry) -> Entry:
+    name = os.path.join(folder, entry.instance.name)
+    return entry._replace(instance=replace(entry.instance, name=name, listed=""))
+
+
+def _inline(
+    document: Document, item: object, bases: list[Path], place: tuple[str, str]
+) -> list[Entry]:
+    if isinstance(item, str) and "*" in item and (files := matching(item, bases[0])):
+        return files
+    table = item if isinstance(item, dict) else {"name": str(item)}
+    one = document.section(OneInstance, table, *place)
+    if "\0" in one.name + one.info:
+        raise document.error("an instance holds a NUL character", *place)
+    listed = Instance(one.name, one.info, one.seed, as_answer(one.answer))
+    file = locate(listed, bases)
+    return [Entry(file or listed, document.path, document.line(*place), file is not None)]

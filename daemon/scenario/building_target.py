@@ -21,6 +21,7 @@ from paretune.daemon.scenario.template import Template
 from paretune.daemon.scenario.wrappers import WRAPPERS
 from paretune.daemon.space import SpaceSpec
 
+MAX_COMMAND = 32_768
 _SHELL_WORDS = {"|", "||", "&&", ">", ">>", "<", "2>", "2>&1"}
 _SCRIPT = re.compile(r"[^-{}\s=][^{}\s=]*\.(py|rb|sh|pl|jl|jar|R)")
 _INTERPRETER = re.compile(r"(python|pypy|ruby|perl|julia|java|Rscript|bash|sh)[\d.]*")
@@ -86,6 +87,9 @@ def _command(
         raise document.error(f"{key}: {str(error).lower()}", "target", key) from None
     if not words or not words[0] or any("\0" in word for word in words):
         raise document.error(f"{key} must start with a program and hold no NUL", "target", key)
+    if sum(map(len, words)) > MAX_COMMAND:
+        cause = f"{key} is longer than the limit of {MAX_COMMAND} characters"
+        raise document.error(cause, "target", key)
     if sign := next((word for word in words if word in _SHELL_WORDS), None):
         cause = f'there is no shell to read {sign!r}; write ["sh", "-c", "..."] or use a script'
         raise document.error(cause, "target", key)

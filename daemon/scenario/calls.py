@@ -84,7 +84,7 @@ class Calls:
         seed: int,
         cutoff: float,
     ) -> tuple[str, ...]:
-        params = self.params(values)
+        params = self.params(values, everything=template is self.checker)
         texts = {n: self._text(values[n]) for n in template.used - self._own if n in values}
         texts.update(
             instance=instance.name, seed=str(seed), cutoff=number_text(cutoff), info=instance.info
@@ -99,12 +99,9 @@ class Calls:
         target, wrapper = self._target, WRAPPERS[self._target.protocol]
         if target.deterministic and instance.seed is None and wrapper.fixed_seed is not None:
             seed = wrapper.fixed_seed
-        # Wrappers look instances up in tables of their own, under the name in the list.
-        as_listed = os.path.normpath(os.path.join(target.folder, instance.listed)) == instance.name
         return {
-            "instance": instance.listed
-            if as_listed and target.protocol != "irace"
-            else instance.name,
+            # Wrappers look instances up in folders and tables of their own, by the listed name.
+            "instance": instance.listed or instance.name,
             "info": instance.info or wrapper.no_info,
             "seed": str(seed),
             "cutoff_length": str(target.cutoff_length),

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+import paretune.scenarios
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.instance_lists import absolute
 from paretune.daemon.scenario.results import quoted
@@ -19,6 +20,8 @@ from paretune.protocol.durations import parse_duration
 Section = TypeVar("Section", bound=msgspec.Struct)
 
 MAX_DEPTH = 16
+BUNDLED = Path(os.path.realpath(paretune.scenarios.__file__)).parent
+BUNDLED_PREFIX = "paretune:"  # of a path among the bundled files, wherever they are installed
 _KEY = r"""(?:[\w-]+|"[^"\n]*"|'[^'\n]*')"""
 _DOTTED = rf"{_KEY}(?:[ \t]*\.[ \t]*{_KEY})*"
 _STATEMENT = re.compile(
@@ -49,6 +52,7 @@ class Document:
     root: dict[str, Any]
     lines: dict[tuple[str, ...], int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    foreign: bool = False  # translated from another tool's format
 
     def line(self, *keys: str) -> int | None:
         """Where the key stands, or else the nearest table around it."""
@@ -56,7 +60,8 @@ class Document:
         return next((self.lines[path] for path in enclosing if path in self.lines), None)
 
     def existing(self, name: str, *keys: str) -> Path:
-        path = absolute(self.path.parent, name)
+        folder = BUNDLED if name.startswith(BUNDLED_PREFIX) else self.path.parent
+        path = absolute(folder, name.removeprefix(BUNDLED_PREFIX))
         if not os.path.exists(path):
             raise self.error(f"{path} does not exist", *keys)
         return Path(path)

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -56,15 +57,18 @@ class FeatureTable:
         return notes
 
 
+def _separator(line: str) -> str:
+    """The sign that the line's last number follows: a name may hold any of the others."""
+    ending = re.search(r"[\t;|][^\t;|]*+$", re.sub(r'"[^"]*+"', "", line))
+    return (
+        ending[0][0] if ending and not re.search(r"[^\d\s;|+-]\d*+,|,[^,]*+,", ending[0]) else ","
+    )
+
+
 def _read_rows(path: Path) -> tuple[list[Row], str]:
     text = read_text(path)
-    last = text.rstrip("\n\t ,;").rpartition("\n")[2]
-    unquoted = re.sub(r'"[^"]*"', "", last)
-    # A separator must be followed by numbers: a name may hold another of these signs.
-    ending = re.search(r"[\t;|][^\t;|]*$", unquoted)
-    separator = ","
-    if ending and not re.search(r"[^\d\s\t;|+-]\d*,|,.*,", ending[0]):
-        separator = ending[0][0]
+    lines = [line for line in text.split("\n") if re.search(r"[,\t;|]", line) and line[0] != "#"]
+    separator = statistics.mode([*map(_separator, lines[:-21:-1]), ","])
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]

@@ -86,22 +86,19 @@ def _readings(text: str, seeded: bool) -> Iterator[Instance]:
 def read_list(path: Path, bases: Sequence[Path], layout: Layout) -> list[Entry]:
     lines = list(islice(meaningful_lines(path), MAX_INSTANCES + 1))
     _check_count(len(lines), path)
-    seeded = layout != "info" and all(re.match(r'"?-?\d+"?[\s,;]', text) for _, text in lines)
-    entries = []
-    for number, text in lines:
-        found = locate(Instance(text), bases)
-        if found is None:
-            readings = list(_readings(text, seeded))
-            files = (
-                hit for r in readings if (hit := locate(r, bases)) and os.path.isfile(hit.name)
-            )
-            found = next(files, None)
-        if found is None:
-            named = readings[0] if readings and layout != "name" else Instance(text)
-            entries.append(Entry(named, path, number))
-        else:
-            entries.append(Entry(found, path, number, exists=True))
-    return entries
+    return [_entry(text, bases, layout, path, number) for number, text in lines]
+
+
+def _entry(text: str, bases: Sequence[Path], layout: Layout, path: Path, line: int) -> Entry:
+    if found := locate(Instance(text), bases):
+        return Entry(found, path, line, exists=True)
+    text = re.sub(r"\s#(\s.*)?$", "", text).rstrip()
+    has_fields = re.search(r"[\s,;\"]", text)
+    readings = list(_readings(text, seeded=layout != "info")) if has_fields else []
+    for reading in (Instance(text), *readings):
+        if (found := locate(reading, bases)) and os.path.isfile(found.name):
+            return Entry(found, path, line, exists=True)
+    return Entry(readings[0] if readings and layout != "name" else Instance(text), path, line)
 
 
 def _check_count(count: int, source: Path | str) -> None:
@@ -113,7 +110,8 @@ def _check_count(count: int, source: Path | str) -> None:
 
 def _files(paths: Iterable[str], source: Path | str) -> list[str]:
     files = sorted(islice((p for p in paths if not os.path.isdir(p)), MAX_INSTANCES + 1))
-    _check_count(len(files), source)
+    if files:
+        _check_count(len(files), source)
     for file in files:
         if not os.path.exists(file):
             raise InputError("is a link to a file that does not exist", file)
@@ -123,8 +121,13 @@ def _files(paths: Iterable[str], source: Path | str) -> list[str]:
 
 
 def _walk(folder: Path) -> Iterator[str]:
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+    seen = set()  # links may lead in a circle
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from (os.path.join(parent, name) for name in files if not name.startswith("."))
 
 
@@ -151,11 +154,19 @@ def read_source(
         if INSTANCE_FILE.search(source):
             return [Entry(Instance(str(path)), exists=True)]
         return read_list(path, list(dict.fromkeys(bases)), layout)
-    if not re.search(r"[*?[]", source) or "\0" in source:
+    if not re.search(r"[*?[]", source):
         return None
-    matches = glob.iglob(os.path.expanduser(source), root_dir=folder, recursive=True)
+    if not (entries := matching(source, folder)):
+        raise InputError("no file matches this pattern", path)
+    return entries
+
+
+def matching(pattern: str, folder: Path) -> list[Entry]:
+    if "\0" in pattern or len(pattern) > MAX_LINE or pattern.count("**") > 2:
+        return []
+    matches = glob.iglob(os.path.expanduser(pattern), root_dir=folder, recursive=True)
     paths = (absolute(folder, match) for match in matches)
-    return [Entry(Instance(file), exists=True) for file in _files(paths, path)]
+    return [Entry(Instance(file), exists=True) for file in _files(paths, folder / pattern)]
 
 
 def some(names: Iterable[str]) -> str:

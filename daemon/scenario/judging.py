@@ -25,7 +25,7 @@ def last_line(text: str) -> str:
 
 
 def cost_names(target: Target, objectives: Sequence[Objective]) -> tuple[str, ...]:
-    """The metrics that a wrapper's costs stand for: by default, the objectives we cannot measure."""
+    """The metrics that a wrapper's costs stand for: by default, the unmeasured objectives."""
     others = (
         o.name for o in objectives if o.name not in (*MEASURED, "runlength") and not o.pattern
     )
@@ -65,6 +65,8 @@ class Judge:
             or self._incomplete(report, metrics, miscount)
             or (RunStatus.SUCCESS, "")
         )
+        if self._wrapper and report.claim == "timeout":  # some report 0, and some their penalty
+            runtime = min(runtime, max(told, run.cpu)) or told
         if status is RunStatus.CAPPED:
             runtime = limit if target.simulated else max(runtime, limit)
         elif target.simulated:
@@ -95,7 +97,10 @@ class Judge:
         if len(costs) == len(self.costs):
             report.values.update(zip(self.costs, costs, strict=True))
         elif costs or not all(name in report.values for name in self.costs):
-            return f"it reported {len(costs)} costs where the scenario has {', '.join(self.costs)}"
+            names = ", ".join(self.costs)
+            multi = len(costs) > 1 and self._target.protocol in ("paramils", "smac2")
+            hint = "; an MO-ParamILS scenario needs the line MO = true" if multi else ""
+            return f"it reported {len(costs)} costs where the scenario has {names}{hint}"
         return ""
 
     def _reported(self, report: Report, name: str) -> bool:
@@ -131,6 +136,10 @@ class Judge:
             if target.simulated:
                 return RunStatus.TIMEOUT, f"a simulated run really took {run.cpu:.0f} s of CPU"
             return capped if limit < cutoff else timeout
+        if report.claim == "success" and self._wrapper and self._told and not self.qualities:
+            # irace's runners have no status: they report the bound when they reach it.
+            reached = metrics["runtime"] >= (told if target.protocol == "irace" else cutoff)
+            report.claim = "timeout" if reached else "success"
         if report.claim == "timeout":
             if told < cutoff:
                 return capped
@@ -181,6 +190,9 @@ class Judge:
     ) -> Verdict | None:
         if miscount:
             return RunStatus.CRASHED, miscount
+        claimed = report.values.get("runtime") if self._wrapper else None
+        if claimed is not None and finite(claimed) is None:
+            return RunStatus.CRASHED, f"its runtime is {quoted(claimed)}, not a finite number"
         for name in (*self.needed, *self.costs):
             if name not in report.values:
                 why = f": {report.remark}" if report.remark else ""

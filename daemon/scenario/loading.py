@@ -6,11 +6,11 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import paretune.scenarios
 from paretune.daemon.inputs import InputError, read_text
 from paretune.daemon.scenario.building import add_objectives, build_scenario
 from paretune.daemon.scenario.building_space import build_space
-from paretune.daemon.scenario.document import Document, read_toml, suggestion
+from paretune.daemon.scenario.document import BUNDLED, Document, read_toml, suggestion
+from paretune.daemon.scenario.foreign import read_foreign
 from paretune.daemon.scenario.instance_lists import absolute
 from paretune.daemon.scenario.model import Scenario
 from paretune.daemon.scenario.sections import SpaceKeys
@@ -18,7 +18,6 @@ from paretune.daemon.space import SpaceSpec, read_space
 from paretune.protocol.scenarios import BundledScenario
 
 MAX_SCENARIO_BYTES = 4 * 2**20
-BUNDLED = Path(os.path.realpath(paretune.scenarios.__file__)).parent
 
 _TOML_TABLE = re.compile(
     r"^[ \t]*(\[\s*(target|instances|objectives|budget|parameters)\b|target(\.\w+ *=| *= *\{))",
@@ -58,7 +57,7 @@ def _read(path: Path, cwd: Path) -> Document | None:
     text = read_text(path, MAX_SCENARIO_BYTES)
     if path.suffix.lower() == ".toml" or _TOML_TABLE.search(text):
         return read_toml(path, text)
-    return None
+    return read_foreign(path, text, cwd)
 
 
 def read_document(source: str, cwd: Path, objectives: Sequence[str] = ()) -> Document:

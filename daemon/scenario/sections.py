@@ -14,7 +14,7 @@ Code = Annotated[int, Meta(ge=0, le=255)]
 Text = Annotated[str, Meta(min_length=1)]
 Words = tuple[str, ...] | str
 Table = dict[str, Any]
-Sources = Text | list[Text | Table]
+Sources = Text | list[Text | int | Table]
 
 
 class SpaceKeys(Struct, kw_only=True):

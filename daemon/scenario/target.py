@@ -13,6 +13,7 @@ from paretune.daemon.scenario.calls import Calls, function_line
 from paretune.daemon.scenario.judging import TAIL, Judge, last_line
 from paretune.daemon.scenario.model import Instance, Scenario
 from paretune.daemon.scenario.results import RunResult
+from paretune.daemon.scenario.wrappers import WRAPPERS
 from paretune.daemon.space import Config, Space
 from paretune.protocol.runs import RunStatus, Value
 
@@ -76,7 +77,11 @@ class Driver:
         return result
 
     def _told_limit(self, limit: float) -> float:
-        return limit if self._passes_cap else self._target.cutoff
+        target = self._target
+        if self._passes_cap and not target.simulated:
+            scale: int = 10 ** WRAPPERS[target.protocol].cap_digits
+            return min(math.ceil(limit * scale) / scale, target.cutoff)
+        return limit if self._passes_cap else target.cutoff
 
     def _cpu_limit(self, limit: float) -> float:
         target = self._target

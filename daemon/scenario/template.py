@@ -79,7 +79,7 @@ class Template:
         return [piece for word in self._words for piece in word if isinstance(piece, str)]
 
     def render(self, values: Mapping[str, str], params: Sequence[str]) -> list[str]:
-        """A word that names an inactive parameter is left out, with a flag of that name before it."""
+        """A word that names an inactive parameter is left out, and so is a flag of that name."""
         argv: list[str] = []
         for word in self._words:
             first = word[0]

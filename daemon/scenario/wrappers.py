@@ -91,6 +91,7 @@ class Wrapper(NamedTuple):
     no_info: str = "0"
     fixed_seed: int | None = None  # what a deterministic target is sent
     exit_code_counts: bool = False
+    cap_digits: int = 3  # a cap is rounded up to so many decimal places
 
 
 _CLASSIC_CALL = "{instance} {info} {cutoff} {cutoff_length} {seed} {params}"
@@ -108,6 +109,7 @@ WRAPPERS: dict[Protocol, Wrapper] = {
         _PAIR,
         _line_reader("json", "classic", "vector"),
         fixed_seed=0,
+        cap_digits=0,
     ),
     "smac3": Wrapper(
         "--seed={seed} --instance={instance} {params}", "--{name}={value}", _read_smac3
@@ -118,6 +120,7 @@ WRAPPERS: dict[Protocol, Wrapper] = {
         _read_irace,
         no_info="",
         exit_code_counts=True,
+        cap_digits=0,
     ),
 }
 WRAPPER_PLACEHOLDERS = ("cutoff_length", "config_id", "instance_id")
