@@ -4,24 +4,22 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from paretune.daemon.scenario.objectives import TIMES, Floats
+from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.answers import Jury
+from paretune.daemon.search.failures import FailureCosts
 from paretune.daemon.search.problem import Case, Outcome, Problem
 from paretune.daemon.space import Config
 from paretune.protocol.runs import RunStatus
 
 
 class Evidence:
-    """A failed run is never a gain: see `failure_costs`."""
+    """A failed run is never a gain: see `FailureCosts`."""
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self.outcomes: dict[Config, dict[Case, Outcome]] = {}
         self.jury = Jury(problem.space, problem.answer_tolerance)
-        self._rejected: set[Config] = set()
-        self._worst: dict[int | None, tuple[float, ...]] = {}  # by instance; None is over all
-        self._magnitude = [0.0] * len(problem.objectives)
-        self._successes = 0
+        self._failures = FailureCosts(problem)
 
     def add(self, config: Config, case: Case, outcome: Outcome) -> None:
         """Keep an outcome, unless as much is known already."""
@@ -33,18 +31,16 @@ class Evidence:
             return
         runs[case] = outcome
         if outcome.status is RunStatus.WRONG:
-            self._rejected.add(config)
+            self.jury.reject(config)
         elif outcome.status is RunStatus.SUCCESS:
-            self._note_success(case.instance, outcome.costs)
+            self._failures.note_success(case.instance, outcome.costs)
             if outcome.answer is not None:
                 self.jury.hear(config, case.instance, outcome.answer)
 
-    def _note_success(self, instance: int, costs: tuple[float, ...]) -> None:
-        self._worst[instance] = tuple(map(max, costs, self._worst.get(instance, costs)))
-        if instance < self._problem.train_count:  # testing must not move training costs
-            self._worst[None] = tuple(map(max, costs, self._worst.get(None, costs)))
-            self._magnitude = [m + abs(c) for m, c in zip(self._magnitude, costs, strict=True)]
-            self._successes += 1
+    @property
+    def has_success(self) -> bool:
+        """Whether any training run has succeeded."""
+        return self._failures.successes > 0
 
     def of(self, config: Config) -> Mapping[Case, Outcome]:
         return self.outcomes.get(config, {})
@@ -56,39 +52,26 @@ class Evidence:
 
     def is_wrong(self, config: Config) -> bool:
         """Whether it gave a wrong answer anywhere. It must then stay off every front."""
-        return config in self._rejected or config in self.jury.overruled()
+        return config in self.jury.rejected or config in self.jury.overruled()
 
     def failure_costs(self, instance: int) -> tuple[float, ...]:
-        """What a failed run counts as.
-
-        A time is K cutoffs under PAR-K and one otherwise. Any other objective is the worst that a
-        success gave on this instance, worsened by its own size or the objective's usual size:
-        clearly bad, yet of a scale that cannot swamp a mean.
-        """
-        objectives = self._problem.objectives
-        worst = self._worst.get(instance) or self._worst.get(None) or (0.0,) * len(objectives)
-        costs = []
-        for objective, seen, total in zip(objectives, worst, self._magnitude, strict=True):
-            if objective.failure is not None:
-                costs.append(objective.sign * objective.failure)
-            elif objective.name in TIMES:
-                costs.append(max(objective.penalty * self._problem.cutoff, seen))
-            else:
-                costs.append(seen + (max(abs(seen), total / max(self._successes, 1)) or 1.0))
-        return tuple(costs)
+        """What a failed run on this instance counts as."""
+        return tuple(self._failures.on([instance])[:, 0].tolist())
 
     def run_costs(self, config: Config, cases: Sequence[Case]) -> Floats:
         """Costs by objective and case. All runs of a wrong configuration count as failed."""
-        runs, wrong = self.outcomes[config], self.is_wrong(config)
-        rows = [
-            (not wrong and runs[case].costs) or self.failure_costs(case.instance) for case in cases
-        ]
-        return np.array(rows).T
+        if self.is_wrong(config):
+            return self._failures.on([case.instance for case in cases])
+        runs, blank = self.of(config), (np.nan,) * len(self._problem.objectives)
+        rows = [runs[case].costs or blank for case in cases]
+        costs = np.array(rows, dtype=float).reshape(len(cases), len(blank)).T
+        if failed := [index for index, row in enumerate(rows) if row is blank]:
+            costs[:, failed] = self._failures.on([cases[index].instance for index in failed])
+        return costs
 
     def cost(self, config: Config, cases: Sequence[Case]) -> tuple[float, ...]:
         """Each objective's statistic over `cases`, all of which the configuration has run."""
-        rows = zip(self._problem.objectives, self.run_costs(config, cases), strict=True)
-        return tuple(float(objective.summarise(row)) for objective, row in rows)
+        return tuple(self._problem.summarise(self.run_costs(config, cases)).tolist())
 
     def unsolved(self, config: Config, cases: Sequence[Case]) -> float:
         runs = self.outcomes[config]

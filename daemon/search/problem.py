@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
+import numpy as np
+
 from paretune.daemon.scenario.model import Answer, SearchOptions
-from paretune.daemon.scenario.objectives import Objective
+from paretune.daemon.scenario.objectives import Floats, Objective
 from paretune.daemon.space import Config, Space
 from paretune.protocol.runs import RunStatus
 
@@ -47,6 +49,11 @@ class Problem:
     def initial_configs(self) -> list[Config]:
         given = map(self.space.config, self.options.initial)
         return list(dict.fromkeys([self.space.default, *given]))
+
+    def summarise(self, run_costs: Floats) -> Floats:
+        """Each objective's statistic. The first axis is the objectives, the last the runs."""
+        rows = zip(self.objectives, run_costs, strict=True)
+        return np.array([objective.summarise(row) for objective, row in rows])
 
     def training_cases(self, seed: int) -> Iterator[Case]:
         """Shuffled passes over the training instances; just one if the target is deterministic."""

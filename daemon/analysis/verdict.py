@@ -1,0 +1,80 @@
+"""What the results mean, in plain words."""
+
+from paretune.daemon.search.evidence import Evidence
+from paretune.daemon.search.problem import Problem
+from paretune.protocol.sessions import Point
+
+
+def verdict_for(front: list[Point], default: Point, default_is_wrong: bool) -> str:
+    """Whether anything beats the default, by the intervals of `versus_default`."""
+    if not front:
+        return "Every candidate gave wrong answers, the default included."
+    if all(point.unsolved == 1 for point in front):
+        return "Nothing beats the default: no configuration finished a run successfully."
+    rivals = [point for point in front if point.versus_default]
+    if not rivals:
+        return f"Nothing beats the default on {_count(default.runs, 'training run')}."
+    if default_is_wrong:
+        return "The default gives wrong answers, so any configuration on the front beats it."
+    if default.test_runs:
+        return _judge(rivals, f"on {_count(default.test_runs, 'test instance')}")
+    judgement = _judge(rivals, f"on {_count(default.runs, 'training run')}")
+    return (
+        f"{judgement} These runs also chose the front; without a test set, gains may be overstated."
+    )
+
+
+def _judge(rivals: list[Point], where: str) -> str:
+    if all(d.low is None for point in rivals for d in point.versus_default.values()):
+        return f"Nothing is shown to beat the default {where}: too few for a confidence interval."
+    gainers = [point for point in rivals if _objectives(point, "better")]
+    winners = [point for point in gainers if not _objectives(point, "worse")]
+    if winners:
+        gains = " or ".join(dict.fromkeys(n for p in winners for n in _objectives(p, "better")))
+        subject = _count(len(winners), "configuration") + (
+            " beats" if len(winners) == 1 else " beat"
+        )
+        return f"{subject} the default {where}: better in {gains}, and clearly worse in nothing."
+    if gainers:
+        gains = " or ".join(dict.fromkeys(n for p in gainers for n in _objectives(p, "better")))
+        return (
+            f"Nothing beats the default outright {where}; the front offers"
+            f" {_count(len(gainers), 'trade-off')} with better {gains} at a cost elsewhere."
+        )
+    return f"Nothing beats the default {where}: no gain is clear at 95% confidence."
+
+
+def notices_for(evidence: Evidence, problem: Problem, default: Point, dropped: int) -> list[str]:
+    """`dropped` counts the members that left the front for a wrong answer."""
+    jury, notices = evidence.jury, []
+    if problem.space.default in jury.rejected:
+        notices.append("The default gave a wrong answer, so all its runs count as failed.")
+    elif evidence.is_wrong(problem.space.default):
+        notices.append(
+            "The default's answers are overruled by those of other configurations, so all its runs"
+            " count as failed. Check them, or give the known answers."
+        )
+    elif default.unsolved:
+        failed = round(default.unsolved * default.runs)
+        notices.append(
+            f"The default failed {failed} of its {_count(default.runs, 'training run')}."
+        )
+    if jury.disputed:
+        notices.append(
+            f"Configurations give different answers on {_count(len(jury.disputed), 'instance')};"
+            f" the front leaves out {_count(len(jury.overruled()), 'configuration')} judged wrong."
+        )
+    if jury.rejected - {problem.space.default}:
+        wrong = _count(len(jury.rejected), "configuration")
+        notices.append(f"The front leaves out {wrong} with a wrong answer.")
+    if dropped:
+        notices.append(f"{_count(dropped, 'member')} left the front for a wrong answer.")
+    return notices
+
+
+def _objectives(point: Point, verdict: str) -> list[str]:
+    return [name for name, found in point.versus_default.items() if found.verdict == verdict]
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,45 @@
+"""Many runs at once."""
+
+from collections.abc import Iterable
+
+import anyio
+
+from paretune.daemon.search.evaluator import BudgetSpent, Evaluator
+from paretune.daemon.search.problem import Case
+from paretune.daemon.space import Config
+
+
+async def run_all(evaluator: Evaluator, requests: Iterable[tuple[Config, Case]]) -> bool:
+    """Keep every slot filled from `requests`. False if the allowance ended before they did.
+
+    A request is drawn only when a slot is free, so a generator can react to the results so far.
+    """
+    in_flight, affordable, landed = 0, True, anyio.Event()
+
+    async def fly(config: Config, case: Case) -> None:
+        nonlocal in_flight, affordable
+        try:
+            await evaluator.run(config, case)
+        except BudgetSpent:
+            affordable = False
+        in_flight -= 1
+        landed.set()
+
+    async with anyio.create_task_group() as group:
+        for config, case in requests:
+            in_flight += 1
+            group.start_soon(fly, config, case)
+            while in_flight >= max(evaluator.slots, 1):
+                await landed.wait()
+                landed = anyio.Event()
+            if not affordable:
+                break
+    return affordable
+
+
+def unheard_disputes(evaluator: Evaluator) -> list[tuple[Config, Case]]:
+    """Runs of the default on training instances with disputed answers: it is the chief witness."""
+    problem, evidence = evaluator.problem, evaluator.evidence
+    default = problem.space.default
+    cases = (Case(i) for i in sorted(evidence.jury.disputed) if i < problem.train_count)
+    return [(default, case) for case in cases if not evidence.has_run(default, case)]

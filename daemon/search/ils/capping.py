@@ -1,0 +1,60 @@
+"""Adaptive capping: how long a run may take before its configuration has certainly lost."""
+
+from math import exp, inf, log
+
+import numpy as np
+
+from paretune.daemon.scenario.objectives import parse_statistic
+from paretune.daemon.search.ils.ledger import GEOMEAN_FLOOR, Ledger, Record
+from paretune.daemon.search.problem import Problem
+
+MIN_CAP = 0.01  # seconds; shorter limits cannot be enforced
+_SLACK = 1.01  # so that a tie is never capped
+
+
+def can_cap(problem: Problem) -> bool:
+    """Only if CPU time is the one objective, and a failure costs at least the cutoff."""
+    objective, *others = problem.objectives
+    return (
+        problem.options.capping
+        and not others
+        and objective.name == "runtime"
+        and not objective.maximize
+        and (objective.failure is None or objective.failure >= problem.cutoff)
+    )
+
+
+def cap_for(ledger: Ledger, record: Record, done: int, count: int, bound: float) -> float:
+    """A time for the next run beyond which the cost on `count` cases exceeds `bound`.
+
+    The first `done` runs are known, and later ones are taken to be instant. The cap is infinite if
+    no time would settle it, and zero if it is settled already.
+    """
+    if bound == inf:
+        return inf
+    objective, bound = ledger.problem.objectives[0], bound * _SLACK
+    kind, _ = parse_statistic(objective.statistic)
+    if kind in ("median", "q"):
+        room = _quantile_room(ledger, record, done, count, bound)
+    else:
+        so_far = ledger.cost(record, done)[0] if done else 1.0
+        if kind == "geomean":
+            rest = done * log(so_far) + (count - done - 1) * log(GEOMEAN_FLOOR)
+            room = exp(min(count * log(bound) - rest, 700))
+            room = room if room >= GEOMEAN_FLOOR else -1.0
+        else:
+            room = count * bound - done * so_far
+    return 0.0 if room < 0 else max(room, MIN_CAP)
+
+
+def _quantile_room(ledger: Ledger, record: Record, done: int, count: int, bound: float) -> float:
+    summarise, costs = ledger.problem.objectives[0].summarise, np.zeros(count)
+    costs[:done] = ledger.run_costs(record, 0, done)
+    if summarise(costs) > bound:
+        return -1.0
+    # A quantile lies between two runs, so a run may have to exceed the bound by far to settle it.
+    for factor in (1.0, 2.0):
+        costs[done] = factor * bound * _SLACK
+        if summarise(costs) > bound:
+            return float(costs[done])
+    return inf

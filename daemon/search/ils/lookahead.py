@@ -1,0 +1,131 @@
+"""Speculation: spare slots make the runs that the search will probably ask for next."""
+
+import random
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager
+from math import inf
+
+import anyio
+from anyio.abc import TaskGroup
+
+from paretune.daemon.search.evaluator import BudgetSpent, Evaluator
+from paretune.daemon.search.ils.ledger import Ledger, Record
+from paretune.daemon.search.problem import Outcome
+from paretune.daemon.space import Config
+
+# The cap under which a challenger's next run is worth making against a rival; 0 if it is not.
+Forecast = Callable[[Record, Record], float]
+
+_SCOUTING_TRIES = 20
+
+
+class Lookahead:
+    """The search stays sequential and asks for one run at a time, which may be made already.
+
+    Spare slots go to, in this order: further runs of the configuration at hand, comparisons of the
+    neighbours that come next, more runs of the leaders, and runs of configurations near them.
+    """
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        ledger: Ledger,
+        forecast: Forecast,
+        leaders: Callable[[], list[Record]],
+    ) -> None:
+        self._evaluator, self._ledger = evaluator, ledger
+        self._forecast, self._leaders = forecast, leaders
+        self._rng = random.Random(0)  # its own, to leave the search's choices alone
+        self._group: TaskGroup | None = None
+        self._flights: set[tuple[Record, int]] = set()
+        self._awaited: tuple[Record, int] | None = None
+        self._horizon, self._cap = 0, inf  # for further runs of the awaited configuration
+        self._upcoming: deque[Record] = deque()
+        self._rival = ledger.default
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with anyio.create_task_group() as self._group:
+            try:
+                yield
+            finally:
+                self._group = None
+                self._flights.clear()
+
+    def expect(self, challengers: Iterable[Record], rival: Record) -> None:
+        """Announce the comparisons that come next, in place of those announced before."""
+        self._upcoming, self._rival = deque(challengers), rival
+
+    async def run(self, record: Record, cap: float, horizon: int) -> Outcome:
+        """The configuration's next run. Those before `horizon` will probably follow."""
+        evaluator, case = self._evaluator, self._ledger.cases[record.done]
+        record.asked = max(record.asked, record.done + 1)
+        if evaluator.slots > 1 and not evaluator.evidence.has_run(record.config, case):
+            self._awaited, self._horizon, self._cap = (record, record.done), horizon, cap
+            self._fill()
+        try:
+            return await evaluator.run(record.config, case, None if cap == inf else cap)
+        finally:
+            self._awaited = None
+
+    def _fill(self) -> None:
+        if self._awaited is None or self._group is None:
+            return  # the search is about to ask, and has the first claim on a slot
+        spare = self._evaluator.slots - len(self._flights) - (self._awaited not in self._flights)
+        for _ in range(spare):
+            if (wish := self._next_wish(self._awaited[0])) is None:
+                break
+            record, cap, rival = wish
+            self._flights.add((record, record.asked))
+            self._group.start_soon(self._fly, record, record.asked, cap, rival)
+            record.asked += 1
+
+    async def _fly(self, record: Record, position: int, cap: float, rival: Record | None) -> None:
+        case = self._ledger.cases[position]
+        try:
+            await self._evaluator.run(record.config, case, None if cap == inf else cap)
+        except BudgetSpent:
+            record.asked = min(record.asked, position)
+            return
+        finally:
+            self._flights.discard((record, position))
+        if rival is self._rival and position + 1 == record.asked:
+            self._upcoming.appendleft(record)  # its comparison may go on
+        if self._awaited != (record, position):
+            self._fill()
+
+    def _next_wish(self, awaited: Record) -> tuple[Record, float, Record | None] | None:
+        ledger, limit = self._ledger, len(self._ledger.cases)
+        if self._next_unknown(awaited) < self._horizon:
+            return awaited, self._cap, None
+        while self._upcoming:
+            record = self._upcoming[0]
+            if record is not awaited and self._next_unknown(record) < limit:
+                ledger.read(record, record.asked)
+                if cap := self._forecast(record, self._rival):
+                    return record, cap, self._rival
+            self._upcoming.popleft()
+        leaders = self._leaders()
+        leader = min(leaders, key=lambda record: record.asked)
+        if self._next_unknown(leader) < min(limit, leader.level + self._evaluator.slots):
+            return leader, inf, None
+        for attempt in range(_SCOUTING_TRIES):
+            config = self._rng.choice(leaders).config
+            for _ in range(attempt // 2 + 1):
+                config = self._random_step(config)
+            if self._next_unknown(scout := ledger.record(config)) < limit:
+                return scout, inf, None
+        return None
+
+    def _random_step(self, config: Config) -> Config:
+        space = self._ledger.problem.space
+        index = self._rng.randrange(len(config))
+        return space.exchange(config, index, self._rng.choice(space.grid(index))) or config
+
+    def _next_unknown(self, record: Record) -> int:
+        """The first position that is neither run nor started."""
+        cases, evidence = self._ledger.cases, self._evaluator.evidence
+        while record.asked < len(cases) and evidence.has_run(record.config, cases[record.asked]):
+            record.asked += 1
+        return record.asked

@@ -1,0 +1,108 @@
+"""How MO-BasicILS and MO-FocusedILS decide which runs a comparison gets."""
+
+from collections.abc import Sequence
+
+from paretune.daemon.search import pareto
+from paretune.daemon.search.evaluator import Evaluator
+from paretune.daemon.search.ils.capping import cap_for
+from paretune.daemon.search.ils.comparison import TIE_PATIENCE, Comparison
+from paretune.daemon.search.ils.ledger import Record
+
+_MAX_INTENSIFICATION = 10  # runs
+
+
+class Basic(Comparison):
+    """Every configuration is judged on the same n cases."""
+
+    def __init__(self, evaluator: Evaluator, seed: int) -> None:
+        super().__init__(evaluator, seed)
+        self.limit = min(self.limit, evaluator.problem.options.basic_runs)
+
+    async def _race(self, conf: Record, rivals: Sequence[Record]) -> None:
+        for rival in rivals:
+            if rival.level < self.limit:
+                await self._evaluate(rival, self.limit)
+        await self._evaluate(conf, self.limit, rivals)
+
+    def _forecast(self, conf: Record, rival: Record) -> float:
+        if conf.asked >= self.limit:
+            return 0.0
+        bound = self._bound(conf, self.limit, [rival])
+        if self._capping and conf.asked > 2 * conf.known:
+            return 0.0  # any run may be the one that is capped
+        return cap_for(self.ledger, conf, conf.known, self.limit, bound)
+
+
+class Focused(Comparison):
+    """A configuration gets runs only while it is not dominated."""
+
+    async def _challenge(self, conf: Record, rivals: Sequence[Record]) -> None:
+        if all(conf.level < rival.level for rival in rivals):
+            # One more run at every meeting, so that no early bad luck is final.
+            await self._raise(conf, rivals)
+        await self._race(conf, rivals)
+        for rival in rivals:
+            if rival.level == conf.level:
+                await self.intensify(rival if self.dominates(rival, conf) else conf)
+                break
+
+    async def _race(self, conf: Record, rivals: Sequence[Record]) -> None:
+        # Under an earlier, tighter bound it may have been capped.
+        await self._evaluate(conf, max(conf.level, 1), rivals)
+        while not self.ledger.is_wrong(conf) and not any(self.dominates(r, conf) for r in rivals):
+            if (pair := self._unsettled(conf, rivals)) is None:
+                break
+            behind, ahead = pair
+            # Looking at many rivals takes time, so they are looked at after several runs.
+            for _ in range(min(len(rivals), 1 + behind.level // 4, ahead.level - behind.level)):
+                await self._raise(behind, [ahead])
+
+    def _unsettled(self, conf: Record, rivals: Sequence[Record]) -> tuple[Record, Record] | None:
+        """A configuration that needs more runs, and one that has them."""
+        rivals = [rival for rival in rivals if not self.ledger.is_wrong(rival)]
+        if rivals and conf.level < (least := min(rivals, key=lambda rival: rival.level)).level:
+            return conf, least
+        for rival in rivals:
+            behind, ahead = (conf, rival) if conf.level < rival.level else (rival, conf)
+            if behind.level < ahead.level and not self._is_settled(behind, ahead):
+                return behind, ahead
+        return None
+
+    def _is_settled(self, behind: Record, ahead: Record) -> bool:
+        """Whether the one with fewer runs is dominated, or is a real trade-off."""
+        count = behind.level
+        if count == 0 or min(behind.done, ahead.done) < count:
+            return self.dominates(ahead, behind)
+        ours, theirs = self.ledger.cost(behind, count), self.ledger.cost(ahead, count)
+        return not pareto.dominates(ours, theirs) and (
+            ours != theirs or self.dominates(ahead, behind)
+        )
+
+    async def _raise(self, conf: Record, rivals: Sequence[Record]) -> None:
+        if conf.level < self.limit:
+            # One that has survived n runs will probably survive as many again.
+            horizon = min([2 * conf.done, *(rival.level for rival in rivals)])
+            await self._evaluate(conf, conf.level + 1, rivals, horizon)
+
+    async def intensify(self, conf: Record) -> None:
+        """Procedure 4: new runs until a lucky streak ends, so that the estimate is not flattered."""
+        for _ in range(_MAX_INTENSIFICATION):
+            before = conf.done
+            await self._raise(conf, [])
+            if conf.done == before or conf.done < conf.level:
+                return  # the cases are used up, or it is capped or wrong
+            if before:
+                old_cost = self.ledger.cost(conf, before)
+                new_cost = self.ledger.cost(conf, conf.done)
+                if old_cost == new_cost or pareto.dominates(old_cost, new_cost):
+                    return
+
+    def _forecast(self, conf: Record, rival: Record) -> float:
+        count = conf.asked
+        if count > conf.known or count >= max(rival.done, 1):
+            return 0.0
+        if count > conf.level:
+            ours, theirs = self.ledger.cost(conf, count), self.ledger.cost(rival, count)
+            if pareto.dominates(theirs, ours) or (ours == theirs and count >= TIE_PATIENCE):
+                return 0.0
+        return cap_for(self.ledger, conf, count, count + 1, self._bound(conf, count + 1, [rival]))
