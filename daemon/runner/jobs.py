@@ -26,6 +26,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     cpu_limit: float
     wall_limit: float
     memory_limit: float | None = None  # MB
+    keep_stdout: int = 0  # bytes of its end to keep, if that is more than usual
 
 
 class Ending(StrEnum):
