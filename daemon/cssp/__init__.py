@@ -1,0 +1,1 @@
+"""Per-instance configuration: a performance map, and the search for its best configuration."""

@@ -1,0 +1,1 @@
+"""The performance map learning phase. scipy and scikit-learn are reached only through `worker`."""

@@ -1,0 +1,84 @@
+"""Whether the map earns its place, from real runs of its choices and of their rivals."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from paretune.daemon.analysis.bootstrap import Bootstrap
+from paretune.daemon.cssp.learning.data import Goal
+from paretune.daemon.scenario.objectives import Floats
+from paretune.daemon.search.evidence import Evidence
+from paretune.daemon.search.problem import Case, Problem
+from paretune.daemon.space import Config
+from paretune.protocol.learning import POLICIES, Comparison, Policy, PolicyCosts
+from paretune.protocol.runs import RunStatus
+
+_RESAMPLES = 1000
+_MODEL_CONFIDENCE, _SINGLE_CONFIDENCE = 0.8, 0.5
+# One timeout can decide a PAR10 mean. A gain that is certain on the log scale outweighs that much.
+_CERTAIN, _NOT_REFUTED = 0.975, 0.3
+
+
+class Contest(NamedTuple):
+    """A case with the configuration of each of POLICIES."""
+
+    case: Case
+    configs: tuple[Config, Config, Config]
+
+
+def judge(
+    evidence: Evidence, problem: Problem, goal: Goal, contests: Sequence[Contest]
+) -> tuple[Comparison | None, Policy]:
+    """The costs of the policies, and the one to follow. All the runs must be known."""
+    if not contests:
+        return None, "default"
+    costs, summaries = {}, {}
+    for index, policy in enumerate(POLICIES):
+        runs = [(contest.configs[index], contest.case) for contest in contests]
+        costs[policy] = np.hstack([evidence.run_costs(config, [case]) for config, case in runs])
+        statistics = zip(problem.objectives, problem.summarise(costs[policy]).tolist(), strict=True)
+        failed = [
+            evidence.of(config)[case].status is not RunStatus.SUCCESS or evidence.is_wrong(config)
+            for config, case in runs
+        ]
+        summaries[policy] = PolicyCosts(
+            costs={objective.name: objective.sign * cost + 0.0 for objective, cost in statistics},
+            unsolved=sum(failed) / len(failed),
+        )
+    cases = [contest.case for contest in contests]
+    odds = _Odds(problem, goal, cases, costs)
+    rival: Policy = "single" if odds.beats("single", "default", _SINGLE_CONFIDENCE) else "default"
+    earned = odds.has_enough_runs and odds.beats("model", rival, _MODEL_CONFIDENCE)
+    comparison = Comparison(
+        runs=len(cases),
+        instances=len({case.instance for case in cases}),
+        confidence=odds.of_statistic("model", rival) if odds.has_enough_runs else None,
+        **{str(policy): summary for policy, summary in summaries.items()},
+    )
+    return comparison, "model" if earned else rival
+
+
+class _Odds:
+    """Shares of paired bootstrap resamples in which one policy does better than another."""
+
+    def __init__(
+        self, problem: Problem, goal: Goal, cases: list[Case], costs: dict[Policy, Floats]
+    ) -> None:
+        bootstrap = Bootstrap(problem, cases, _RESAMPLES)
+        self.has_enough_runs = bootstrap.has_enough_runs
+        self._statistics = {p: goal.labels(bootstrap.statistics(c)) for p, c in costs.items()}
+        _, rows = np.unique([case.instance for case in cases], return_inverse=True)
+        counts = np.bincount(rows)
+        draws = np.random.default_rng(0).integers(len(counts), size=(_RESAMPLES, len(counts)))
+        self._labels = {
+            policy: (np.bincount(rows, goal.labels(each)) / counts)[draws].mean(axis=1)
+            for policy, each in costs.items()
+        }
+
+    def of_statistic(self, policy: Policy, rival: Policy) -> float:
+        return float(np.mean(self._statistics[policy] < self._statistics[rival]))
+
+    def beats(self, policy: Policy, rival: Policy, confidence: float) -> bool:
+        certain = np.mean(self._labels[policy] < self._labels[rival]) >= _CERTAIN
+        return self.of_statistic(policy, rival) >= (_NOT_REFUTED if certain else confidence)

@@ -1,0 +1,1 @@
+"""The configuration space search problem and its solvers. Pyomo loads only in a child process."""

@@ -1,0 +1,52 @@
+"""Minimise a weighted sum of Gaussian kernels over the legal rows of a grid."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from paretune.daemon.cssp.grid import Codes, Grid
+from paretune.daemon.space.scale import Floats
+
+MAX_DISTANCE = 30.0  # between two values, so that dividing by their similarity is safe
+
+
+class Kernel:
+    """The similarity of a configuration to each anchor: a product with a factor per parameter."""
+
+    def __init__(self, grid: Grid, anchors: Codes, distances: Sequence[Floats]) -> None:
+        self._grid, self.anchors = grid, anchors
+        self.factors = [np.exp(-table) for table in distances]
+        self.one_hot = grid.one_hot(anchors)
+        # By one-hot column and anchor. The exponent is linear in a one-hot configuration.
+        self.distances = np.vstack([table[:, anchors[:, at]] for at, table in enumerate(distances)])
+        self.all_factors = np.zeros((len(grid.owners),) * 2)
+        for at, factor in enumerate(self.factors):
+            self.all_factors[grid.columns(at), grid.columns(at)] = factor
+
+    def similarities(self, codes: Codes) -> Floats:
+        return np.exp(-self._grid.one_hot(codes) @ self.distances)
+
+
+class Problem(NamedTuple):
+    grid: Grid
+    kernel: Kernel
+    weights: Floats  # by anchor
+    constant: float
+
+    @classmethod
+    def nearest(cls, grid: Grid, codes: Codes) -> "Problem":
+        """Find the legal configuration that differs least from this one."""
+        unlike = [0.1 * (1 - np.eye(size)) for size in grid.sizes]
+        return cls(grid, Kernel(grid, codes[None], unlike), np.array([-1.0]), 0.0)
+
+    def values(self, codes: Codes) -> Floats:
+        return self.kernel.similarities(codes) @ self.weights + self.constant
+
+
+class Solution(NamedTuple):
+    codes: Codes
+    value: float
+    method: str
+    proved: bool = False
+    bound: float | None = None
