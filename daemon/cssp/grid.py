@@ -9,17 +9,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space import Config, Space, SpaceSpec, Value
-from paretune.daemon.space.binding import Binder
+from paretune.daemon.space.constraints import constrained
 from paretune.daemon.space.evaluate import Evaluate
-from paretune.daemon.space.model import Clause
 from paretune.daemon.space.rules import Rules
 from paretune.daemon.space.scale import Floats, Scale
-from paretune.daemon.space.syntax import parse
 from paretune.daemon.space.values import checked, shown, suggestion
 
 Codes = NDArray[np.intp]
@@ -78,8 +75,7 @@ class Grid:
             value = checked(self.spec.parameters[at], written)
             pinned[at] = self._code(at, value)
             values[at][pinned[at]] = value
-        clauses = self.spec.forbidden + violations(self.spec, constraints)
-        return Grid(replace(self.spec, forbidden=clauses), values, pinned, self.excluded)
+        return Grid(constrained(self.spec, constraints), values, pinned, self.excluded)
 
     def without(self, rows: Iterable[Sequence[int]]) -> "Grid":
         return Grid(self.spec, self.values, self.pins, [*self.excluded, *rows])
@@ -174,15 +170,3 @@ class Grid:
         return lambda states: table[states[at]]
 
 
-def violations(spec: SpaceSpec, constraints: Sequence[str]) -> tuple[Clause, ...]:
-    """The clauses that forbid breaking these constraints."""
-    parameters = {each.name: each for each in spec.parameters}
-    binder, clauses = Binder(parameters), []
-    for text in constraints:
-        expression = binder.truth(parse(text, parameters), negated=True)
-        if binder.unknown_values:
-            raise InputError(binder.unknown_values[0])
-        if not expression.names():
-            raise InputError(f"the constraint {shown(text)} names no parameter")
-        clauses.append(Clause(f"not ({text})", expression))
-    return tuple(clauses)

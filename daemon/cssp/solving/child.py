@@ -49,7 +49,7 @@ def _call(
             [sys.executable, "-P", "-m", "paretune.daemon.cssp.solving.minlp"],
             cwd=folder,
             env=os.environ | path | {"TMPDIR": folder},
-            stdin=subprocess.PIPE,
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             process_group=0,

@@ -1,0 +1,84 @@
+"""Advice from a model file, with no daemon: `python -m paretune.daemon.cssp MODEL [--trust]`.
+
+It reads one `model.recommend` request on stdin and writes the reply, as on the socket.
+"""
+
+import argparse
+import os
+import re
+import sys
+from pathlib import Path
+
+import anyio
+from msgspec.structs import replace
+
+from paretune.daemon.cssp.advice import Adviser
+from paretune.daemon.cssp.consulting import Consultant
+from paretune.daemon.cssp.extraction import source_of
+from paretune.daemon.cssp.model import Model, decode_model
+from paretune.daemon.inputs import InputError, read_text
+from paretune.daemon.runner.machine import available_cores
+from paretune.daemon.scenario.loading import BUNDLED
+from paretune.protocol import wire
+from paretune.protocol.learning import Advice
+from paretune.protocol.methods import Recommend
+from paretune.protocol.wire import ErrorCode, RequestError
+
+_OUR_OWN = re.compile(r"paretune\.scenarios\.\w+\.\w+:features")
+
+
+async def advise(file: str, trusted: bool, request: Recommend) -> Advice:
+    model = _on_this_machine(decode_model(read_text(Path(file)), file))
+    options = model.scenario.learn
+    computes = source_of(model.scenario) != "table" and request.instances and not request.features
+    if computes and not trusted and not _is_our_own(model):
+        code = options.feature_function or " ".join(options.feature_command)
+        raise InputError(
+            f"it computes features by running {code!r}. Allow that with --trust, or give --features",
+            file,
+        )
+    try:
+        adviser = Adviser(model, sys.executable)
+    except (LookupError, ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"the model file is damaged: {error!r}", file) from None
+    consultant = Consultant(adviser, sys.executable, os.environ)
+    async with consultant.extractor.executor:
+        return await consultant.recommend(request, Path.cwd(), os.environ, available_cores())
+
+
+def _is_our_own(model: Model) -> bool:
+    options = model.scenario.learn
+    return bool(_OUR_OWN.fullmatch(options.feature_function or "")) and not options.feature_command
+
+
+def _on_this_machine(model: Model) -> Model:
+    """A function's folder is searched for modules, so the file cannot choose it for our own."""
+    target = model.scenario.target
+    if _is_our_own(model) and (target.function or "").startswith("paretune.scenarios."):
+        target = replace(target, folder=str(BUNDLED))
+    elif not os.path.isdir(target.folder):
+        target = replace(target, folder=os.getcwd())
+    return replace(model, scenario=replace(model.scenario, target=target))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("--trust", action="store_true", help="run the model's feature code")
+    options, request_id = parser.parse_args(), None
+    try:
+        call = wire.decode_call(sys.stdin.buffer.readline(wire.MAX_REQUEST_BYTES))
+        request_id, request = call.id or None, call.request()
+        if not isinstance(request, Recommend):
+            raise RequestError(ErrorCode.METHOD_NOT_FOUND, f"only {Recommend.method} is served")
+        advice = anyio.run(advise, options.model, options.trust, request)
+        reply = wire.encode_result(request_id, advice)
+    except InputError as error:
+        reply = wire.encode_error(request_id, RequestError(ErrorCode.BAD_INPUT, str(error)))
+    except RequestError as error:
+        reply = wire.encode_error(request_id, error)
+    sys.stdout.buffer.write(reply)
+
+
+if __name__ == "__main__":
+    main()
