@@ -45,9 +45,10 @@ class Call(Struct, kw_only=True):
             raise RequestError(ErrorCode.METHOD_NOT_FOUND, f"no method {self.method[:80]!r}")
         params = b"{}" if bytes(self.params) in (b"[]", b"null") else self.params
         try:
-            return msgspec.json.decode(params, type=METHODS[self.method])
+            request: Request[Any] = msgspec.json.decode(params, type=METHODS[self.method])
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise RequestError(ErrorCode.INVALID_PARAMS, f"{self.method}: {error}") from None
+        return request
 
 
 class Failure(Struct):

@@ -7,14 +7,12 @@ from typing import Any
 
 import anyio
 
-from paretune.daemon.service import scenarios
 from paretune.daemon.service.registry import Registry
-from paretune.daemon.service.scenarios import Submitter
+from paretune.daemon.service.scenarios import ScenarioDesk
 from paretune.daemon.service.shared import Shared
 from paretune.protocol import methods
 from paretune.protocol.home import Home
 from paretune.protocol.methods import DaemonInfo, Request
-from paretune.protocol.scenarios import CheckReport
 from paretune.protocol.sessions import Session, State
 
 _WAKING = (methods.Wake, methods.CreateSession, methods.ResumeSession, methods.WaitSession)
@@ -27,7 +25,7 @@ class Daemon:
         self, home: Home, shared: Shared, registry: Registry, env: dict[str, str], *, private: bool
     ) -> None:
         self._home, self.shared, self.registry = home, shared, registry
-        self._env, self._private = env, private
+        self._scenarios, self._private = ScenarioDesk(shared.scheduler, env), private
         self._version = version("paretune")  # now: an upgrade may replace the files
         self.dormant = True
         self.stopping = anyio.Event()
@@ -36,8 +34,10 @@ class Daemon:
             methods.Wake: self._info,
             methods.StopDaemon: self._info,  # the server stops once it has replied
             methods.SetCores: self._set_cores,
-            methods.ListScenarios: scenarios.list_bundled,
-            methods.CheckScenario: self._check,
+            methods.ListScenarios: self._scenarios.bundled,
+            methods.CheckScenario: self._scenarios.check,
+            methods.InitScenario: self._scenarios.init,
+            methods.ConvertScenario: self._scenarios.convert,
             methods.CreateSession: self._create,
             methods.ListSessions: registry.summaries,
             methods.GetSession: registry.get,
@@ -75,9 +75,5 @@ class Daemon:
         self.shared.scheduler.cores = request.cores
         return await self._info(request)
 
-    async def _check(self, request: methods.CheckScenario) -> CheckReport:
-        submitter = Submitter.of(request.caller, self._env)
-        return await scenarios.check(request, submitter, self.shared.scheduler)
-
     async def _create(self, request: methods.CreateSession) -> Session:
-        return await self.registry.create(request, Submitter.of(request.caller, self._env))
+        return await self.registry.create(request, await self._scenarios.plan(request))

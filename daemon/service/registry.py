@@ -8,13 +8,14 @@ from anyio.abc import TaskGroup
 from paretune.daemon.inputs import InputError
 from paretune.daemon.search.tuning import DEFAULT_STRATEGY, STRATEGIES
 from paretune.daemon.service import budget
-from paretune.daemon.service.scenarios import Submitter, objective_infos
+from paretune.daemon.service.scenarios import objective_infos
 from paretune.daemon.service.session import LiveSession
 from paretune.daemon.service.setup import Setup
 from paretune.daemon.service.shared import Shared
 from paretune.daemon.service.states import wrong_state
 from paretune.daemon.store.database import StoreError
 from paretune.daemon.store.runs import list_runs
+from paretune.daemon.store.sessions import Plan
 from paretune.protocol import methods
 from paretune.protocol.runs import RunList
 from paretune.protocol.sessions import Session, SessionList, State
@@ -47,8 +48,7 @@ class Registry:
             raise RequestError(ErrorCode.NO_SUCH_SESSION, f"there is no session {session}")
         return self._sessions[session]
 
-    async def create(self, request: methods.CreateSession, submitter: Submitter) -> Session:
-        plan = await submitter.plan(request)
+    async def create(self, request: methods.CreateSession, plan: Plan) -> Session:
         scenario = plan.scenario
         strategy = request.strategy or scenario.search.strategy or DEFAULT_STRATEGY
         if strategy not in STRATEGIES:

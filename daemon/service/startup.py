@@ -45,7 +45,11 @@ def run_daemon(home: Home, options: Options, env: dict[str, str]) -> None:
     home.create()
     with _locked(home):
         _set_up_logging(home, options.log_stderr)
-        anyio.run(_serve, home, options, env)
+        try:
+            anyio.run(_serve, home, options, env)
+        except Exception:
+            log.exception("daemon failed")  # nobody reads a detached daemon's stderr
+            raise
 
 
 def _private_file(path: str, flags: int) -> int:
