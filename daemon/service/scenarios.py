@@ -28,6 +28,7 @@ from paretune.protocol.scenarios import (
     CheckReport,
     ScenarioInfo,
     ScenarioList,
+    ScenarioText,
     SpaceInfo,
 )
 from paretune.protocol.sessions import ObjectiveInfo
