@@ -108,6 +108,7 @@ class _Baseline:
             pairs = zip(objectives, gaps, strict=True)
             return {objective.name: Difference(_signed(objective, gap)) for objective, gap in pairs}
         resampled = self._bootstrap.statistics(run_costs) - self._resampled
+        resampled[np.abs(resampled) <= 1e-12 * np.abs(self._resampled)] = 0.0  # rounding errors
         differences = {}
         for objective, gap, row in zip(objectives, gaps, resampled, strict=True):
             low, high = self._bootstrap.interval(row)

@@ -1,5 +1,6 @@
 """The validation step: candidates and the default, compared on common training cases."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from math import sqrt
@@ -12,6 +13,7 @@ from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.pareto import Cost, non_dominated, select_front
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.space import Config
+from paretune.protocol.runs import RunStatus
 
 _FIRST_VERDICT = 8  # cases before anyone is dropped as a clear loser
 _CONFIDENCE = 0.95  # the share of resamples in which a clear loser is dominated
@@ -40,8 +42,13 @@ class Validation:
         self._drop_wrong()
         self._cases = list(islice(cases, self._problem.options.max_runs))
         if not keep_order:
-            has_run = self._evidence.has_run
-            self._cases.sort(key=lambda case: -sum(has_run(config, case) for config in self._pool))
+            known = Counter(
+                case
+                for config in self._pool
+                for case, outcome in self._evidence.of(config).items()
+                if outcome.status is not RunStatus.CAPPED
+            )
+            self._cases.sort(key=lambda case: -known[case])
         if evaluator.progress >= evaluator.allowance:  # no gap in the default's runs can be filled
             self._cases.sort(key=lambda case: not self._evidence.has_run(self._default, case))
         self._covered: dict[Config, int] = {}

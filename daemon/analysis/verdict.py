@@ -59,11 +59,6 @@ def notices_for(evidence: Evidence, problem: Problem, default: Point, dropped: i
         notices.append(
             f"The default failed {failed} of its {_count(default.runs, 'training run')}."
         )
-    if jury.disputed:
-        notices.append(
-            f"Configurations give different answers on {_count(len(jury.disputed), 'instance')};"
-            f" the front leaves out {_count(len(jury.overruled()), 'configuration')} judged wrong."
-        )
     if jury.rejected - {problem.space.default}:
         wrong = _count(len(jury.rejected), "configuration")
         notices.append(f"The front leaves out {wrong} with a wrong answer.")

@@ -61,7 +61,7 @@ class Jury:
         return list(self._sides[instance])
 
     def overruled(self) -> set[Config]:
-        if self._news > self._testimony // 256:
+        if self._news > self._testimony // 32:
             self._deliberate()
         return self._overruled
 

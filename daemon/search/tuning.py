@@ -1,12 +1,13 @@
 """The strategies by name, and the steps of a tuning session. Each step is safe to repeat."""
 
 from paretune.daemon.search.evaluator import BudgetSpent, Evaluator
+from paretune.daemon.search.guided import Guided
 from paretune.daemon.search.ils import BasicILS, FocusedILS
 from paretune.daemon.search.problem import Front
 from paretune.daemon.search.strategy import Strategy
 
-STRATEGIES: dict[str, type[Strategy]] = {"basic": BasicILS, "focused": FocusedILS}
-DEFAULT_STRATEGY = "focused"
+STRATEGIES: dict[str, type[Strategy]] = {"guided": Guided, "focused": FocusedILS, "basic": BasicILS}
+DEFAULT_STRATEGY = "guided"
 
 _NEARLY_ALL = 0.97
 _EXTRA_ROUNDS = 4

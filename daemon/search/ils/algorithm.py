@@ -50,7 +50,7 @@ class IteratedLocalSearch:
         self._rng.seed(f"{self._seed}/0")
         starts = [self._ledger.record(config) for config in self._problem.initial_configs()]
         starts += [self._random_configuration() for _ in range(self._options.random_starts)]
-        comparison.lookahead.expect(starts, self._ledger.default)
+        comparison.lookahead.expect([conf.config for conf in starts], self._ledger.default)
         await comparison.probe(starts)
         for conf in starts:
             await comparison.update(conf, self.current_arch)
@@ -70,15 +70,16 @@ class IteratedLocalSearch:
     async def _local_search(self) -> None:
         """Function 3, on `arch`."""
         comparison = self._comparison
-        tabu = set(self.arch)
+        tabu = {conf.config for conf in self.arch}
         explored: set[Record] = set()  # all their neighbours are tabu
         while True:
             candidates = []
             for current in [conf for conf in self.arch if conf not in explored]:
-                neighbours = [conf for conf in self._neighbourhood(current) if conf not in tabu]
+                neighbours = [c for c in self._space.neighbours(current.config) if c not in tabu]
+                self._rng.shuffle(neighbours)
                 comparison.lookahead.expect(neighbours, current)
-                for neighbour in neighbours:
-                    tabu.add(neighbour)
+                for neighbour in map(self._ledger.record, neighbours):
+                    tabu.add(neighbour.config)
                     await comparison.update(neighbour, [current])
                     if comparison.dominates(neighbour, current):
                         candidates.append(neighbour)
@@ -101,8 +102,3 @@ class IteratedLocalSearch:
 
     def _random_configuration(self) -> Record:
         return self._ledger.record(self._space.sample_grid(self._rng))
-
-    def _neighbourhood(self, conf: Record) -> list[Record]:
-        neighbours = list(map(self._ledger.record, self._space.neighbours(conf.config)))
-        self._rng.shuffle(neighbours)
-        return neighbours

@@ -49,6 +49,7 @@ class Comparison(ABC):
         """Procedure 4."""
 
     async def _challenge(self, conf: Record, rivals: Sequence[Record]) -> None:
+        """The race, with whatever a variant adds when the search itself asks for one."""
         await self._race(conf, rivals)
 
     def raise_limit(self) -> bool:
@@ -60,12 +61,13 @@ class Comparison(ABC):
         """One run each until one succeeds, which tells a broken default from a broken target."""
         for conf in starts:
             await self._evaluate(conf, 1)
-            if conf.done and 0 not in conf.failed:
+            if conf.has_succeeded:
                 return
 
     async def update(self, conf: Record, rivals: Sequence[Record]) -> None:
         """Make `conf` comparable with `rivals`, and keep the incumbents up to date."""
         self.updates += 1
+        self.lookahead.reach(conf.config)
         if self.updates % 16 == 0:
             await checkpoint()  # comparisons of known runs await nothing
         await self._challenge(conf, [rival for rival in rivals if rival is not conf])
@@ -115,7 +117,7 @@ class Comparison(ABC):
         ours, theirs = self.ledger.cost(first, count), self.ledger.cost(second, count)
         if ours != theirs:
             return pareto.dominates(ours, theirs)
-        patient = count < min(TIE_PATIENCE, first.level) and len(first.failed) < first.known
+        patient = count < min(TIE_PATIENCE, first.level) and first.has_succeeded
         return not patient and first.changes <= second.changes
 
     def _leaders(self) -> Archive:
@@ -143,6 +145,8 @@ class Comparison(ABC):
         self, conf: Record, level: int, rivals: Sequence[Record] = (), horizon: int = 0
     ) -> None:
         """Raise `conf` to `level`, unless it is capped on the way or proves wrong."""
+        if conf.done >= level or self.ledger.is_wrong(conf):
+            return
         bound = self._bound(conf, level, rivals)
         while conf.done < level and not self.ledger.is_wrong(conf):
             cap = cap_for(self.ledger, conf, conf.done, level, bound)

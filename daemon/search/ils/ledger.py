@@ -16,6 +16,7 @@ from paretune.daemon.space import Config
 from paretune.protocol.runs import RunStatus
 
 GEOMEAN_FLOOR = float(Objective("", "geomean").summarise(np.zeros(1)))
+_MEMO_SIZE = 16
 
 
 class Record:
@@ -34,12 +35,16 @@ class Record:
         # By objective, from a leading zero: running sums for a mean, single costs for a quantile.
         self.columns = [array("d", [0.0]) for _ in range(objectives)]
         self.failed: list[int] = []  # positions, which add nothing to the columns
-        self.memo: tuple[int, Cost] = (0, ())
+        self.memo: dict[int, Cost] = {}  # by number of cases
 
     @property
     def known(self) -> int:
         """How many results are in the columns, speculative ones included."""
         return len(self.columns[0]) - 1
+
+    @property
+    def has_succeeded(self) -> bool:
+        return bisect_left(self.failed, self.done) < self.done
 
 
 class Ledger:
@@ -99,8 +104,8 @@ class Ledger:
 
     def cost(self, record: Record, count: int) -> Cost:
         """Each objective's statistic on the first `count` cases, which must be known."""
-        if record.memo[0] == count:
-            return record.memo[1]
+        if count in record.memo:
+            return record.memo[count]
         failed = record.failed[: bisect_left(record.failed, count)]
         stand_ins = self._failures.on([self._instances[i] for i in failed]) if failed else None
         cost = []
@@ -118,7 +123,9 @@ class Ledger:
                     logs += float(np.log(np.maximum(sign * stand_ins[index], GEOMEAN_FLOOR)).sum())
                 cost.append(sign * exp(logs / count))
         if not failed:  # what a failure counts as moves with the evidence
-            record.memo = (count, tuple(cost))
+            if len(record.memo) >= _MEMO_SIZE:
+                record.memo.clear()
+            record.memo[count] = tuple(cost)
         return tuple(cost)
 
     def run_costs(self, record: Record, objective: int, count: int) -> Floats:

@@ -2,7 +2,7 @@
 
 import random
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from math import inf
 
@@ -18,6 +18,7 @@ from paretune.daemon.space import Config
 Forecast = Callable[[Record, Record], float]
 
 _SCOUTING_TRIES = 20
+_HARDER = 4
 
 
 class Lookahead:
@@ -41,7 +42,8 @@ class Lookahead:
         self._flights: set[tuple[Record, int]] = set()
         self._awaited: tuple[Record, int] | None = None
         self._horizon, self._cap = 0, inf  # for further runs of the awaited configuration
-        self._upcoming: deque[Record] = deque()
+        self._upcoming: deque[Config] = deque()  # whose next run may be worth starting
+        self._unreached: set[Config] = set()
         self._rival = ledger.default
 
     @asynccontextmanager
@@ -53,9 +55,15 @@ class Lookahead:
                 self._group = None
                 self._flights.clear()
 
-    def expect(self, challengers: Iterable[Record], rival: Record) -> None:
+    def expect(self, challengers: Sequence[Config], rival: Record) -> None:
         """Announce the comparisons that come next, in place of those announced before."""
-        self._upcoming, self._rival = deque(challengers), rival
+        if self._evaluator.slots > 1:
+            self._upcoming, self._unreached = deque(challengers), set(challengers)
+            self._rival = rival
+
+    def reach(self, challenger: Config) -> None:
+        """The search has come to this comparison, so it is no longer a matter of guessing."""
+        self._unreached.discard(challenger)
 
     async def run(self, record: Record, cap: float, horizon: int) -> Outcome:
         """The configuration's next run. Those before `horizon` will probably follow."""
@@ -63,6 +71,8 @@ class Lookahead:
         record.asked = max(record.asked, record.done + 1)
         if evaluator.slots > 1 and not evaluator.evidence.has_run(record.config, case):
             self._awaited, self._horizon, self._cap = (record, record.done), horizon, cap
+            if cap < inf and record.done:  # later cases may be harder than this one
+                self._cap += _HARDER * self._ledger.cost(record, record.done)[0]
             self._fill()
         try:
             return await evaluator.run(record.config, case, None if cap == inf else cap)
@@ -91,7 +101,7 @@ class Lookahead:
         finally:
             self._flights.discard((record, position))
         if rival is self._rival and position + 1 == record.asked:
-            self._upcoming.appendleft(record)  # its comparison may go on
+            self._upcoming.appendleft(record.config)  # its comparison may go on
         if self._awaited != (record, position):
             self._fill()
 
@@ -100,10 +110,9 @@ class Lookahead:
         if self._next_unknown(awaited) < self._horizon:
             return awaited, self._cap, None
         while self._upcoming:
-            record = self._upcoming[0]
-            if record is not awaited and self._next_unknown(record) < limit:
-                ledger.read(record, record.asked)
-                if cap := self._forecast(record, self._rival):
+            if self._upcoming[0] in self._unreached:
+                record = ledger.record(self._upcoming[0])
+                if cap := self._worthwhile_cap(record, self._rival):
                     return record, cap, self._rival
             self._upcoming.popleft()
         leaders = self._leaders()
@@ -114,9 +123,23 @@ class Lookahead:
             config = self._rng.choice(leaders).config
             for _ in range(attempt // 2 + 1):
                 config = self._random_step(config)
-            if self._next_unknown(scout := ledger.record(config)) < limit:
-                return scout, inf, None
+            scout = ledger.record(config)
+            if cap := self._worthwhile_cap(scout, leader):
+                return scout, cap, None
+            if 2 * attempt >= _SCOUTING_TRIES and scout.asked < limit:
+                return scout, inf, None  # in a small space, more seeds are all that is left
         return None
+
+    def _worthwhile_cap(self, record: Record, rival: Record) -> float:
+        ledger = self._ledger
+        if self._next_unknown(record) >= len(ledger.cases) or ledger.is_wrong(record):
+            return 0.0
+        known = ledger.read(record, record.asked)
+        if known < record.asked and ledger.cases[known] in self._evaluator.evidence.of(
+            record.config
+        ):
+            return 0.0  # it has been capped
+        return self._forecast(record, rival)
 
     def _random_step(self, config: Config) -> Config:
         space = self._ledger.problem.space

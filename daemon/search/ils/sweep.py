@@ -34,10 +34,10 @@ class Sweep:
             await self._begin_pass()
 
     async def _begin_pass(self) -> None:
-        """Over the grid, or over random samples while it is far larger than all that was met."""
+        """Over the grid, or over random samples, ever more of them while it is too large."""
         comparison, space = self._comparison, self._problem.space
         if self._grid is None:
-            self._size = 2 * max(self._size, len(comparison.ledger.records))
+            self._size *= 2
             if self._size <= _QUICK_ENUMERATION:
                 self._grid = space.enumerate(self._size)
             else:

@@ -20,7 +20,7 @@ class Basic(Comparison):
 
     async def _race(self, conf: Record, rivals: Sequence[Record]) -> None:
         for rival in rivals:
-            if rival.level < self.limit:
+            if rival.done < self.limit:
                 await self._evaluate(rival, self.limit)
         await self._evaluate(conf, self.limit, rivals)
 
@@ -47,7 +47,10 @@ class Focused(Comparison):
                 break
 
     async def _race(self, conf: Record, rivals: Sequence[Record]) -> None:
-        # Under an earlier, tighter bound it may have been capped.
+        # Either side may have been capped under a tighter bound than holds now.
+        for rival in rivals:
+            if rival.done < rival.level:
+                await self._evaluate(rival, rival.level)
         await self._evaluate(conf, max(conf.level, 1), rivals)
         while not self.ledger.is_wrong(conf) and not any(self.dominates(r, conf) for r in rivals):
             if (pair := self._unsettled(conf, rivals)) is None:
@@ -85,7 +88,7 @@ class Focused(Comparison):
             await self._evaluate(conf, conf.level + 1, rivals, horizon)
 
     async def intensify(self, conf: Record) -> None:
-        """Procedure 4: new runs until a lucky streak ends, so that the estimate is not flattered."""
+        """Procedure 4: new runs until a lucky streak ends, which would flatter the estimate."""
         for _ in range(_MAX_INTENSIFICATION):
             before = conf.done
             await self._raise(conf, [])

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from paretune.daemon.scenario.model import SearchOptions
 from paretune.daemon.scenario.objectives import Objective
 from paretune.daemon.search import tuning
-from paretune.daemon.search.problem import Front, Problem
+from paretune.daemon.search.problem import Front, Outcome, Problem
 from paretune.daemon.space import Parameter, Space, SpaceSpec
+from paretune.protocol.runs import RunStatus
 from tests.memory import MemoryEvaluator, run_virtually
 
 RUNTIME = (Objective("runtime", "par10"),)
@@ -25,7 +26,7 @@ def make_space(*sizes):
 
 def make_problem(sizes, objectives=BOTH, *, train=20, test=0, deterministic=False, **options):
     return Problem(
-        make_space(*sizes),
+        sizes if isinstance(sizes, Space) else make_space(*sizes),
         objectives,
         cutoff=50.0,
         train_count=train,
@@ -71,3 +72,23 @@ def tune(name, problem, target, *, seed=1, state=None, **limits):
         return Tuned(await tuning.confirm(strategy, evaluator), reason, evaluator, strategy)
 
     return run_virtually(session())
+
+
+def search(name, problem, target, *, prepare=lambda strategy: None, **limits):
+    """A session without confirmation."""
+
+    async def session():
+        evaluator = MemoryEvaluator(problem, target, **limits)
+        strategy = tuning.STRATEGIES[name](evaluator, 1, None)
+        prepare(strategy)
+        reason = await tuning.search(strategy, evaluator)
+        return Tuned(strategy.front(), reason, evaluator, strategy)
+
+    return run_virtually(session())
+
+
+def success(*costs, answer=None):
+    return Outcome(RunStatus.SUCCESS, 1.0, costs, answer)
+
+
+CRASH = Outcome(RunStatus.CRASHED, 0.001)

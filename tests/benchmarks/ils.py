@@ -1,0 +1,47 @@
+"""The CPU time that MO-ParamILS itself takes for a run: python -m tests.benchmarks.ils
+
+Each session is replayed from its own cache, so the target and the waiting cost nothing.
+"""
+
+import time
+from itertools import pairwise
+
+from paretune.daemon.search import tuning
+from tests.daemon.search.toys import BOTH, RUNTIME, landscape, make_problem, search
+from tests.memory import MemoryEvaluator, run_virtually
+
+RUNS = 100_000
+
+
+async def replay(name, problem, cache):
+    """The process time at each run asked for. The loop gets a turn at least that often."""
+    evaluator, times = MemoryEvaluator(problem, None, runs=1, cache=cache), []
+    evaluator.paid.append(None)  # the budget is spent
+    run = evaluator.run
+
+    async def timed(*request):
+        times.append(time.process_time())
+        return await run(*request)
+
+    evaluator.run = timed
+    strategy = tuning.STRATEGIES[name](evaluator, 1, None)
+    await tuning.search(strategy, evaluator)
+    return times
+
+
+def main():
+    print("strategy objectives   runs  first tenth  last tenth  longest gap  (ms)")
+    for name in ("basic", "focused"):
+        for objectives in (RUNTIME, BOTH):
+            problem, cache = make_problem((4,) * 40, objectives, train=200), {}
+            search(name, problem, landscape(), runs=RUNS / 0.85, cache=cache)
+            times = run_virtually(replay(name, problem, cache))
+            gaps = [1000 * (later - earlier) for earlier, later in pairwise(times)]
+            tenth = len(gaps) // 10
+            first, last = sum(gaps[:tenth]) / tenth, sum(gaps[-tenth:]) / tenth
+            figures = f"{len(times):7}{first:13.3f}{last:12.3f}{max(gaps):13.1f}"
+            print(f"{name:9}{len(objectives):10}{figures}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
