@@ -1,6 +1,5 @@
 """One stretch of a tuning session: from its checkpoint until it ends or is interrupted."""
 
-import time
 from collections.abc import Sequence
 
 import anyio
@@ -9,30 +8,18 @@ from paretune.daemon.analysis.results import describe
 from paretune.daemon.analysis.testing import run_tests
 from paretune.daemon.search import tuning
 from paretune.daemon.search.problem import Case, Front
-from paretune.daemon.service.evaluator import SessionEvaluator
-from paretune.daemon.service.ledger import Ledger
-from paretune.daemon.service.record import Record
-from paretune.daemon.service.setup import Setup
+from paretune.daemon.service.work import Work
 from paretune.daemon.store.sessions import Checkpoint
 
-_TICK = 0.5
-_TICK_COST_SHARE = 0.02  # of the daemon's time, at most
-_DISPUTES_SHOWN = 3
 
 
-class Tuning:
-    def __init__(
-        self, record: Record, setup: Setup, ledger: Ledger, evaluator: SessionEvaluator
-    ) -> None:
-        self._record, self._setup, self._ledger, self._evaluator = record, setup, ledger, evaluator
-        self._confirmed: Front | None = None
+class Tuning(Work):
+    _confirmed: Front | None = None
 
     async def run(self, checkpoint: Checkpoint | None) -> str:
         """Search, confirm and test. After a restart the cache makes steps already taken free."""
         view, evaluator = self._record.view, self._evaluator
-        if checkpoint and checkpoint.target != self._ledger.cache.target:
-            self._record.notice("The target has changed, so its earlier runs no longer count.")
-            checkpoint = None
+        checkpoint = self._if_valid(checkpoint)
         self._strategy = tuning.STRATEGIES[view.strategy](
             evaluator, view.seed, checkpoint.search if checkpoint else None
         )
@@ -58,22 +45,8 @@ class Tuning:
             raise evaluator.watchdog.failure()
         return reason
 
-    async def _keep_reporting(self) -> None:
-        view, reported, pause = self._record.view, (0, 0), _TICK
-        while True:
-            await anyio.sleep(pause)
-            start = time.process_time()
-            self._note_spending()
-            if reported != (reported := (view.spent.runs, view.spent.cached)):
-                self._report((), intervals=False)
-            self._record.publish_progress()
-            pause = max(_TICK, (time.process_time() - start) / _TICK_COST_SHARE)
-
-    def _note_spending(self) -> None:
-        view, evaluator = self._record.view, self._evaluator
-        view.running = evaluator.running
-        view.configurations = max(view.configurations, len(evaluator.evidence.outcomes))
-        self._record.spend_wall_time(evaluator.wall_time)
+    def _report_progress(self) -> None:
+        self._report((), intervals=False)
 
     def _report(self, tested: Sequence[Case], *, intervals: bool) -> None:
         results = describe(
@@ -87,17 +60,3 @@ class Tuning:
         self._record.show(results, self._disputes())
         self._record.save(Checkpoint(self._ledger.cache.target, self._strategy.save()))
 
-    def _disputes(self) -> list[str]:
-        jury = self._evaluator.evidence.jury
-        if not jury.disputed:
-            return []
-        instances = self._setup.instances
-        examples = "; ".join(
-            f"{instances[instance].name}: {' or '.join(map(str, jury.answers(instance)))}"
-            for instance in sorted(jury.disputed)[:_DISPUTES_SHOWN]
-        )
-        return [
-            f"RUNS DISAGREE on the answer to {len(jury.disputed)} instance(s) ({examples}). "
-            f"{len(jury.overruled())} configuration(s) were judged wrong and kept off the front. "
-            "Known answers or a checker would settle it."
-        ]

@@ -1,0 +1,83 @@
+"""The features of a learning session's instances, which are found once and kept."""
+
+from functools import partial
+from pathlib import Path
+
+import anyio
+import msgspec
+import numpy as np
+
+from paretune.daemon.cssp.extraction import MAX_FEATURES, Extractor, as_matrix, source_of
+from paretune.daemon.inputs import InputError
+from paretune.daemon.scenario.features import read_features
+from paretune.daemon.scenario.instance_lists import some
+from paretune.daemon.scenario.model import Scenario
+from paretune.daemon.service.record import Record
+from paretune.daemon.service.setup import Setup
+from paretune.daemon.service.shared import Shared
+from paretune.daemon.service.watchdog import SessionFailed
+from paretune.daemon.space.scale import Floats
+from paretune.protocol.learning import Extraction
+
+_FIRST_TRIES = 10  # if all of these fail, the others are not tried
+
+
+class Features(msgspec.Struct, frozen=True):
+    """By instance, training before test. Stored, a missing value is null."""
+
+    names: tuple[str, ...]
+    rows: list[list[float | None]]
+    seconds: list[float]
+    extraction: Extraction
+
+    def matrix(self) -> Floats:
+        return np.array(self.rows, dtype=float)
+
+
+def tabled_features(scenario: Scenario) -> Features:
+    table, instances = read_features(Path(scenario.features or "")), scenario.train + scenario.test
+    if len(table.names) > MAX_FEATURES:
+        raise InputError(f"more than the limit of {MAX_FEATURES} features", table.path)
+    extraction = Extraction(source="table", features=len(table.names), instances=len(instances))
+    return Features(table.names, table.of(instances).tolist(), [0.0] * len(instances), extraction)
+
+
+async def session_features(shared: Shared, record: Record, setup: Setup, slots: int) -> Features:
+    session = record.view.session
+    if stored := await shared.sessions.part(session, "features"):
+        return msgspec.json.decode(stored, type=Features)
+    if setup.scenario.features:
+        features = await anyio.to_thread.run_sync(tabled_features, setup.scenario)
+    else:
+        record.enter("features")
+        features = await _computed(shared, record, setup, slots)
+    shared.sessions.save_part(session, "features", msgspec.json.encode(features))
+    return features
+
+
+async def _computed(shared: Shared, record: Record, setup: Setup, slots: int) -> Features:
+    extractor = Extractor(setup.scenario, setup.context.python, setup.context.env)
+    instances, slot = setup.instances, partial(shared.scheduler.slot, record.view.session)
+    async with extractor.executor:
+        found = await extractor.of(instances[:_FIRST_TRIES], slots, slot)
+        if not all(each.failure for each in found):
+            found += await extractor.of(instances[_FIRST_TRIES:], slots, slot)
+    failed = {i.name: each.failure for i, each in zip(instances, found, strict=False) if each.failure}
+    if failed:
+        cause = f"No features for {some(failed)}. The first: {next(iter(failed.values()))}"
+        if 2 * len(failed) > len(found):
+            raise SessionFailed(cause)
+        record.notice(f"{cause}. They count as missing values.")
+    names = tuple(dict.fromkeys(name for each in found for name in each.values))
+    if len(names) > MAX_FEATURES:
+        raise SessionFailed(f"The instances have more than the limit of {MAX_FEATURES} features.")
+    seconds = [each.seconds for each in found]
+    extraction = Extraction(
+        source=source_of(setup.scenario),
+        features=len(names),
+        instances=len(found),
+        seconds=sum(seconds),
+        failed=len(failed),
+    )
+    rows = as_matrix([each.values for each in found], names).tolist()
+    return Features(names, rows, seconds, extraction)

@@ -1,0 +1,186 @@
+"""One stretch of a learning session: features, training runs, cross-validation, the map, tests."""
+
+import time
+from collections.abc import Mapping
+
+import anyio
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from paretune.daemon.cssp.advice import Adviser, Query
+from paretune.daemon.cssp.consulting import advise_all
+from paretune.daemon.cssp.extraction import with_feature_source
+from paretune.daemon.cssp.grid import Grid
+from paretune.daemon.cssp.learning.judging import Contest
+from paretune.daemon.cssp.learning.learner import TRAINING_SHARE, Learner
+from paretune.daemon.cssp.learning.plan import Examination
+from paretune.daemon.cssp.learning.verdict import verdict_for
+from paretune.daemon.cssp.model import Model
+from paretune.daemon.cssp.scaling import Scaling, fit_scaling
+from paretune.daemon.inputs import InputError
+from paretune.daemon.scenario.building_learn import checked_weights
+from paretune.daemon.scenario.model import Scenario
+from paretune.daemon.search.problem import Case
+from paretune.daemon.service.features import Features, session_features, tabled_features
+from paretune.daemon.service.work import Work
+from paretune.daemon.space import Space
+from paretune.daemon.space.constraints import constrained
+from paretune.daemon.store.sessions import Checkpoint
+from paretune.protocol.learning import POLICIES, Learning, TestedInstance, TestRun
+from paretune.protocol.runs import RunStatus
+from paretune.protocol.sessions import Budget
+
+_LEAST_INSTANCES = 4  # one for each fold
+_TESTS_SHOWN = 100
+
+
+class _State(msgspec.Struct):
+    """An examination holds for the budget under which it was made."""
+
+    budget: Budget
+    examination: Examination | None = None
+    version: int = 1
+
+
+def for_learning(scenario: Scenario, weights: Mapping[str, float]) -> Scenario:
+    """The scenario as a learning session keeps it, or an InputError before any run is made."""
+    if len({instance.name for instance in scenario.train}) < _LEAST_INSTANCES:
+        cause = f"learning needs at least {_LEAST_INSTANCES} training instances; try `paretune run`"
+        raise InputError(cause, scenario.source)
+    scenario = with_feature_source(scenario)
+    if scenario.features:
+        tabled_features(scenario)
+    weights = checked_weights(weights or scenario.learn.weights, scenario.objectives)
+    space = constrained(scenario.space, scenario.learn.constraints)
+    Grid.of(Space(space))
+    return replace(scenario, space=space, learn=replace(scenario.learn, weights=weights))
+
+
+class Training(Work):
+    async def run(self, checkpoint: Checkpoint | None) -> str:
+        view, checkpoint = self._record.view, self._if_valid(checkpoint)
+        self._state = _State(view.budget)
+        if checkpoint:
+            self._state = msgspec.json.decode(checkpoint.search, type=_State)
+        self._found = view.learning = view.learning or Learning(
+            weights=self._setup.scenario.learn.weights
+        )
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._keep_reporting)
+                more_is_left = await self._learn()
+                await self._evaluator.drain()
+                tasks.cancel_scope.cancel()
+        finally:
+            self._note_spending()
+            self._report_progress()
+        return "the budget is spent" if more_is_left else "nothing new is left to try"
+
+    def _report_progress(self) -> None:
+        self._record.save(Checkpoint(self._ledger.cache.target, msgspec.json.encode(self._state)))
+
+    async def _learn(self) -> bool:
+        record, setup, evaluator = self._record, self._setup, self._evaluator
+        view, problem = record.view, setup.problem
+        features = await session_features(self._shared, record, setup, evaluator.slots)
+        self._found.extraction = features.extraction
+        training = features.matrix()[: problem.train_count]
+        scaling = await anyio.to_thread.run_sync(fit_scaling, training)
+        self._learner = learner = Learner(
+            evaluator,
+            Grid.of(setup.space, problem.initial_configs()),
+            scaling(training),
+            self._found.weights,
+            view.seed,
+            view.strategy,
+            np.unique([each.name for each in setup.scenario.train], return_inverse=True)[1],
+        )
+        await evaluator.recall()
+        if self._state.examination is None or self._state.budget != view.budget:
+            record.enter("search")
+            await learner.train(TRAINING_SHARE)
+            record.enter("fit")
+            self._state = _State(view.budget, await learner.cross_validate())
+            self._report_progress()
+        assert self._state.examination
+        record.enter("confirm")
+        contests = await learner.try_out(self._state.examination)
+        record.enter("search")
+        more_is_left = await learner.train(1.0)
+        record.enter("fit")
+        model = await self._conclude(self._state.examination, contests, features, scaling)
+        if problem.test_count:
+            record.enter("test")
+            await self._test(model, features)
+        return more_is_left
+
+    async def _conclude(
+        self, examination: Examination, contests: list[Contest], features: Features, scaling: Scaling
+    ) -> Model:
+        learner, found, space = self._learner, self._found, self._setup.space
+        task = await learner.task()
+        if (fitted := await learner.fit(task, examination)) is None:
+            raise self._evaluator.watchdog.failure()
+        # A small extension of the budget cannot pay for a new judgement, so the old one stands.
+        if not found.validation or 2 * len(contests) >= found.validation.runs:
+            found.validation, found.policy, found.fallback = learner.judge(task, contests)
+        model = Model(
+            scenario=replace(self._setup.scenario, train=(), test=(), notes=()),
+            values=[list(each) for each in task.grid.values],
+            excluded=sorted(task.grid.excluded),
+            feature_names=features.names,
+            scaling=scaling,
+            performance=fitted.performance,
+            unit=task.goal.unit,
+            sign=task.goal.only.sign if task.goal.only else 1,
+            policy=found.policy or found.fallback,
+            fallback=found.fallback,
+            single=fitted.single.tolist(),
+        )
+        self._shared.sessions.save_part(self._record.view.session, "model", model.encode())
+        found.fitted, found.accuracy = time.time(), examination.accuracy
+        found.hyperparameters = fitted.hyperparameters
+        found.support_vectors = len(fitted.performance.alphas)
+        found.single = space.values(task.grid.configs(fitted.single[None])[0])
+        found.single_changes = dict(found.single.items() - space.values(space.default).items())
+        found.single_changes = dict(sorted(found.single_changes.items()))
+        found.test, found.test_overhead, found.tested = None, None, []
+        self._publish()
+        return model
+
+    async def _test(self, model: Model, features: Features) -> None:
+        """The model's own choices are tested, also where the advice does not follow them."""
+        found, space, first = self._found, self._setup.space, self._setup.problem.train_count
+        adviser = await anyio.to_thread.run_sync(Adviser, replace(model, policy="model"))
+        instances = self._setup.scenario.test
+        answers = await advise_all(adviser, instances, features.matrix()[first:], Query())
+        rivals = space.config(found.single), space.default
+        contests = await self._learner.hold(
+            [
+                Contest(Case(position), (space.config(answer.config), *rivals))
+                for position, answer in enumerate(answers, first)
+            ]
+        )
+        found.test = self._learner.judge(await self._learner.task(), contests).comparison
+        overhead = sum(features.seconds[first:]) + sum(each.search_seconds for each in answers)
+        found.test_overhead = overhead / len(answers)
+        found.tested = [await self._tested(contest) for contest in contests[:_TESTS_SHOWN]]
+        self._publish()
+
+    async def _tested(self, contest: Contest) -> TestedInstance:
+        runs = {}
+        for policy, config in zip(POLICIES, contest.configs, strict=True):
+            key = self._ledger.key(config, contest.case)
+            run = (await self._ledger.cache.runs_of(key.config))[key]
+            runs[str(policy)] = TestRun(RunStatus(run.status), run.metrics)
+        instance = self._setup.instances[contest.case.instance]
+        return TestedInstance(instance.listed or instance.name, runs)
+
+    def _publish(self) -> None:
+        view, found = self._record.view, self._found
+        view.verdict = verdict_for(found)
+        view.best = getattr(found.validation, found.policy or "").costs if found.validation else {}
+        for warning in self._disputes():
+            self._record.notice(warning)
+        self._record.announce()

@@ -1,0 +1,76 @@
+"""What a stretch does in every kind of session: carry on from a checkpoint, and keep reporting."""
+
+import time
+from abc import ABC, abstractmethod
+
+import anyio
+
+from paretune.daemon.service.evaluator import SessionEvaluator
+from paretune.daemon.service.ledger import Ledger
+from paretune.daemon.service.record import Record
+from paretune.daemon.service.setup import Setup
+from paretune.daemon.service.shared import Shared
+from paretune.daemon.store.sessions import Checkpoint
+
+_TICK = 0.5
+_TICK_COST_SHARE = 0.02  # of the daemon's time, at most
+_DISPUTES_SHOWN = 3
+
+
+class Work(ABC):
+    def __init__(
+        self,
+        shared: Shared,
+        record: Record,
+        setup: Setup,
+        ledger: Ledger,
+        evaluator: SessionEvaluator,
+    ) -> None:
+        self._shared, self._record, self._setup = shared, record, setup
+        self._ledger, self._evaluator = ledger, evaluator
+
+    @abstractmethod
+    async def run(self, checkpoint: Checkpoint | None) -> str:
+        """Returns why the session ended."""
+
+    @abstractmethod
+    def _report_progress(self) -> None:
+        """Called now and then while runs end."""
+
+    def _if_valid(self, checkpoint: Checkpoint | None) -> Checkpoint | None:
+        if checkpoint and checkpoint.target != self._ledger.cache.target:
+            self._record.notice("The target has changed, so its earlier runs no longer count.")
+            return None
+        return checkpoint
+
+    async def _keep_reporting(self) -> None:
+        view, reported, pause = self._record.view, (0, 0), _TICK
+        while True:
+            await anyio.sleep(pause)
+            start = time.process_time()
+            self._note_spending()
+            if reported != (reported := (view.spent.runs, view.spent.cached)):
+                self._report_progress()
+            self._record.publish_progress()
+            pause = max(_TICK, (time.process_time() - start) / _TICK_COST_SHARE)
+
+    def _note_spending(self) -> None:
+        view, evaluator = self._record.view, self._evaluator
+        view.running = evaluator.running
+        view.configurations = max(view.configurations, len(evaluator.evidence.outcomes))
+        self._record.spend_wall_time(evaluator.wall_time)
+
+    def _disputes(self) -> list[str]:
+        jury = self._evaluator.evidence.jury
+        if not jury.disputed:
+            return []
+        instances = self._setup.instances
+        examples = "; ".join(
+            f"{instances[instance].name}: {' or '.join(map(str, jury.answers(instance)))}"
+            for instance in sorted(jury.disputed)[:_DISPUTES_SHOWN]
+        )
+        return [
+            f"RUNS DISAGREE on the answer to {len(jury.disputed)} instance(s) ({examples}). "
+            f"{len(jury.overruled())} configuration(s) were judged wrong and kept off the front. "
+            "Known answers or a checker would settle it."
+        ]
