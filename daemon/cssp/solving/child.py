@@ -43,7 +43,7 @@ def _call(
 ) -> Any:
     """None if the time ran out. Of `env` only the search path counts, to find solvers."""
     with tempfile.TemporaryDirectory(prefix="paretune-") as folder:
-        Path(folder, "call").write_bytes(pickle.dumps((function, arguments)))
+        Path(folder, "call").write_bytes(pickle.dumps((function, arguments, deadline)))
         path = {"PATH": env["PATH"]} if env and "PATH" in env else {}
         with subprocess.Popen(
             [sys.executable, "-P", "-m", "paretune.daemon.cssp.solving.minlp"],

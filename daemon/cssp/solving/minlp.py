@@ -48,7 +48,6 @@ def formulate(problem: Problem) -> Any:
 
 
 def solve(problem: Problem, name: str, deadline: float) -> Claim:
-    signal.alarm(math.ceil(deadline - time.monotonic()) + 2)  # in case the parent is gone
     solver = pyo.SolverFactory("scip_direct" if name == "scip" else name)
     if not solver.available(exception_flag=False):
         raise InputError(f"Pyomo finds no solver {shown(name)}; use auto, enumerate, local or scip")
@@ -82,7 +81,8 @@ def export(problem: Problem, suffix: str) -> str:
 
 
 def main() -> None:
-    function, arguments = pickle.loads(Path("call").read_bytes())
+    function, arguments, deadline = pickle.loads(Path("call").read_bytes())
+    signal.alarm(math.ceil(max(deadline - time.monotonic(), 0)) + 2)  # in case the parent is gone
     try:
         result: object = (solve if function == "solve" else export)(*arguments)
     except InputError as error:

@@ -1,0 +1,1 @@
+"""Unit commitment of a pump-storage hydro plant, for per-instance configuration."""

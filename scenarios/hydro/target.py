@@ -1,0 +1,19 @@
+"""SCIP on the plant `hydro-NUMBER`, for as much CPU time as the cutoff."""
+
+from paretune.scenarios.hydro import plants
+from paretune.scenarios.solvers import scip
+from paretune.scenarios.solvers.files import Config, Result, written
+
+_CPU_CLOCK = 1
+
+
+def features(instance: str) -> dict[str, float]:
+    return plants.features_of(plants.named(instance))
+
+
+def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
+    limit = {"timing/clocktype": _CPU_CLOCK, "limits/time": cutoff}
+    with written(".lp", plants.as_lp(plants.named(instance))) as path:
+        solver = scip.solve({**config, **limit}, path, seed)
+    bounds = {"primal": solver.getPrimalbound(), "dual": solver.getDualbound()}
+    return plants.with_bounds(scip.result(solver), bounds)

@@ -1,0 +1,1 @@
+"""Several families of mixed-integer programs, which want different configurations."""
