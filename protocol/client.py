@@ -8,10 +8,12 @@ from typing import Any, Literal, Self
 
 from paretune.protocol.connection import Connection, NotRunning, VersionMismatch
 from paretune.protocol.home import Home
+from paretune.protocol.learning import Recommendation
 from paretune.protocol.methods import (
     PROTOCOL_VERSION,
     Caller,
     CreateSession,
+    Recommend,
     Subscribe,
     WaitSession,
 )
@@ -67,6 +69,18 @@ class Client(Connection):
         """
         request = CreateSession(scenario=str(scenario), caller=current_caller(), **options)
         return self.call(WaitSession(self.call(request).session))
+
+    def learn(self, scenario: Path | str, **options: Any) -> Session:
+        """Like `tune`, but learn a model that gives each instance a configuration of its own."""
+        return self.tune(scenario, kind="learn", **options)
+
+    def recommend(
+        self, session: int, *instances: Path | str, **options: Any
+    ) -> list[Recommendation]:
+        """`options` are the parameters of `model.recommend`."""
+        names, caller = list(map(str, instances)), current_caller()
+        request = Recommend(session=session, instances=names, caller=caller, **options)
+        return self.call(request).recommendations
 
 
 def current_caller() -> Caller:

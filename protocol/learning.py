@@ -7,7 +7,9 @@ from msgspec import Meta, Struct
 from paretune.protocol.runs import RunStatus, Value
 
 Policy = Literal["model", "single", "default"]
+Rival = Literal["single", "default"]
 POLICIES: tuple[Policy, ...] = ("model", "single", "default")
+RIVALS = {"single": "the best single configuration", "default": "the default"}
 
 
 class Extraction(Struct, kw_only=True):
@@ -68,15 +70,19 @@ class TestedInstance(Struct):
 
 
 class Learning(Struct, kw_only=True):
-    """What a learning session has found. It can give advice once `policy` is set."""
+    """What a learning session has found. It can give advice once it is `fitted`."""
 
     weights: Annotated[dict[str, float], Meta(description="Of the objectives")]
     extraction: Extraction | None = None
     accuracy: Accuracy | None = None
     validation: Annotated[Comparison | None, Meta(description="Cross-validated")] = None
     policy: Annotated[Policy | None, Meta(description="What the advice follows")] = None
+    fallback: Annotated[Rival, Meta(description="The better of the model's rivals")] = "default"
+    fitted: Annotated[float | None, Meta(description="Unix time")] = None
     single: Annotated[dict[str, Value], Meta(description="The best single configuration")] = {}
-    single_changes: Annotated[dict[str, Value], Meta(description="Its part that is no default")] = {}
+    single_changes: Annotated[
+        dict[str, Value], Meta(description="Its part that is no default")
+    ] = {}
     hyperparameters: dict[str, float] = {}
     support_vectors: int = 0
     test: Comparison | None = None

@@ -1,12 +1,13 @@
 """Every request: a class's fields are the method's parameters, and it names its result."""
 
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
-from paretune.protocol.runs import RunList, RunStatus
+from paretune.protocol.learning import Advice, ModelText
+from paretune.protocol.runs import RunList, RunStatus, Value
 from paretune.protocol.scenarios import CheckReport, ScenarioList, ScenarioText
-from paretune.protocol.sessions import Budget, Session, SessionList
+from paretune.protocol.sessions import Budget, Kind, Session, SessionList
 
 PROTOCOL_VERSION = 1
 
@@ -120,7 +121,7 @@ class ConvertScenario(Request[ScenarioText], kw_only=True):
 
 
 class CreateSession(Request[Session], kw_only=True):
-    """Start tuning a scenario file or bundled name.
+    """Start tuning, or learning a model for, a scenario file or bundled name.
 
     Each limit in `budget` replaces the scenario's limit of that kind. `objectives` adds to its
     own, as `NAME[:STATISTIC]`. If a session with the same `key` exists, it is carried on instead.
@@ -135,6 +136,10 @@ class CreateSession(Request[Session], kw_only=True):
     objectives: list[str] = []
     test: bool = True
     key: str | None = None
+    kind: Kind = "tune"
+    weights: Annotated[
+        dict[str, Annotated[float, Meta(ge=0, le=1e12)]], Meta(description="Of objectives to learn")
+    ] = {}
     caller: Caller | None = None
 
 
@@ -196,6 +201,35 @@ class ListRuns(Request[RunList], kw_only=True):
     statuses: list[RunStatus] = []
     before: Id | None = None
     limit: Annotated[int, Meta(ge=1, le=1000)] = 20
+
+
+class Recommend(Request[Advice], kw_only=True):
+    """Configurations from a learnt model, for `instances`, the rows of a table, or `values`.
+
+    `solver` is `auto`, `enumerate`, `local`, `scip` or another name that Pyomo knows.
+    """
+
+    method = "model.recommend"
+    session: Id = 0
+    instances: list[str] = []
+    features: Annotated[str | None, Meta(description="The path of a feature table")] = None
+    values: Annotated[
+        dict[str, dict[str, float | None]], Meta(description="Features by instance and name")
+    ] = {}
+    pins: dict[str, Value] = {}
+    constraints: list[str] = []
+    solver: str = "auto"
+    time_limit: Annotated[float, Meta(gt=0, le=1e6, description="Seconds an instance")] = 10.0
+    fall_back: bool = True
+    minlp: Literal["nl", "gms", "bar"] | None = None
+    caller: Caller | None = None
+
+
+class ExportModel(Request[ModelText]):
+    """A learnt model, as a file that gives advice with no daemon."""
+
+    method = "model.export"
+    session: Id
 
 
 class Subscribe(Request[Subscription], kw_only=True):

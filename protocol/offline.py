@@ -14,7 +14,15 @@ from paretune.protocol.methods import Recommend
 
 def recommend_from_file(model: Path | str, request: Recommend, *, trust: bool = False) -> Advice:
     """Only with `trust` may the file run a feature command or function that is not Paretune's."""
-    command = [sys.executable, "-P", "-m", "paretune.daemon.cssp", *["--trust"] * trust, "--", model]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "paretune.daemon.cssp",
+        *["--trust"] * trust,
+        "--",
+        model,
+    ]
     done = subprocess.run(command, input=wire.encode_request(1, request), stdout=subprocess.PIPE)
     if done.returncode:
         raise DaemonError(f"the process that reads {model} ended with status {done.returncode}")

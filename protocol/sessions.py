@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from paretune.protocol.learning import Learning
 from paretune.protocol.runs import Value
 
 Costs = dict[str, float]
-Phase = Literal["search", "confirm", "test", "done"]
+Kind = Literal["tune", "learn"]
+Phase = Literal["features", "search", "fit", "confirm", "test", "done"]
 
 
 class State(StrEnum):
@@ -79,7 +81,7 @@ class Point(Struct, kw_only=True):
 
 class SessionSummary(Struct, kw_only=True):
     session: int
-    kind: Literal["tune"] = "tune"
+    kind: Kind = "tune"
     name: str
     state: State
     phase: Phase = "search"
@@ -106,6 +108,7 @@ class Session(SessionSummary, kw_only=True):
     default: Point | None = None
     verdict: Annotated[str, Meta(description="Whether anything beats the default")] = ""
     notices: list[str] = []
+    learning: Annotated[Learning | None, Meta(description="In place of a front")] = None
 
 
 class SessionList(Struct):

@@ -5,7 +5,6 @@ It reads one `model.recommend` request on stdin and writes the reply, as on the 
 
 import argparse
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -14,24 +13,21 @@ from msgspec.structs import replace
 
 from paretune.daemon.cssp.advice import Adviser
 from paretune.daemon.cssp.consulting import Consultant
-from paretune.daemon.cssp.extraction import source_of
+from paretune.daemon.cssp.extraction import is_our_own, source_of
 from paretune.daemon.cssp.model import Model, decode_model
 from paretune.daemon.inputs import InputError, read_text
 from paretune.daemon.runner.machine import available_cores
-from paretune.daemon.scenario.loading import BUNDLED
 from paretune.protocol import wire
 from paretune.protocol.learning import Advice
 from paretune.protocol.methods import Recommend
 from paretune.protocol.wire import ErrorCode, RequestError
-
-_OUR_OWN = re.compile(r"paretune\.scenarios\.\w+\.\w+:features")
 
 
 async def advise(file: str, trusted: bool, request: Recommend) -> Advice:
     model = _on_this_machine(decode_model(read_text(Path(file)), file))
     options = model.scenario.learn
     computes = source_of(model.scenario) != "table" and request.instances and not request.features
-    if computes and not trusted and not _is_our_own(model):
+    if computes and not trusted and not is_our_own(model.scenario):
         code = options.feature_function or " ".join(options.feature_command)
         raise InputError(
             f"it computes features by running {code!r}. Allow that with --trust, or give --features",
@@ -46,17 +42,9 @@ async def advise(file: str, trusted: bool, request: Recommend) -> Advice:
         return await consultant.recommend(request, Path.cwd(), os.environ, available_cores())
 
 
-def _is_our_own(model: Model) -> bool:
-    options = model.scenario.learn
-    return bool(_OUR_OWN.fullmatch(options.feature_function or "")) and not options.feature_command
-
-
 def _on_this_machine(model: Model) -> Model:
-    """A function's folder is searched for modules, so the file cannot choose it for our own."""
     target = model.scenario.target
-    if _is_our_own(model) and (target.function or "").startswith("paretune.scenarios."):
-        target = replace(target, folder=str(BUNDLED))
-    elif not os.path.isdir(target.folder):
+    if not os.path.isdir(target.folder):
         target = replace(target, folder=os.getcwd())
     return replace(model, scenario=replace(model.scenario, target=target))
 

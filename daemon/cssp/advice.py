@@ -18,10 +18,9 @@ from paretune.daemon.scenario.model import Instance
 from paretune.daemon.scenario.target import Driver
 from paretune.daemon.space import Value
 from paretune.daemon.space.scale import Floats
-from paretune.protocol.learning import Policy, Recommendation
+from paretune.protocol.learning import RIVALS, Policy, Recommendation
 
 _SEED = 1
-_RIVALS = {"single": "the best single configuration", "default": "the default"}
 
 
 class Query(NamedTuple):
@@ -46,7 +45,9 @@ class Adviser:
             self._fallback = self._grid.codes(self._grid.space.default)
         self.grid_for = lru_cache(maxsize=8)(self._restricted)
 
-    def _restricted(self, pins: tuple[tuple[str, Value], ...], constraints: tuple[str, ...]) -> Grid:
+    def _restricted(
+        self, pins: tuple[tuple[str, Value], ...], constraints: tuple[str, ...]
+    ) -> Grid:
         return self._grid.restricted(dict(pins), constraints) if pins or constraints else self._grid
 
     def advise(self, instance: Instance, features: Floats, query: Query) -> Recommendation:
@@ -79,7 +80,7 @@ class Adviser:
 
     def _distrust(self, features: Floats) -> str:
         if self.model.policy != "model":
-            return f"the model was not shown to beat {_RIVALS[self.model.fallback]}"
+            return f"the model was not shown to beat {RIVALS[self.model.fallback]}"
         return self.model.scaling.doubt(features)
 
     def _nearest_to_fallback(self, grid: Grid, query: Query) -> Codes:

@@ -53,7 +53,9 @@ class Consultant:
     ) -> tuple[list[Instance], Floats, list[float]]:
         if request.values and (request.features or request.instances):
             raise InputError("`values` goes with neither `features` nor `instances`")
-        if any("\0" in name for name in (*request.instances, *request.values, request.features or "")):
+        if any(
+            "\0" in name for name in (*request.instances, *request.values, request.features or "")
+        ):
             raise InputError("a name holds a NUL character")
         if request.values:
             rows = [self._inline(row) for row in request.values.values()]
@@ -73,9 +75,19 @@ class Consultant:
         extracted = await self.extractor.of(instances, cores)
         for instance, each in zip(instances, extracted, strict=True):
             if each.failure and not each.ran_out:
-                raise InputError(f"its features could not be computed: {each.failure}", instance.name)
-        rows_by_name = [each.values for each in extracted]
-        return instances, as_matrix(rows_by_name, self._names), [e.seconds for e in extracted]
+                raise InputError(
+                    f"its features could not be computed: {each.failure}", instance.name
+                )
+        named = [self._named(each.values) for each in extracted]
+        return instances, as_matrix(named, self._names), [each.seconds for each in extracted]
+
+    def _named(self, values: dict[str, float]) -> dict[str, float]:
+        """A bare list of numbers stands for the columns of the table that was learnt from."""
+        if not values or values.keys() & set(self._names):
+            return values
+        if list(values) != [f"f{position}" for position in range(1, len(self._names) + 1)]:
+            raise InputError(f"the model needs {some(self._names)}, but got {some(values)}")
+        return dict(zip(self._names, values.values(), strict=True))
 
     def _tabled(self, path: Path, names: list[str], cwd: Path) -> tuple[list[Instance], Floats]:
         table = read_features(path)

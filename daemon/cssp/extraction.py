@@ -17,6 +17,7 @@ from paretune.daemon.runner.jobs import Context, Ending, Job, Measurement
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.scenario.features import feature_number
 from paretune.daemon.scenario.judging import last_line
+from paretune.daemon.scenario.loading import BUNDLED
 from paretune.daemon.scenario.model import Instance, Scenario
 from paretune.daemon.scenario.results import quoted
 from paretune.daemon.scenario.template import Template, number_text
@@ -60,6 +61,12 @@ def source_of(scenario: Scenario) -> Source:
     return "command" if scenario.learn.feature_command else "table"
 
 
+def is_our_own(scenario: Scenario) -> bool:
+    """Whether its features come from a function that is part of Paretune."""
+    function = scenario.learn.feature_function or ""
+    return bool(re.fullmatch(r"paretune\.scenarios\.\w+\.\w+:features", function))
+
+
 def as_matrix(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Floats:
     return np.array([[row.get(name, np.nan) for name in names] for row in rows], dtype=float)
 
@@ -74,7 +81,8 @@ class Extractor:
             Context(
                 python=sys.executable if source_of(scenario) == "built-in" else python,
                 env=dict(env),
-                folder=scenario.target.folder,
+                # The folder is searched for modules, so a model file cannot choose it for our own.
+                folder=str(BUNDLED) if is_our_own(scenario) else scenario.target.folder,
                 function=options.feature_function,
             )
         )
@@ -95,7 +103,9 @@ class Extractor:
                 try:
                     found[instance] = Extracted(_read(run), run.cpu)
                 except ValueError as error:
-                    found[instance] = Extracted({}, run.cpu, str(error), run.ending.endswith("limit"))
+                    found[instance] = Extracted(
+                        {}, run.cpu, str(error), run.ending.endswith("limit")
+                    )
                 if run.ending is Ending.NOT_STARTED:  # nor will it for the others
                     found.update(dict.fromkeys(waiting, found[instance]))
 
@@ -105,11 +115,12 @@ class Extractor:
         return [found[instance] for instance in instances]
 
     def _job(self, instance: Instance) -> Job:
-        limit = self._options.feature_cutoff
+        limit, function = self._options.feature_cutoff, self._options.feature_function
         texts = {"instance": instance.name, "info": instance.info, "seed": "1"}
+        texts["cutoff"] = number_text(limit)
         return Job(
-            argv=tuple(self._command.render(texts | {"cutoff": number_text(limit)}, ())),
-            call=(instance.name,) if self._options.feature_function else None,
+            argv=() if function else tuple(self._command.render(texts, ())),
+            call=(instance.name,) if function else None,
             cpu_limit=limit,
             wall_limit=3 * limit + 2,
             keep_stdout=2**20,
@@ -119,7 +130,9 @@ class Extractor:
 def _read(run: Measurement) -> dict[str, float]:
     """A JSON object or list, or a line of numbers; a line of as many names may stand above it."""
     if run.ending is not Ending.EXITED or run.code:
-        how = f"exit code {run.code}" if run.ending is Ending.EXITED else run.ending.replace("_", " ")
+        how = (
+            f"exit code {run.code}" if run.ending is Ending.EXITED else run.ending.replace("_", " ")
+        )
         raise ValueError(f"{how}: {last_line(run.stderr)}".removesuffix(": "))
     *above, line = (run.value or run.stdout).strip().splitlines() or [""]
     if run.value or line.lstrip().startswith(("{", "[")):

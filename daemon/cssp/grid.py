@@ -95,7 +95,9 @@ class Grid:
     def configs(self, codes: Codes) -> list[Config]:
         states = np.where(self.apply_rules(codes).active, codes, -1).tolist()
         tables = [(*values, None) for values in self.values]
-        return [tuple(table[code] for table, code in zip(tables, row, strict=True)) for row in states]
+        return [
+            tuple(table[code] for table, code in zip(tables, row, strict=True)) for row in states
+        ]
 
     def one_hot(self, codes: Codes) -> Floats:
         matrix = np.zeros((len(codes), len(self.owners)))
@@ -168,5 +170,3 @@ class Grid:
     def lookup(self, name: str, numbers: Sequence[float]) -> Evaluate:
         at, table = self.space.index[name], np.array([*numbers, np.nan])
         return lambda states: table[states[at]]
-
-

@@ -11,7 +11,7 @@ from paretune.daemon.cssp.solving.problem import MAX_DISTANCE
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.model import Scenario
 from paretune.daemon.space import Value
-from paretune.protocol.learning import Policy
+from paretune.protocol.learning import Policy, Rival
 
 
 class Model(msgspec.Struct, frozen=True, kw_only=True, eq=False):
@@ -25,7 +25,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     unit: float  # of labels
     sign: int  # of predictions: -1 for one objective that is maximised
     policy: Policy
-    fallback: Literal["single", "default"]
+    fallback: Rival
     single: list[int]
 
     def encode(self) -> bytes:

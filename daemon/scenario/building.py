@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.building_instances import build_instances
+from paretune.daemon.scenario.building_learn import build_learn
 from paretune.daemon.scenario.building_space import build_search, build_space
 from paretune.daemon.scenario.building_target import build_target, check_pattern
 from paretune.daemon.scenario.document import Document
@@ -50,6 +51,7 @@ def build_scenario(document: Document, env: Mapping[str, str]) -> Scenario:
         objectives=objectives,
         budget=budget,
         search=build_search(document, top.search, space),
+        learn=build_learn(document, top.learn, space, target, objectives, env),
         notes=tuple(dict.fromkeys(document.notes)),
         costs_uncounted=_costs_uncounted(target, top.objectives),
     )

@@ -50,7 +50,8 @@ def build_learn(
                 raise InputError(f"the default must meet the constraints: {error.cause}") from None
     return LearnOptions(
         feature_command=command,
-        feature_function=function and read_function(document, function, "learn", "feature_function"),
+        feature_function=function
+        and read_function(document, function, "learn", "feature_function"),
         feature_cutoff=document.seconds(keys.feature_cutoff, "learn", "feature_cutoff"),
         weights=keys.weights,
         constraints=keys.constraints,

@@ -51,11 +51,11 @@ def build_target(
     values["files"] = tuple(str(document.existing(f, "target", "files")) for f in keys.files or ())
     for key in ("command", "checker"):
         if values.get(key):
-            values[key] = _command(document, values[key], key, folder, env)
+            values[key] = read_command(document, values[key], ("target", key), folder, env)
         else:
             values.pop(key, None)
     if keys.function:
-        values["function"] = _function(document, keys.function)
+        values["function"] = read_function(document, keys.function, "target", "function")
     if keys.answer_pattern:
         check_pattern(document, keys.answer_pattern, "target", "answer_pattern")
     if keys.answer_codes and keys.success_codes is None:
@@ -78,21 +78,22 @@ def check_pattern(document: Document, pattern: str, *keys: str) -> None:
         ) from None
 
 
-def _command(
-    document: Document, written: Words, key: str, folder: Path, env: Mapping[str, str]
+def read_command(
+    document: Document, written: Words, keys: tuple[str, str], folder: Path, env: Mapping[str, str]
 ) -> tuple[str, ...]:
+    key = keys[-1]
     try:
         words = tuple(shlex.split(written)) if isinstance(written, str) else written
     except ValueError as error:
-        raise document.error(f"{key}: {str(error).lower()}", "target", key) from None
+        raise document.error(f"{key}: {str(error).lower()}", *keys) from None
     if not words or not words[0] or any("\0" in word for word in words):
-        raise document.error(f"{key} must start with a program and hold no NUL", "target", key)
+        raise document.error(f"{key} must start with a program and hold no NUL", *keys)
     if sum(map(len, words)) > MAX_COMMAND:
         cause = f"{key} is longer than the limit of {MAX_COMMAND} characters"
-        raise document.error(cause, "target", key)
+        raise document.error(cause, *keys)
     if sign := next((word for word in words if word in _SHELL_WORDS), None):
         cause = f'there is no shell to read {sign!r}; write ["sh", "-c", "..."] or use a script'
-        raise document.error(cause, "target", key)
+        raise document.error(cause, *keys)
     program = words[0]
     if "{" in program:  # a parameter chooses it
         return words
@@ -101,23 +102,23 @@ def _command(
         script = next((word for word in words[1:] if not word.startswith("-")), "")
         named = _INTERPRETER.fullmatch(program) and _SCRIPT.fullmatch(script)
         if named and not {"-m", "-cp", "-c"} & set(words) and not os.path.exists(folder / script):
-            raise document.error(f"the script {folder / script} does not exist", "target", key)
+            raise document.error(f"the script {folder / script} does not exist", *keys)
         return words
     if not os.path.isfile(path):
         where = f"does not exist ({path})" if "/" in program else f"is not on PATH or in {folder}"
-        raise document.error(f"the program {quoted(program)} {where}", "target", key)
+        raise document.error(f"the program {quoted(program)} {where}", *keys)
     if not os.access(path, os.X_OK):
-        raise document.error(f"{path} is not executable; try chmod +x", "target", key)
+        raise document.error(f"{path} is not executable; try chmod +x", *keys)
     return path, *words[1:]
 
 
-def _function(document: Document, written: str) -> str:
+def read_function(document: Document, written: str, *keys: str) -> str:
     place, _, name = written.rpartition(":")
     if place.endswith(".py") and name.isidentifier():
-        return f"{document.existing(place, 'target', 'function')}:{name}"
+        return f"{document.existing(place, *keys)}:{name}"
     if not all(part.isidentifier() for part in (*place.split("."), name)):
         cause = f'write the function as "target.py:run" or "package.module:run", not {written!r}'
-        raise document.error(cause, "target", "function")
+        raise document.error(cause, *keys)
     return written
 
 

@@ -126,7 +126,7 @@ def _comma_is_decimal(rows: list[Row], separator: str) -> bool:
     return separator == ";" or not all(map(_THOUSANDS.fullmatch, cells))
 
 
-def _number(cell: str, decimal_comma: bool) -> float | None:
+def feature_number(cell: str, decimal_comma: bool = False) -> float | None:
     if cell.lower() in _MISSING_WORDS:
         return math.nan
     number = finite(cell.replace(",", ".") if decimal_comma else cell)
@@ -147,7 +147,7 @@ def read_features(path: Path) -> FeatureTable:
             raise InputError(cause, path, line)
         if not instance:
             raise InputError("the first column must name the instance", path, line)
-        numbers = [_number(cell, decimal_comma) for cell in cells[: len(names)]]
+        numbers = [feature_number(cell, decimal_comma) for cell in cells[: len(names)]]
         if None in numbers:
             name, cell = names[numbers.index(None)], cells[numbers.index(None)]
             fix = "; write it with a decimal point only" if _DECIMAL_COMMA.match(cell) else ""

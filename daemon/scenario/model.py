@@ -62,6 +62,14 @@ class SearchOptions(msgspec.Struct, frozen=True, kw_only=True):
     front_size: int = 12
 
 
+class LearnOptions(msgspec.Struct, frozen=True, kw_only=True):
+    feature_command: tuple[str, ...] = ()
+    feature_function: str | None = None
+    feature_cutoff: float = 300.0
+    weights: dict[str, float] = {}  # by objective
+    constraints: tuple[str, ...] = ()
+
+
 class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     source: str  # the file that it was read from
@@ -74,5 +82,6 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     objectives: tuple[Objective, ...]
     budget: Budget
     search: SearchOptions = SearchOptions()
+    learn: LearnOptions = msgspec.field(default_factory=LearnOptions)
     notes: tuple[str, ...] = ()  # what the reader wants the user to know
     costs_uncounted: bool = False  # only a run tells the number of objectives: see `counting`

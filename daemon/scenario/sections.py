@@ -33,6 +33,7 @@ class Top(SpaceKeys, kw_only=True):
     objectives: Table = {}
     budget: Table = {}
     search: Table = {}
+    learn: Table = {}
 
 
 class TargetKeys(Struct, kw_only=True):
@@ -96,6 +97,14 @@ class BudgetKeys(Struct, kw_only=True):
     target_time: Duration | None = None
     wall_time: Duration | None = None
     runs: Count | None = None
+
+
+class LearnKeys(Struct, kw_only=True):
+    feature_command: Words | None = None
+    feature_function: Text | None = None
+    feature_cutoff: Duration = 300.0
+    weights: dict[str, Annotated[float, Meta(ge=0, le=1e12)]] = {}
+    constraints: tuple[Text, ...] = ()
 
 
 class SearchKeys(Struct, kw_only=True):

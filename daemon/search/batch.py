@@ -8,27 +8,29 @@ from paretune.daemon.search.evaluator import BudgetSpent, Evaluator
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config
 
+Request = tuple[Config, Case] | tuple[Config, Case, float | None]  # with a cap
 
-async def run_all(evaluator: Evaluator, requests: Iterable[tuple[Config, Case]]) -> bool:
+
+async def run_all(evaluator: Evaluator, requests: Iterable[Request]) -> bool:
     """Keep every slot filled from `requests`. False if the allowance ended before they did.
 
     A request is drawn only when a slot is free, so a generator can react to the results so far.
     """
     in_flight, affordable, landed = 0, True, anyio.Event()
 
-    async def fly(config: Config, case: Case) -> None:
+    async def fly(request: Request) -> None:
         nonlocal in_flight, affordable
         try:
-            await evaluator.run(config, case)
+            await evaluator.run(*request)
         except BudgetSpent:
             affordable = False
         in_flight -= 1
         landed.set()
 
     async with anyio.create_task_group() as group:
-        for config, case in requests:
+        for request in requests:
             in_flight += 1
-            group.start_soon(fly, config, case)
+            group.start_soon(fly, request)
             while in_flight >= max(evaluator.slots, 1):
                 await landed.wait()
                 landed = anyio.Event()

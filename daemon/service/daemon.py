@@ -12,6 +12,7 @@ from paretune.daemon.service.scenarios import ScenarioDesk
 from paretune.daemon.service.shared import Shared
 from paretune.protocol import methods
 from paretune.protocol.home import Home
+from paretune.protocol.learning import Advice, ModelText
 from paretune.protocol.methods import DaemonInfo, Request
 from paretune.protocol.sessions import Session, State
 
@@ -47,6 +48,8 @@ class Daemon:
             methods.StopSession: registry.stop,
             methods.RemoveSession: registry.remove,
             methods.ListRuns: registry.runs,
+            methods.Recommend: self._recommend,
+            methods.ExportModel: self._export_model,
         }
 
     def wake(self) -> None:
@@ -74,6 +77,15 @@ class Daemon:
     async def _set_cores(self, request: methods.SetCores) -> DaemonInfo:
         self.shared.scheduler.cores = request.cores
         return await self._info(request)
+
+    async def _recommend(self, request: methods.Recommend) -> Advice:
+        view, caller = self.registry.find(request.session).view, request.caller
+        return await self.registry.advisers.recommend(
+            view, request, Submitter.of(caller, self._env)
+        )
+
+    async def _export_model(self, request: methods.ExportModel) -> ModelText:
+        return await self.registry.advisers.export(self.registry.find(request.session).view)
 
     async def _create(self, request: methods.CreateSession) -> Session:
         return await self.registry.create(request, await self._scenarios.plan(request))

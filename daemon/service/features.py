@@ -62,7 +62,9 @@ async def _computed(shared: Shared, record: Record, setup: Setup, slots: int) ->
         found = await extractor.of(instances[:_FIRST_TRIES], slots, slot)
         if not all(each.failure for each in found):
             found += await extractor.of(instances[_FIRST_TRIES:], slots, slot)
-    failed = {i.name: each.failure for i, each in zip(instances, found, strict=False) if each.failure}
+    failed = {
+        i.name: each.failure for i, each in zip(instances, found, strict=False) if each.failure
+    }
     if failed:
         cause = f"No features for {some(failed)}. The first: {next(iter(failed.values()))}"
         if 2 * len(failed) > len(found):

@@ -116,7 +116,11 @@ class Training(Work):
         return more_is_left
 
     async def _conclude(
-        self, examination: Examination, contests: list[Contest], features: Features, scaling: Scaling
+        self,
+        examination: Examination,
+        contests: list[Contest],
+        features: Features,
+        scaling: Scaling,
     ) -> Model:
         learner, found, space = self._learner, self._found, self._setup.space
         task = await learner.task()

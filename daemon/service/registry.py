@@ -5,9 +5,11 @@ import time
 import anyio
 from anyio.abc import TaskGroup
 
+from paretune.daemon.cssp.learning import learner
 from paretune.daemon.inputs import InputError
 from paretune.daemon.search.tuning import DEFAULT_STRATEGY, STRATEGIES
 from paretune.daemon.service import budget
+from paretune.daemon.service.advice import Advisers
 from paretune.daemon.service.scenarios import objective_infos
 from paretune.daemon.service.session import LiveSession
 from paretune.daemon.service.setup import Setup
@@ -30,6 +32,7 @@ class Registry:
                 view.state, view.running = State.QUEUED, 0
         self._sessions = {view.session: LiveSession(shared, view, tasks) for view in stored}
         self._creating = anyio.Lock()
+        self.advisers = Advisers(shared, tasks)
 
     def count(self, *states: State) -> int:
         return sum(session.view.state in states for session in self._sessions.values())
@@ -50,9 +53,14 @@ class Registry:
 
     async def create(self, request: methods.CreateSession, plan: Plan) -> Session:
         scenario = plan.scenario
+        known_strategies = list(STRATEGIES)
         strategy = request.strategy or scenario.search.strategy or DEFAULT_STRATEGY
-        if strategy not in STRATEGIES:
-            raise InputError(f"unknown strategy {strategy!r}; choose from {', '.join(STRATEGIES)}")
+        if request.kind == "learn":
+            known_strategies = list(learner.STRATEGIES)
+            strategy = request.strategy or known_strategies[0]
+        if strategy not in known_strategies:
+            choices = ", ".join(known_strategies)
+            raise InputError(f"unknown strategy {strategy!r}; choose from {choices}")
         limits = budget.override(scenario.budget, request.budget)
         if not budget.limits(limits):
             raise InputError("no budget; set one in the scenario or pass --budget", scenario.source)
@@ -64,6 +72,7 @@ class Registry:
                 number = await self._shared.sessions.create(plan, request.key)
             view = Session(
                 session=number,
+                kind=request.kind,
                 name=scenario.name,
                 state=State.QUEUED,
                 strategy=strategy,

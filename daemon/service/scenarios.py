@@ -18,6 +18,7 @@ from paretune.daemon.scenario.model import Scenario
 from paretune.daemon.scenario.starting import starter
 from paretune.daemon.scenario.writing import convert
 from paretune.daemon.search.problem import Case
+from paretune.daemon.service.learning import for_learning
 from paretune.daemon.service.setup import Setup
 from paretune.daemon.space import Space, SpaceSpec
 from paretune.daemon.store.sessions import Plan
@@ -106,6 +107,8 @@ class ScenarioDesk:
         if scenario.costs_uncounted:
             async with self._scheduler.slot(_NO_SESSION, scenario.target.cores):
                 scenario = await with_counted_costs(scenario, python, env)
+        if request.kind == "learn":
+            scenario = await anyio.to_thread.run_sync(for_learning, scenario, request.weights)
         return Plan(scenario=scenario, python=python, env=env)
 
     async def _try_default(self, setup: Setup) -> Run:

@@ -20,7 +20,13 @@ from paretune.protocol.wire import ErrorCode, RequestError
 log = structlog.get_logger()
 
 MAX_WAITING = 64  # slow requests and subscriptions of one connection
-_SLOW = (methods.WaitSession, methods.PauseSession, methods.CheckScenario, methods.Subscribe)
+_SLOW = (
+    methods.WaitSession,
+    methods.PauseSession,
+    methods.CheckScenario,
+    methods.Subscribe,
+    methods.Recommend,
+)
 _GONE = (anyio.BrokenResourceError, anyio.ClosedResourceError)
 
 

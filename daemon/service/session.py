@@ -7,6 +7,7 @@ from anyio.abc import TaskGroup
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.service.evaluator import SessionEvaluator
+from paretune.daemon.service.learning import Training
 from paretune.daemon.service.ledger import Ledger
 from paretune.daemon.service.record import Record
 from paretune.daemon.service.setup import Setup
@@ -67,7 +68,9 @@ class Stretch:
                 self._evaluator = SessionEvaluator(
                     view, setup, ledger, shared.scheduler, executor, runs
                 )
-                reason = await Tuning(self._record, setup, ledger, self._evaluator).run(checkpoint)
+                kind = Training if view.kind == "learn" else Tuning
+                work = kind(shared, self._record, setup, ledger, self._evaluator)
+                reason = await work.run(checkpoint)
         except* SessionFailed:
             if not ledger.evidence.has_success:
                 ledger.cache.retire()  # the cause may lie outside the key, as a lost licence does

@@ -12,7 +12,6 @@ from paretune.daemon.service.work import Work
 from paretune.daemon.store.sessions import Checkpoint
 
 
-
 class Tuning(Work):
     _confirmed: Front | None = None
 
@@ -59,4 +58,3 @@ class Tuning(Work):
         )
         self._record.show(results, self._disputes())
         self._record.save(Checkpoint(self._ledger.cache.target, self._strategy.save()))
-

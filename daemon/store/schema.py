@@ -12,7 +12,7 @@ MIGRATIONS = (
     -- Apart from the plan and each other, so that a frequent small write moves no large value.
     CREATE TABLE session_parts (
         session INTEGER NOT NULL,
-        part TEXT NOT NULL,  -- view, spent or checkpoint
+        part TEXT NOT NULL,  -- view, spent, checkpoint, features or model
         value BLOB NOT NULL,
         PRIMARY KEY (session, part)
     );

@@ -55,11 +55,15 @@ class SessionStore:
         return msgspec.json.decode(plan, type=Plan)
 
     async def checkpoint(self, session: int) -> Checkpoint | None:
+        stored = await self.part(session, "checkpoint")
+        return msgspec.json.decode(stored, type=Checkpoint) if stored else None
+
+    async def part(self, session: int, part: str) -> bytes | None:
         await self._database.flush()
         rows = await self._database.read(
-            "SELECT value FROM session_parts WHERE session = ? AND part = 'checkpoint'", session
+            "SELECT value FROM session_parts WHERE session = ? AND part = ?", session, part
         )
-        return msgspec.json.decode(rows[0][0], type=Checkpoint) if rows else None
+        return rows[0][0] if rows else None
 
     def save_view(self, view: Session) -> None:
         self._save("view", view.session, view)
@@ -77,9 +81,12 @@ class SessionStore:
         self._database.write("DELETE FROM session_parts WHERE session = ?", (session,))
 
     def _save(self, part: str, session: int, value: object) -> None:
+        self.save_part(session, part, msgspec.json.encode(value))
+
+    def save_part(self, session: int, part: str, value: bytes) -> None:
         self._database.write(
             "INSERT INTO session_parts VALUES (?, ?, ?)"
             " ON CONFLICT (session, part) DO UPDATE SET value = excluded.value",
-            (session, part, msgspec.json.encode(value)),
+            (session, part, value),
             replaces=(session, part),
         )

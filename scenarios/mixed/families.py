@@ -58,14 +58,20 @@ def colouring(random: RandomState) -> list[str]:
 def network(random: RandomState) -> list[str]:
     """Supply from one source over arcs with fixed charges."""
     program, count = Program("Minimize"), random.randint(22, 28)
-    places, demands = random.rand(count, 2), random.randint(1, 10, count) * (random.rand(count) < 0.5)
+    places, demands = (
+        random.rand(count, 2),
+        random.randint(1, 10, count) * (random.rand(count) < 0.5),
+    )
     lengths = np.linalg.norm(places[:, None] - places, axis=2)
     near = {(a, int(b)) for a in range(count) for b in np.argsort(lengths[a])[1:4]}
     edges = near | set(pairwise(range(count)))
     arcs = sorted(edges | {(b, a) for a, b in edges})
     for a, b in arcs:
         flow, built = f"flow{a}_{b}", program.binary(f"built{a}_{b}")
-        program.objective += [(round(1000 * lengths[a, b]), built), (round(10 * lengths[a, b]), flow)]
+        program.objective += [
+            (round(1000 * lengths[a, b]), built),
+            (round(10 * lengths[a, b]), flow),
+        ]
         program.require([(1, flow), (-demands.sum(), built)], "<=", 0)
     for node in range(1, count):
         net = [((b == node) - (a == node), f"flow{a}_{b}") for a, b in arcs if node in (a, b)]

@@ -11,7 +11,9 @@ def features(instance: str) -> Features:
     highs = Highs()
     highs.setOptionValue("output_flag", False)
     model = read_model(highs, instance)
-    costs, lower, upper = (np.asarray(each, float) for each in (model.costs, model.lower, model.upper))
+    costs, lower, upper = (
+        np.asarray(each, float) for each in (model.costs, model.lower, model.upper)
+    )
     low, high = np.asarray(model.row_lower, float), np.asarray(model.row_upper, float)
     rows, columns = np.asarray(model.rows, int), np.asarray(model.columns, int)
     values, integer = np.asarray(model.values, float), np.asarray(model.integer, bool)

@@ -59,7 +59,9 @@ def test_each_family_can_be_described_and_solved(family):
 
 
 def test_built_in_mip_features_count_what_is_in_the_file(tmp_path):
-    text = "Minimize\n v: x + 2 y\nSubject To\n a: x + y >= 1\n b: z - 5 x <= 0\nBinary\n x y\nEnd\n"
+    text = (
+        "Minimize\n v: x + 2 y\nSubject To\n a: x + y >= 1\n b: z - 5 x <= 0\nBinary\n x y\nEnd\n"
+    )
     (tmp_path / "m.LP.gz").write_bytes(gzip.compress(text.encode()))
     found = mip_features.features(str(tmp_path / "m.LP.gz"))
     assert found["binary_variables"] == found["variables_with_cost"] == 2 / 3
@@ -69,7 +71,9 @@ def test_built_in_mip_features_count_what_is_in_the_file(tmp_path):
 
 def test_built_in_cnf_features_do_not_depend_on_how_the_file_was_saved(tmp_path):
     (tmp_path / "a.cnf").write_text("p cnf 3 2\n1 -2 0\n1 2 3 0\n")
-    (tmp_path / "b.cnf").write_text("\ufeffc hi\r\np cnf 3 2\r\n\r\n1\t-2 0 1\r\n2 3 0\r\n%\r\n0\r\n")
+    (tmp_path / "b.cnf").write_text(
+        "\ufeffc hi\r\np cnf 3 2\r\n\r\n1\t-2 0 1\r\n2 3 0\r\n%\r\n0\r\n"
+    )
     found = cnf_features.features(str(tmp_path / "a.cnf"))
     assert found == cnf_features.features(str(tmp_path / "b.cnf"))
     assert found["binary_clauses"] == found["horn_clauses"] == 0.5

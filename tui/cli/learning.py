@@ -152,8 +152,13 @@ def _explain(advice: Advice) -> None:
     if len(answers) <= _GROUNDS_SHOWN:
         say(*map(learning.grounds, answers))
     else:
-        modelled, proved = sum(a.source == "model" for a in answers), sum(a.optimal for a in answers)
-        say(f"{count(len(answers), 'instance')}: {modelled:,} by the model, {proved:,} proved optimal.")
+        modelled, proved = (
+            sum(a.source == "model" for a in answers),
+            sum(a.optimal for a in answers),
+        )
+        say(
+            f"{count(len(answers), 'instance')}: {modelled:,} by the model, {proved:,} proved optimal."
+        )
 
 
 def _run(advice: Advice, as_json: bool) -> int:

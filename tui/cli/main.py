@@ -14,6 +14,9 @@ from paretune.tui.views.text import inert_lines
 # Each command's module, in the order of the help. Only the one that is called gets imported.
 _MODULES = {
     "run": "tuning",
+    "learn": "learning",
+    "recommend": "learning",
+    "model": "learning",
     "wait": "tuning",
     "resume": "tuning",
     "list": "sessions",

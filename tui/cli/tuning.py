@@ -1,6 +1,8 @@
 """Commands that set a session going and follow it to its end."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, TypeVar
 
 import click
 
@@ -20,42 +22,45 @@ from paretune.tui.cli.output import json_option, say, show
 from paretune.tui.views.sessions import details, headline, limits
 from paretune.tui.views.text import count, inert, notes, screen_width
 
+Command = TypeVar("Command", bound=Callable[..., int])
+
 _RUNS = click.IntRange(1, 2**62)
 _detach_option = click.option(
     "--detach", is_flag=True, help="Return at once and leave the session to the daemon."
 )
 
 
+def session_options(strategy_help: str) -> Callable[[Command], Command]:
+    """What `run` and `learn` both take."""
+    options = [
+        scenario_argument,
+        click.option("--strategy", metavar="NAME", help=strategy_help),
+        click.option("--cores", type=CORES, metavar="N", help="Use at most N cores."),
+        click.option(
+            "--seed", type=click.IntRange(0, 2**62 - 1), default=1, metavar="N", help="Default: 1."
+        ),
+        click.option(
+            "--budget", type=seconds, metavar="TIME", help="Target time, as in 90s, 10m or 2h."
+        ),
+        click.option("--wall-time", type=seconds, metavar="TIME", help="Time on the clock."),
+        click.option("--runs", type=_RUNS, metavar="N", help="Number of target runs."),
+        objective_option,
+        click.option("--no-test", is_flag=True, help="Skip the runs on test instances."),
+        _detach_option,
+        click.option(
+            "--foreground",
+            is_flag=True,
+            help="Keep a private daemon inside this command, for batch jobs and CI. "
+            "SIGTERM saves, and the same command carries on.",
+        ),
+    ]
+    return lambda command: reduce(lambda wrapped, add: add(wrapped), reversed(options), command)
+
+
 @click.command("run")
-@scenario_argument
-@click.option("--strategy", metavar="NAME", help="The search strategy, such as focused or basic.")
-@click.option("--cores", type=CORES, metavar="N", help="Use at most N cores.")
-@click.option(
-    "--seed", type=click.IntRange(0, 2**62 - 1), default=1, metavar="N", help="Default: 1."
-)
-@click.option("--budget", type=seconds, metavar="TIME", help="Target time, as in 90s, 10m or 2h.")
-@click.option("--wall-time", type=seconds, metavar="TIME", help="Time on the clock.")
-@click.option("--runs", type=_RUNS, metavar="N", help="Number of target runs.")
-@objective_option
-@click.option("--no-test", is_flag=True, help="Skip the runs on test instances.")
-@_detach_option
-@click.option(
-    "--foreground",
-    is_flag=True,
-    help="Keep a private daemon inside this command, for batch jobs and CI. "
-    "SIGTERM saves, and the same command carries on.",
-)
+@session_options("The search strategy, such as focused or basic.")
 @json_option
-def run_command(
-    budget: float | None,
-    wall_time: float | None,
-    runs: int | None,
-    objectives: tuple[str, ...],
-    no_test: bool,
-    detach: bool,
-    foreground: bool,
-    **options: Any,
-) -> int:
+def run_command(**options: Any) -> int:
     """Tune a scenario and show its Pareto front.
 
     SCENARIO is a file, or a name from `paretune scenarios`. Each of --budget, --wall-time and
@@ -69,6 +74,19 @@ def run_command(
       paretune run scenario.txt --objective memory
       sbatch -c 16 --wrap 'paretune run scenario.toml --foreground'
     """
+    return start_session(**options)
+
+
+def start_session(
+    budget: float | None,
+    wall_time: float | None,
+    runs: int | None,
+    objectives: tuple[str, ...],
+    no_test: bool,
+    detach: bool,
+    foreground: bool,
+    **options: Any,
+) -> int:
     if detach and foreground:
         raise click.UsageError("--detach and --foreground exclude each other.")
     request = CreateSession(
@@ -177,4 +195,6 @@ def _conclude(
         return interrupts.status
     if session.spent.failed or session.test_spent.failed:
         say(f"\nSee the failed runs with: {paretune} logs {number}")
+    if session.learning and session.learning.fitted:
+        say(f"\nGet advice with: {paretune} recommend {number} INSTANCE")
     return int(session.state is State.FAILED)

@@ -43,10 +43,10 @@ def cost_tables(session: Session, width: int) -> Lines:
     rows, objectives = list(points.values()), session.objectives
     fold = min(16, max(8, (width - _LABEL_AND_UNSOLVED) // len(objectives) - len(GAP)))
     training = [(point.costs, point.unsolved, point.runs) for point in rows]
-    blocks = [_cost_block("Training", objectives, training, fold)]
+    blocks = [cost_block("Training", objectives, training, fold)]
     if any(point.test_costs for point in rows):
         test = [(point.test_costs or {}, point.test_unsolved, point.test_runs) for point in rows]
-        blocks.append(_cost_block("Test", objectives, test, fold))
+        blocks.append(cost_block("Test", objectives, test, fold))
     labels = [""] * (len(blocks[0]) - len(points)) + list(points)
     apart = [blocks[0], *([GAP + line for line in block] for block in blocks[1:])]
     beside = table(zip(labels, *apart, strict=True), "<<<")
@@ -55,7 +55,7 @@ def cost_tables(session: Session, width: int) -> Lines:
     return paragraphs(*(table(zip(labels, block, strict=True), "<<") for block in blocks))
 
 
-def _cost_block(
+def cost_block(
     title: str,
     objectives: Sequence[ObjectiveInfo],
     rows: Sequence[tuple[Costs, float | None, int]],

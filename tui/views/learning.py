@@ -45,7 +45,8 @@ def findings(session: Session, width: int) -> Lines:
         facts,
         _compared(session, "Cross-validated", found.validation),
         tested,
-        [bold("Changes in the best single configuration"), *hang("  ", single)] * bool(found.fitted),
+        [bold("Changes in the best single configuration"), *hang("  ", single)]
+        * bool(found.fitted),
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from click import style
 
 from paretune.protocol.sessions import Budget, Costs, Session, SessionSummary, Spent, State
-from paretune.tui.views import front
+from paretune.tui.views import front, learning
 from paretune.tui.views.text import (
     GAP,
     Lines,
@@ -30,7 +30,14 @@ _COLOURS = {
     State.FINISHED: "green",
     State.FAILED: "red",
 }
-_PHASES = {"search": "searching", "confirm": "confirming", "test": "testing", "done": "done"}
+_PHASES = {
+    "features": "computing features",
+    "fit": "fitting",
+    "search": "searching",
+    "confirm": "confirming",
+    "test": "testing",
+    "done": "done",
+}
 
 
 def activity(session: SessionSummary) -> str:
@@ -102,6 +109,7 @@ def details(session: Session, width: int) -> Lines:
     return paragraphs(
         head,
         costs,
+        learning.findings(session, width),
         front.differences(session, width),
         front.changes(session, width),
         [bold(line) for line in wrap(session.verdict, width)],

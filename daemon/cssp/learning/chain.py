@@ -166,7 +166,9 @@ class Chain:
         main = (draw.main - self._expected_main())[:, None]
         draw.main_variances = of_effects(main, draw.main_variances, 1.0)
         draw.taste_variances = of_effects(draw.tastes, draw.taste_variances, priors.TASTE_SHARE)
-        draw.pair_variances = {p: of_all(table, 0.02, table.size) for p, table in draw.pairs.items()}
+        draw.pair_variances = {
+            p: of_all(table, 0.02, table.size) for p, table in draw.pairs.items()
+        }
         features, rank = draw.mapping.shape
         squares, counts = np.sum(draw.mapping**2, axis=1), np.full(features, rank)
         draw.input_variances = priors.draw_variances(squares, counts, 0.3 / features, rng)

@@ -46,7 +46,9 @@ def study(task: Task, runs: Runs, rng: np.random.Generator) -> Insight | None:
         chain.sweep()
         draw, traits = chain.draw, chain.draw.traits[chain.seen]
         shared = draw.shared_effects(grid, configs)
-        tastes = draw.tastes - (np.add.reduceat(shares[:, None] * draw.tastes, grid.starts))[grid.owners]
+        tastes = (
+            draw.tastes - (np.add.reduceat(shares[:, None] * draw.tastes, grid.starts))[grid.owners]
+        )
         parts = [
             chain.labels,
             shared - shared[which.ravel()].mean(),
@@ -65,7 +67,9 @@ def study(task: Task, runs: Runs, rng: np.random.Generator) -> Insight | None:
     centred = chain.one_hot - shares
     sizes, directions = np.linalg.eigh(slopes @ (centred.T @ centred / len(centred)) @ slopes.T)
     projection = (directions * np.sqrt(np.maximum(sizes, 0) / usual))[:, -_DIMENSIONS:]
-    single = best_single(task, chain, configs, which.ravel(), unit * shared, unit * tasted, unit * levels)
+    single = best_single(
+        task, chain, configs, which.ravel(), unit * shared, unit * tasted, unit * levels
+    )
     return Insight(
         chain.runs,
         unit * smooth,

@@ -11,7 +11,7 @@ from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.evidence import Evidence
 from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.space import Config
-from paretune.protocol.learning import POLICIES, Comparison, Policy, PolicyCosts
+from paretune.protocol.learning import POLICIES, Comparison, Policy, PolicyCosts, Rival
 from paretune.protocol.runs import RunStatus
 
 _RESAMPLES = 1000
@@ -27,12 +27,18 @@ class Contest(NamedTuple):
     configs: tuple[Config, Config, Config]
 
 
+class Judgement(NamedTuple):
+    comparison: Comparison | None
+    policy: Policy
+    fallback: Rival
+
+
 def judge(
     evidence: Evidence, problem: Problem, goal: Goal, contests: Sequence[Contest]
-) -> tuple[Comparison | None, Policy]:
+) -> Judgement:
     """The costs of the policies, and the one to follow. All the runs must be known."""
     if not contests:
-        return None, "default"
+        return Judgement(None, "default", "default")
     costs, summaries = {}, {}
     for index, policy in enumerate(POLICIES):
         runs = [(contest.configs[index], contest.case) for contest in contests]
@@ -48,7 +54,7 @@ def judge(
         )
     cases = [contest.case for contest in contests]
     odds = _Odds(problem, goal, cases, costs)
-    rival: Policy = "single" if odds.beats("single", "default", _SINGLE_CONFIDENCE) else "default"
+    rival: Rival = "single" if odds.beats("single", "default", _SINGLE_CONFIDENCE) else "default"
     earned = odds.has_enough_runs and odds.beats("model", rival, _MODEL_CONFIDENCE)
     comparison = Comparison(
         runs=len(cases),
@@ -56,7 +62,7 @@ def judge(
         confidence=odds.of_statistic("model", rival) if odds.has_enough_runs else None,
         **{str(policy): summary for policy, summary in summaries.items()},
     )
-    return comparison, "model" if earned else rival
+    return Judgement(comparison, "model" if earned else rival, rival)
 
 
 class _Odds:

@@ -9,14 +9,12 @@ from paretune.daemon.cssp.grid import Codes, Grid
 from paretune.daemon.cssp.learning import worker
 from paretune.daemon.cssp.learning.data import Task, gather, weight_vector
 from paretune.daemon.cssp.learning.draw import Draw
-from paretune.daemon.cssp.learning.judging import Contest, judge
+from paretune.daemon.cssp.learning.judging import Contest, Judgement, judge
 from paretune.daemon.cssp.learning.plan import Examination
-from paretune.daemon.search.batch import run_all, unheard_disputes
+from paretune.daemon.search.batch import Request, run_all, unheard_disputes
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import Case
-from paretune.daemon.space import Config
 from paretune.daemon.space.scale import Floats
-from paretune.protocol.learning import Comparison, Policy
 
 STRATEGIES = ("steered", "uniform")
 TRAINING_SHARE = 0.75  # of the budget; what judging leaves of the rest is for training too
@@ -24,8 +22,6 @@ TRAINING_SHARE = 0.75  # of the budget; what judging leaves of the rest is for t
 _FIRST_INSTANCES = 4
 _GROWTH, _LEAST_ROUND, _LARGEST_ROUND = 0.15, 10, 2000
 _LEAST_CONTESTS = 100  # fewer instances are run with further seeds
-
-Request = tuple[Config, Case, float | None]
 
 
 class Learner:
@@ -125,7 +121,7 @@ class Learner:
         has_run = self._evidence.has_run
         return list(takewhile(lambda c: all(has_run(x, c.case) for x in c.configs), contests))
 
-    def judge(self, task: Task, contests: Sequence[Contest]) -> tuple[Comparison | None, Policy]:
+    def judge(self, task: Task, contests: Sequence[Contest]) -> Judgement:
         return judge(self._evidence, self._problem, task.goal, contests)
 
     async def fit(self, task: Task, examination: Examination) -> worker.Fitted | None:

@@ -7,7 +7,9 @@ def verdict_for(found: Learning) -> str:
     compared, rival = found.validation, RIVALS[found.fallback]
     if compared is None or compared.confidence is None:
         return f"The budget left too few runs to judge the model, so the advice is {rival}."
-    odds = f"it did better in {compared.confidence:.0%} of resamples of {compared.runs:,} unseen runs"
+    odds = (
+        f"it did better in {compared.confidence:.0%} of resamples of {compared.runs:,} unseen runs"
+    )
     if found.policy == "model":
         return f"The advice follows the model. Against {rival}, {odds}."
     return f"The advice is {rival}, which the model was not shown to beat: {odds}."

@@ -59,7 +59,9 @@ class Logic:
         grid, parameter = self._grid, self._grid.spec.parameters[at]
         sides = tuple(filter(None, (parameter.dependent_low, parameter.dependent_high)))
         reads = [*self._reads(Expression("and", sides)), at]
-        outside = self._table(reads, lambda s: ~grid.within_bounds(at, s)[1] & (s[at] < grid.sizes[at]))
+        outside = self._table(
+            reads, lambda s: ~grid.within_bounds(at, s)[1] & (s[at] < grid.sizes[at])
+        )
         self._at_most([outside], 0)
         return self._table(reads, lambda states: grid.within_bounds(at, states)[0])
 
@@ -127,7 +129,9 @@ class Logic:
         """The number as a sum of functions of one parameter each, if it is one."""
         if len(reads := self._reads(node)) < 2:
             states = {at: np.arange(self.counts[at]) for at in reads}
-            return {reads[0] if reads else None: 1.0 * np.asarray(evaluator(node, self._grid)(states))}
+            return {
+                reads[0] if reads else None: 1.0 * np.asarray(evaluator(node, self._grid)(states))
+            }
         parts = [part for arg in node.args if (part := self._sum(arg))]
         varying = [part for part in parts if set(part) != {None}]
         constants = [part[None] for part in parts if set(part) == {None}]

@@ -66,4 +66,6 @@ def _by_pyomo(
 
 
 def _nothing_legal() -> InputError:
-    return InputError("no configuration on the grid meets the pins, constraints and the space's rules")
+    return InputError(
+        "no configuration on the grid meets the pins, constraints and the space's rules"
+    )

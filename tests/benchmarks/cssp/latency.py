@@ -111,7 +111,9 @@ def main():
                         f"{answer.method}, proved: {all(a.optimal for _, a in warm)}",
                     )
                     if limit:
-                        taken, scip = timed(client, session, queries[0], solver="scip", time_limit=limit)
+                        taken, scip = timed(
+                            client, session, queries[0], solver="scip", time_limit=limit
+                        )
                         print(
                             f"  SCIP: {taken:.2f} s, {taken / median(times):.0f} times as long,",
                             f"proved: {scip.optimal}, better: {scip.predicted < answer.predicted - 1e-6}",

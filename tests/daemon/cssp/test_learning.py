@@ -46,7 +46,9 @@ class Session:
         self.evaluator = MemoryEvaluator(problem, target, runs=runs, cache=cache)
         self.scaling = fit_scaling(FEATURES[:TRAINED])
         weights = weights or {objectives[0].name: 1}
-        learner = Learner(self.evaluator, Grid.of(SPACE), self.scaling(FEATURES[:TRAINED]), weights, 1)
+        learner = Learner(
+            self.evaluator, Grid.of(SPACE), self.scaling(FEATURES[:TRAINED]), weights, 1
+        )
         run_virtually(self.evaluator.recall())
         self.task, self.fitted, self.judgement, self.examination = run_virtually(learn(learner))
 
@@ -147,7 +149,11 @@ def test_neither_quick_crashes_nor_quick_wrong_answers_win():
 @pytest.mark.parametrize(("weights", "mode"), [({"score": 1}, "2"), ({"score": 1, "size": 4}, "0")])
 def test_weights_decide_between_objectives_of_either_sign(weights, mode):
     def trade(values, case):
-        return {"runtime": 1, "score": 10 + 5 * int(values["mode"]), "size": 1 + int(values["mode"])}
+        return {
+            "runtime": 1,
+            "score": 10 + 5 * int(values["mode"]),
+            "size": 1 + int(values["mode"]),
+        }
 
     objectives = Objective("score", maximize=True), Objective("size")
     session = Session(trade, objectives, weights, runs=120)

@@ -6,7 +6,9 @@ from hypothesis.extra.numpy import arrays
 from paretune.daemon.cssp.scaling import fit_scaling
 
 tables = arrays(
-    float, st.tuples(st.integers(4, 12), st.integers(1, 4)), elements=st.floats(allow_infinity=False)
+    float,
+    st.tuples(st.integers(4, 12), st.integers(1, 4)),
+    elements=st.floats(allow_infinity=False),
 )
 
 

@@ -89,7 +89,10 @@ SUMS["c"]["when"] = "a != 1"
         ("a + 2*b - c/2 <= 4", lambda v: "c" not in v or v["a"] + 2 * v["b"] - v["c"] / 2 <= 4),
         ("a + b + c == 11", lambda v: "c" not in v or v["a"] + v["b"] + v["c"] == 11),
         ("a > 1 && -(a + b) + c > 2", lambda v: v["a"] > 1 and v["c"] - v["a"] - v["b"] > 2),
-        ("(a == 5) + (b == 0) + (c == 2) >= 2", lambda v: (v["a"] == 5) + (v["b"] == 0) + (v.get("c") == 2) >= 2),
+        (
+            "(a == 5) + (b == 0) + (c == 2) >= 2",
+            lambda v: (v["a"] == 5) + (v["b"] == 0) + (v.get("c") == 2) >= 2,
+        ),
     ],
 )
 def test_every_solver_keeps_to_linear_constraints(constraint, holds):

@@ -52,7 +52,9 @@ def learnt(daemon, folder):
 @pytest.fixture
 def recommend(daemon, learnt):
     with Client.connect(daemon.home, "never") as client:
-        yield lambda *instances, **options: client.recommend(learnt["session"], *instances, **options)
+        yield lambda *instances, **options: client.recommend(
+            learnt["session"], *instances, **options
+        )
 
 
 def test_a_session_learns_within_its_budget_and_reports_all_three_policies(learnt, folder):
