@@ -8,16 +8,13 @@ from typing import Self
 
 import msgspec
 
-from paretune.protocol import Client, ConnectionLost, NotRunning, Session
+from paretune.protocol import Client, ConnectionLost, Event, NotRunning, Session
 from paretune.protocol.connection import PATIENCE
 from paretune.protocol.methods import GetSession, PauseSession, Subscribe
-from paretune.protocol.sessions import SessionSummary
 from paretune.tui.cli.output import Failed
 from paretune.tui.cli.progress import Progress, open_progress
 
 _TICK = 0.1  # how soon a signal is acted on
-_SILENCE = 5.0  # after so many seconds without an event, see whether the daemon still answers
-_REFRESH = 1.0  # the front is fetched at most this often
 _PAUSE, _KILL, _LEAVE = 1, 2, 3
 
 
@@ -88,35 +85,32 @@ class _Follower:
         self.session = session
         self._client, self._progress, self._connections = client, progress, connections
         self._fetched = 0.0
+        self._noticed = set(session.notices)
 
     def run(self, interrupts: Interrupts) -> None:
         self._client.call(Subscribe(session=self.session.session), PATIENCE)
         self._fetch()  # after subscribing, so that no change falls between the two
-        obeyed, heard, outdated = 0, time.monotonic(), False
+        obeyed = 0
         while self.session.state.is_active and (urgency := interrupts.urgency) < _LEAVE:
             if urgency > obeyed:
                 obeyed = urgency
                 self._pause(now=urgency >= _KILL)
             self._progress.update(self.session)
-            event, now = self._client.next_event(_TICK), time.monotonic()
-            if event:
-                heard = now
-                outdated |= event.kind == "front" and self._progress.shows_front
-                if event.kind == "notice":
-                    self._progress.notice(event.message)
-                if event.kind in ("state", "removed") or not self._absorb(event.summary):
-                    self._fetch()
-            if now - heard > _SILENCE or (outdated and now - self._fetched > _REFRESH):
+            if event := self._client.next_event(_TICK):
+                self._take(event)
+            # The front's costs move without an event, and a hung daemon sends none at all.
+            if time.monotonic() - self._fetched > self._progress.refresh:
                 self._fetch()
-                heard, outdated = now, False
 
-    def _absorb(self, summary: SessionSummary | None) -> bool:
-        """Take over a summary's figures, unless it tells of the end, which needs the whole."""
-        if summary is None or not summary.state.is_active:
-            return False
-        if self.session.state.is_active:
-            self.session = msgspec.structs.replace(self.session, **msgspec.structs.asdict(summary))
-        return True
+    def _take(self, event: Event) -> None:
+        if event.kind == "notice" and event.message not in self._noticed:
+            self._noticed.add(event.message)
+            self._progress.notice(event.message)
+        if event.summary and event.summary.state.is_active:
+            figures = msgspec.structs.asdict(event.summary)
+            self.session = msgspec.structs.replace(self.session, **figures)
+        else:
+            self._fetch()
 
     def _fetch(self) -> None:
         self.session = self._client.call(GetSession(self.session.session), PATIENCE)

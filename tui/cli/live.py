@@ -20,7 +20,7 @@ _OTHER_LINES = 8  # of the screen, beside the table of costs
 class LiveProgress(Progress):
     """The budget as a bar, what has been spent, and the front so far beside the default."""
 
-    shows_front = True
+    refresh = 1.0
 
     def __init__(self, session: Session) -> None:
         self._console = Console(stderr=True)

@@ -16,7 +16,7 @@ _SHORTEST_GAP, _LONGEST_GAP = 2.0, 600.0
 class Progress:
     """A line for each phase and each tenth of the budget, and one in ten minutes at least."""
 
-    shows_front = False
+    refresh = 10.0  # seconds between fetches of the whole session
 
     def __init__(self, session: Session) -> None:
         self._phase, self._tenth = session.phase, int(10 * session.progress)

@@ -14,7 +14,9 @@ from paretune.tui.views.text import (
     cells,
     count,
     duration,
+    hang,
     inert,
+    inert_lines,
     notes,
     number,
     paragraphs,
@@ -85,10 +87,13 @@ def progress_line(session: SessionSummary) -> str:
 
 def details(session: Session, width: int) -> Lines:
     """Everything that is known of a session."""
+    # A failure's further lines hold a command and its output, which folding would spoil.
+    reason, _, evidence = session.reason.partition("\n")
     tried = f"{session.strategy}, seed {session.seed}, "
     head = [
         headline(session),
-        *wrap(session.reason, width, "Reason  "),
+        *wrap(reason, width, "Reason  "),
+        *(hang("        ", inert_lines(evidence)) if evidence else []),
         *wrap(f"{tried}{count(session.configurations, 'configuration')} tried", width, "Search  "),
         *wrap(times(session), width, "Spent   "),
         *wrap(runs(session.spent, session.budget.runs), width, "        "),
