@@ -15,7 +15,7 @@ from paretune.daemon.space.values import as_number, matching, not_a_value, shown
 
 MAX_SPAN = 1000
 # For all of a space's rules together: a term costs 10, a test 1 for each pair of values compared.
-MAX_WORK = 5_000_000
+MAX_WORK = 2_000_000
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _TESTS = {"and", "or", "not", "in", "%in%", "is.na", *COMPARISONS}

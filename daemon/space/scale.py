@@ -9,7 +9,8 @@ from paretune.daemon.space.model import Parameter, Value
 
 Floats = NDArray[np.float64]
 
-SIGNIFICANT_DIGITS = 6
+REAL_DIGITS = 6
+INTEGER_DIGITS = 12  # what survives the way to a position and back
 GRID_DIGITS = 3
 GRID_POINTS = 7
 SMALL_RANGE = 12  # an integer range with no more values than this is kept whole
@@ -18,7 +19,7 @@ SMALL_RANGE = 12  # an integer range with no more values than this is kept whole
 class Scale:
     """Some numeric parameters side by side; the last axis of each argument runs over them."""
 
-    def __init__(self, parameters: Sequence[Parameter], digits: int = SIGNIFICANT_DIGITS) -> None:
+    def __init__(self, parameters: Sequence[Parameter], digits: int | None = None) -> None:
         self.low = np.array([each.low for each in parameters], dtype=float)
         self.high = np.array([each.high for each in parameters], dtype=float)
         self._default = np.array([each.default for each in parameters], dtype=float)
@@ -27,13 +28,14 @@ class Scale:
         span = self._warp(self.high) - self._start
         self._span = np.where(span > 0, span, 1.0)
         self._default_position = self.positions(self._default)
-        self._digits = digits
+        self._digits = np.array(
+            [digits or (REAL_DIGITS if p.kind == "real" else INTEGER_DIGITS) for p in parameters]
+        )
         self._width = np.where(self.high > self.low, self.high - self.low, 1.0)
         self._most_places = np.array([_most_places(each) for each in parameters], dtype=float)
-        self._relative = self._log & ((self._most_places > 0) | (digits < SIGNIFICANT_DIGITS))
-        # Every integer is a value of its own, however wide the range; only the grid is coarser.
-        self._whole = (self._most_places == 0) & (digits >= SIGNIFICANT_DIGITS)
         self._places = self._places_at(self._width)
+        # On a log scale, smaller values get more decimal places, where more are allowed.
+        self._relative = self._log & (self._places < self._most_places)
 
     def positions(self, values: Floats) -> Floats:
         return (self._warp(values) - self._start) / self._span
@@ -57,6 +59,7 @@ class Scale:
                 below > high, self._round(below - 10 ** -self._places_for(high)), below
             )
         above = np.where(low <= self.low, self.low, above)
+        below = np.where(high < self.low, high, below)  # a log scale cannot round below zero
         return above, np.where(high >= self.high, self.high, below)
 
     def _warp(self, values: Floats) -> Floats:
@@ -65,8 +68,8 @@ class Scale:
         return warped
 
     def _places_at(self, size: Floats) -> Floats:
-        places = np.minimum(self._digits - 1 - np.floor(np.log10(size)), self._most_places)
-        return np.where(self._whole, 0.0, places)
+        places: Floats = self._digits - 1 - np.floor(np.log10(size))
+        return np.minimum(places, self._most_places)
 
     def _places_for(self, values: Floats) -> Floats:
         if not self._relative.any():

@@ -8,6 +8,7 @@ The leaves of the tree are `name`, `word` (anything bare) and `text` (quoted).
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from paretune.daemon.inputs import InputError
@@ -48,8 +49,7 @@ _TOKEN = re.compile(
 )
 _BLANKS = re.compile(r"\s*")
 _RUN = re.compile(rf"[^\s=<>!&|,(){{}}]{{1,{MAX_NAME_LENGTH}}}")
-_OPERAND = re.compile(r"[^&|,)]{1,1000}")
-_JOINING_WORD = re.compile(r"\s(?:and|or)\b", re.IGNORECASE)
+_OPERAND_END = re.compile(r"[&|,)]|\s(?:and|or)\b|$", re.IGNORECASE)
 _WITHIN_WORD = re.compile(r"(?<=[\w.])[\w.]")
 
 
@@ -119,12 +119,9 @@ def _name_at(text: str, at: int, parameters: Mapping[str, Parameter]) -> str:
 
 def _value_at(text: str, at: int, parameter: Parameter) -> str:
     """One of the parameter's values, if that is all there is on this side of the comparison."""
-    operand = _OPERAND.match(text, at)
-    whole = operand[0] if operand else ""
-    for candidate in (whole.strip(), _JOINING_WORD.split(whole)[0].strip()):
-        if candidate in parameter.values:
-            return candidate
-    return ""
+    ends = islice(_OPERAND_END.finditer(text, at, at + 1000), 6)  # a value may hold some of these
+    candidates = [text[at : end.start()].strip() for end in ends]
+    return next((each for each in reversed(candidates) if each in parameter.values), "")
 
 
 def _node(tree: Any, depth: int) -> Expression:
@@ -153,6 +150,8 @@ def _node(tree: Any, depth: int) -> Expression:
                 return Expression("word", labels=(sign + inner.labels[0],))
             return Expression("negative", (inner,)) if sign == "-" else inner
         case "call", [function, items]:
+            if function.lower() in ("name", "word", "text"):  # would pass for a leaf
+                raise InputError(f"unknown function {shown(function)}")
             return Expression(function.lower(), nodes(*items.children))
         case "listed", [*first, items]:
             return Expression("c", nodes(*first, *items.children))

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from paretune.daemon.inputs import read_text
 from paretune.daemon.space.model import SpaceSpec
-from paretune.daemon.space.readers import configspace, irace
+from paretune.daemon.space.readers import documents, irace
+from paretune.daemon.space.readers.configspace import read_configspace
 from paretune.daemon.space.readers.configurations import take_defaults
 from paretune.daemon.space.readers.draft import MAX_FILE_BYTES, Draft
 from paretune.daemon.space.readers.pcs import read_pcs
@@ -36,10 +37,12 @@ def read_space(
 
 def _read(path: Path, draft: Draft, digits: int | None) -> str:
     text = read_text(path, MAX_FILE_BYTES)
-    if configspace.looks_like_json(text):
-        return configspace.read_json(text, path, draft)
-    if configspace.looks_like_yaml(text):
-        return configspace.read_yaml(text, path, draft)
+    if documents.looks_like_json(text):
+        read_configspace(documents.load_json(text, path), path, draft)
+        return "configspace-json"
+    if documents.looks_like_yaml(text):
+        read_configspace(documents.load_yaml(text, path), path, draft)
+        return "configspace-yaml"
     if irace.looks_like_irace(text):
         return irace.read_irace(text, path, draft, digits)
     return read_pcs(text, path, draft)

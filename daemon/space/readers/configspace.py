@@ -1,6 +1,5 @@
 """ConfigSpace's JSON and YAML files."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +15,6 @@ from paretune.daemon.space.readers.declare import listed, ranged
 from paretune.daemon.space.readers.draft import Draft, Place, located
 from paretune.daemon.space.values import label, shown, suggestion
 
-MAX_NESTING = 50
 _Scalar = str | int | float | bool | None
 _SECTIONS = ("hyperparameters", "conditions", "forbiddens")
 _ABOUT = ("name", "meta", "python_module_version", "json_format_version", "format_version")
@@ -71,47 +69,8 @@ class _Rule(Struct, forbid_unknown_fields=True):
     relation: str = msgspec.field(default="", name="lambda")
 
 
-def looks_like_json(text: str) -> bool:
-    return re.match(r'\s*+\{\s*+"[^"\n]*+"\s*+:', text) is not None
-
-
-def looks_like_yaml(text: str) -> bool:
-    return re.search(r"^[ \t]*+hyperparameters *+:(?!\S)", text, re.MULTILINE) is not None
-
-
-def read_json(text: str, path: Path, draft: Draft) -> str:
-    try:
-        document = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise InputError(f"not valid JSON: {error.msg}", path, error.lineno) from None
-    except (RecursionError, ValueError):
-        raise InputError("nested too deeply, or a number is too long", path) from None
-    _read(document, text, path, draft)
-    return "configspace-json"
-
-
-def read_yaml(text: str, path: Path, draft: Draft) -> str:
-    import yaml
-
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    try:
-        depth = 0
-        for event in yaml.parse(text, loader):  # the loader recurses, so look before it does
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_NESTING:
-                raise InputError(f"nested deeper than the limit of {MAX_NESTING}", path)
-        document = yaml.load(text, loader)
-    except (yaml.YAMLError, ValueError) as error:
-        mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", error)
-        raise InputError(f"not valid YAML: {cause}", path, mark and mark.line + 1) from None
-    _read(document, text, path, draft)
-    return "configspace-yaml"
-
-
-def _read(document: object, text: str, path: Path, draft: Draft) -> None:
+def read_configspace(document: object, path: Path, draft: Draft) -> None:
     with located(Place(path)):
-        _check_size(document, len(text))
         if not isinstance(document, dict) or "hyperparameters" not in document:
             raise InputError("a ConfigSpace file needs a list called 'hyperparameters'")
         for key, entries in document.items():
@@ -142,21 +101,6 @@ def _entry(place: Place) -> Iterator[None]:
             raise InputError(str(error)) from None
 
 
-def _check_size(document: object, characters: int) -> None:
-    """YAML aliases can make a short file stand for a huge or endless document."""
-    waiting, budget = [(document, 0)], 10 * characters
-    while waiting:
-        item, depth = waiting.pop()
-        if depth > MAX_NESTING:
-            raise InputError(f"nested deeper than the limit of {MAX_NESTING}")
-        if isinstance(item, dict | list):
-            if (budget := budget - len(item)) < 0:
-                raise InputError("aliases repeat more than ten times the size of the file")
-            waiting += [
-                (each, depth + 1) for each in (item.values() if isinstance(item, dict) else item)
-            ]
-
-
 def _written(value: _Scalar) -> str:
     """As a Python target written for ConfigSpace would have printed it: True, None."""
     return str(value) if value is None or isinstance(value, bool) else label(value)
@@ -178,9 +122,9 @@ def _add(entry: _Hyperparameter, place: Place, draft: Draft) -> None:
     else:
         raise InputError(f"unknown type {shown(entry.type)} of {shown(entry.name)}")
     if entry.q is not None:
-        raise InputError(f"{shown(entry.name)} has a step q; list its values as an ordinal instead")
+        draft.notes.append(f"{shown(entry.name)}: its step q is not used, as in ConfigSpace 1")
     if entry.weights or entry.probabilities or entry.type.startswith(("normal", "beta")):
-        draft.notes.append(f"{entry.name}: its prior is not used; values are drawn evenly")
+        draft.notes.append(f"{shown(entry.name)}: its prior is not used; values are drawn evenly")
     draft.add(parameter, place, has_default=default is not None or len(values) == 1)
 
 

@@ -14,7 +14,6 @@ from paretune.daemon.space.syntax import QUOTED, unquoted
 from paretune.daemon.space.values import shown, suggestion
 
 _FIELD = re.compile(rf"""{QUOTED}|[^\s"']+""")
-_SEPARATED_FIELD = re.compile(rf"""(?:^|[,;])\s*+({QUOTED}|[^,;]*+)""")
 
 
 def read_configurations(path: Path, space: Space) -> list[dict[str, Value]]:
@@ -38,24 +37,34 @@ def take_defaults(path: Path, draft: Draft) -> None:
 
 def _rows(path: Path, known: Mapping[str, Parameter]) -> Iterator[tuple[dict[str, str], Place]]:
     lines = list(code_lines(read_text(path, MAX_FILE_BYTES), path))
-    if not lines:
+    first = lines[0][0] if lines else "-"
+    if not first.startswith("-") or first.split()[0] in known:
+        yield from _table_rows(lines, known)
         return
-    first = lines[0][0]
-    is_table = not first.startswith("-") or first.split()[0] in known
-    separated = is_table and re.search("[,;]", first) is not None
-    header: list[str] = []
     for line, place in lines:
-        fields = (_SEPARATED_FIELD if separated else _FIELD).findall(line)
-        fields = [field.strip() for field in fields]
+        fields = _FIELD.findall(line)
         with located(place):
-            if not any(fields):
-                continue
-            if not is_table:
-                yield _named(_pair_names(fields, known), fields[1::2], known), place
-            elif not header:
-                header = _checked_names([_text(field) for field in fields], known)
-            else:
-                yield _table_row(header, fields, known), place
+            yield _named(_pair_names(fields, known), fields[1::2], known), place
+
+
+def _table_rows(
+    lines: list[tuple[str, Place]], known: Mapping[str, Parameter]
+) -> Iterator[tuple[dict[str, str], Place]]:
+    pattern = _FIELD
+    if mark := next((mark for mark in ";," if mark in lines[0][0]), None):
+        pattern = re.compile(rf"(?:^|{mark})\s*+({QUOTED}(?=\s*+(?:{mark}|$))|[^{mark}]*+)")
+    split = [([field.strip() for field in pattern.findall(line)], place) for line, place in lines]
+    if not (rows := [row for row in split if any(row[0])]):
+        return
+    headings, place = rows.pop(0)
+    with located(place):
+        header = _checked_names([_text(field) for field in headings], known)
+    if all(len(fields) == len(header) + 1 and _text(fields[0]).isdigit() for fields, _ in rows):
+        header.insert(0, "")  # R writes row numbers under no heading
+    for fields, place in rows:
+        if len(fields) != len(header):
+            raise InputError(f"{len(fields)} values under {len(header)} headings", *place)
+        yield _named(header, fields, known), place
 
 
 def _text(field: str) -> str:
@@ -65,7 +74,7 @@ def _text(field: str) -> str:
 def _checked_names(names: list[str], known: Mapping[str, Parameter]) -> list[str]:
     seen: set[str] = set()
     for name in names:
-        if name in seen:
+        if name and name in seen:
             raise InputError(f"{shown(name)} is named twice")
         # irace writes its own columns, such as .ID. and .PARENT., between dots.
         if name not in known and not re.fullmatch(r"\.\w+\.|", name):
@@ -78,16 +87,6 @@ def _pair_names(fields: list[str], known: Mapping[str, Parameter]) -> list[str]:
     if len(fields) % 2 or not all(field.startswith("-") for field in fields[::2]):
         raise InputError("expected pairs of the form -name 'value'")
     return _checked_names([field[1:] for field in fields[::2]], known)
-
-
-def _table_row(
-    header: list[str], fields: list[str], known: Mapping[str, Parameter]
-) -> dict[str, str]:
-    if len(fields) == len(header) + 1 and _text(fields[0]).isdigit():
-        fields = fields[1:]  # R writes row numbers under no heading
-    if len(fields) != len(header):
-        raise InputError(f"{len(fields)} values under {len(header)} headings")
-    return _named(header, fields, known)
 
 
 def _named(names: list[str], fields: list[str], known: Mapping[str, Parameter]) -> dict[str, str]:

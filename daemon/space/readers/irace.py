@@ -59,7 +59,7 @@ def read_irace(text: str, path: Path, draft: Draft, digits: int | None = None) -
             elif section == "forbidden":
                 draft.forbid(line, place)
             elif section == "global":
-                digits = _digits(line)
+                digits = _digits(_setting(line))
             elif declaration := _DECLARATION.fullmatch(line):
                 declarations.append((declaration, place))
             else:
@@ -67,15 +67,20 @@ def read_irace(text: str, path: Path, draft: Draft, digits: int | None = None) -
                     f"""cannot read {shown(line)}; expected 'name "switch" type (values)' """
                     "and perhaps '| condition'"
                 )
-    _declare(declarations, DEFAULT_DIGITS if digits is None else digits, draft)
+    with located(Place(path)):
+        _declare(declarations, DEFAULT_DIGITS if digits is None else _digits(digits), draft)
     return "irace"
 
 
-def _digits(line: str) -> int:
+def _setting(line: str) -> str:
     key, _, value = line.replace("<-", "=").partition("=")
     if key.strip() != "digits":
         raise InputError(f"[global] can only set digits, not {shown(key.strip())}")
-    if not 1 <= (digits := int(number(value, "digits", whole=True))) <= MAX_DIGITS:
+    return value
+
+
+def _digits(written: object) -> int:
+    if not 1 <= (digits := int(number(written, "digits", whole=True))) <= MAX_DIGITS:
         raise InputError(f"digits must be between 1 and {MAX_DIGITS}")
     return digits
 

@@ -1,0 +1,68 @@
+import json
+
+import pytest
+
+from paretune.daemon.inputs import InputError
+from tests.daemon.space.samples import DOCUMENT, JSON, YAML
+
+
+def test_json_and_yaml_give_the_same_space(space_of):
+    space, other = space_of(JSON), space_of(YAML)
+    assert (space.spec.dialect, other.spec.dialect) == ("configspace-json", "configspace-yaml")
+    assert (space.parameters, space.spec.forbidden) == (other.parameters, other.spec.forbidden)
+    assert space.default == ("walk", "False", "10", "on", 9, None)
+    assert space.config({"warm": True})[-1] == space.config({"effort": 100})[-1] == 0.00316228
+    with pytest.raises(InputError, match=r"search == cdcl and effort in \{1, 10}"):
+        space.config({"search": "cdcl"})
+    with pytest.raises(InputError, match="effort < tries"):
+        space.config({"tries": 11})
+
+
+def test_what_is_not_used_is_mentioned(space_of):
+    entry = {"name": "x", "type": "normal_int", "mu": 2, "sigma": 1, "lower": 0, "upper": 8, "q": 2}
+    notes = " ".join(space_of(json.dumps({"hyperparameters": [entry]})).spec.notes)
+    assert "prior is not used" in notes
+    assert "step q is not used" in notes
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"forbidden": []}, "did you mean 'forbiddens'"),
+        ({"conditions": {"child": "x"}}, "conditions must be a list"),
+        ({"hyperparameters": [{"name": "x"}]}, "entry 1): Object missing required field `type`"),
+        ({"hyperparameters": [{"name": "x", "type": "odd"}]}, "unknown type 'odd'"),
+        ({"hyperparameters": [{"name": "x", "type": "normal_int"}]}, "must be a number"),
+        ({"hyperparameters": [{"name": "x", "type": "constant", "vaule": 1}]}, "`vaule`"),
+        ({"forbiddens": [{"type": "XOR"}]}, "(forbiddens, entry 1): unknown type 'XOR'"),
+        ({"forbiddens": [{"type": "EQUALS", "name": "warm"}]}, "something to compare"),
+        ({"forbiddens": [{"type": "EQUALS", "name": "no", "value": 1}]}, "unknown parameter"),
+    ],
+)
+def test_refusals(refusal, change, message):
+    assert message in str(refusal(json.dumps(DOCUMENT | change)))
+
+
+LAUGHS = "\n".join(f"  - &n{n + 1} [{', '.join([f'*n{n}'] * 9)}]" for n in range(12))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"hyperparameters": [\n{"name": }]}', ":2: not valid JSON"),
+        ("hyperparameters:\n- name: [a\n", ":3: not valid YAML"),
+        ("hyperparameters: !!python/name:os.getcwd ''", "not valid YAML"),
+        ('{"hyperparameters": ' + "[" * 100_000, "nested"),
+        ("hyperparameters: " + "[" * 100_000, "nest"),
+        ("hyperparameters: " + "[" * 60 + "]" * 60, "nested deeper than the limit of 50"),
+        ("hyperparameters: &self [*self]", "aliases"),
+        ("hyperparameters: !!bool 7", "not valid YAML"),
+        ("hyperparameters:\n- name: a\n  name: b", ":2: the key 'name' is given twice"),
+        ('{"hyperparameters": [], "hyperparameters": []}', "given twice"),
+        ('{"hyperparameters": ["\\ud800"]}', "half of an escaped character"),
+        (f"hyperparameters:\n  - &n0 [x]\n{LAUGHS}", "aliases"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_broken_documents(refusal, text, message):
+    assert message in str(refusal(text))
