@@ -30,7 +30,7 @@ async def advise(file: str, trusted: bool, request: Recommend) -> Advice:
     if computes and not trusted and not is_our_own(model.scenario):
         code = options.feature_function or " ".join(options.feature_command)
         raise InputError(
-            f"it computes features by running {code!r}. Allow that with --trust, or give --features",
+            f"it computes features by running {code!r}. Allow it with --trust, or give --features",
             file,
         )
     try:
@@ -39,7 +39,7 @@ async def advise(file: str, trusted: bool, request: Recommend) -> Advice:
         raise InputError(f"the model file is damaged: {error!r}", file) from None
     consultant = Consultant(adviser, sys.executable, os.environ)
     async with consultant.extractor.executor:
-        return await consultant.recommend(request, Path.cwd(), os.environ, available_cores())
+        return await consultant.recommend(request, available_cores())
 
 
 def _on_this_machine(model: Model) -> Model:

@@ -15,7 +15,7 @@ from paretune.daemon.scenario.instance_lists import INSTANCE_FILE, absolute, loc
 from paretune.daemon.scenario.model import Instance
 from paretune.daemon.space.scale import Floats
 from paretune.protocol.learning import Advice, Recommendation
-from paretune.protocol.methods import Recommend
+from paretune.protocol.methods import Caller, Recommend
 
 _BETWEEN_BREAKS = 0.1  # seconds of work in a thread, after which a request can be cancelled
 
@@ -28,9 +28,9 @@ class Consultant:
         self._names = adviser.model.feature_names
         self.extractor = Extractor(self._scenario, python, env)
 
-    async def recommend(
-        self, request: Recommend, cwd: Path, env: Mapping[str, str], cores: int
-    ) -> Advice:
+    async def recommend(self, request: Recommend, cores: int) -> Advice:
+        caller = request.caller or Caller()
+        cwd = Path(caller.cwd or Path.cwd())
         query = Query(
             tuple(request.pins.items()),
             tuple(request.constraints),
@@ -38,7 +38,7 @@ class Consultant:
             request.time_limit,
             request.fall_back,
             request.minlp,
-            env,
+            caller.env,
         )
         instances, features, seconds = await self._described(request, cwd, cores)
         if request.minlp and len(instances) > 1:

@@ -49,7 +49,7 @@ def with_feature_source(scenario: Scenario) -> Scenario:
             return replace(scenario, learn=replace(options, feature_function=function))
     raise InputError(
         "there are no features to learn from. They are built in for MPS, LP and CNF files; else "
-        "give `features` under [instances], or `feature_command` or `feature_function` under [learn]",
+        "give features under [instances], or a feature_command or feature_function under [learn]",
         scenario.source,
     )
 

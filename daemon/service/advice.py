@@ -9,7 +9,6 @@ from anyio.abc import TaskGroup, TaskStatus
 from paretune.daemon.cssp.advice import Adviser
 from paretune.daemon.cssp.consulting import Consultant
 from paretune.daemon.cssp.model import decode_model
-from paretune.daemon.service.scenarios import Submitter
 from paretune.daemon.service.shared import Shared
 from paretune.daemon.service.states import wrong_state
 from paretune.protocol.learning import Advice, ModelText
@@ -37,7 +36,7 @@ class Advisers:
     async def export(self, view: Session) -> ModelText:
         return ModelText((await self._stored(view)).decode())
 
-    async def recommend(self, view: Session, request: Recommend, submitter: Submitter) -> Advice:
+    async def recommend(self, view: Session, request: Recommend) -> Advice:
         key = view.session, _fitted(view)
         if key not in self._ready:
             async with self._loading:
@@ -46,7 +45,7 @@ class Advisers:
         ready, cores = self._ready[key], self._shared.scheduler.cores
         ready.users += 1
         try:
-            return await ready.consultant.recommend(request, submitter.cwd, submitter.env, cores)
+            return await ready.consultant.recommend(request, cores)
         finally:
             ready.users, ready.last_used = ready.users - 1, time.monotonic()
 

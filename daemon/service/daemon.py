@@ -79,10 +79,8 @@ class Daemon:
         return await self._info(request)
 
     async def _recommend(self, request: methods.Recommend) -> Advice:
-        view, caller = self.registry.find(request.session).view, request.caller
-        return await self.registry.advisers.recommend(
-            view, request, Submitter.of(caller, self._env)
-        )
+        view = self.registry.find(request.session).view
+        return await self.registry.advisers.recommend(view, request)
 
     async def _export_model(self, request: methods.ExportModel) -> ModelText:
         return await self.registry.advisers.export(self.registry.find(request.session).view)

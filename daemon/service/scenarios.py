@@ -51,7 +51,11 @@ class ScenarioDesk:
         scenario = await self._load(load_scenario, request)
         if not request.test:
             scenario = msgspec.structs.replace(scenario, test=())
-        return await self._plan(scenario, request.caller)
+        plan = await self._plan(scenario, request.caller)
+        if request.kind == "learn":
+            scenario = await _in_thread(partial(for_learning, plan.scenario, request.weights))
+            return msgspec.structs.replace(plan, scenario=scenario)
+        return plan
 
     async def check(self, request: methods.CheckScenario) -> CheckReport:
         found = await self._load(load_file, request)
@@ -107,8 +111,6 @@ class ScenarioDesk:
         if scenario.costs_uncounted:
             async with self._scheduler.slot(_NO_SESSION, scenario.target.cores):
                 scenario = await with_counted_costs(scenario, python, env)
-        if request.kind == "learn":
-            scenario = await anyio.to_thread.run_sync(for_learning, scenario, request.weights)
         return Plan(scenario=scenario, python=python, env=env)
 
     async def _try_default(self, setup: Setup) -> Run:

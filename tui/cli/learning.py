@@ -156,9 +156,7 @@ def _explain(advice: Advice) -> None:
             sum(a.source == "model" for a in answers),
             sum(a.optimal for a in answers),
         )
-        say(
-            f"{count(len(answers), 'instance')}: {modelled:,} by the model, {proved:,} proved optimal."
-        )
+        say(f"{count(len(answers), 'instance')}: {modelled:,} modelled, {proved:,} proved optimal.")
 
 
 def _run(advice: Advice, as_json: bool) -> int:

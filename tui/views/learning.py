@@ -52,8 +52,8 @@ def findings(session: Session, width: int) -> Lines:
 
 def _errors(accuracy: Accuracy) -> str:
     return (
-        f"{accuracy.error:.2g} in log cost on unseen instances; {accuracy.choice_error:.2g} between "
-        f"configurations, which differ by {accuracy.choice_spread:.2g}"
+        f"{accuracy.error:.2g} in log cost on unseen instances; {accuracy.choice_error:.2g} "
+        f"between configurations, which differ by {accuracy.choice_spread:.2g}"
     )
 
 

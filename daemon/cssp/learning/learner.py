@@ -115,7 +115,7 @@ class Learner:
         )
 
     async def hold(self, contests: Sequence[Contest]) -> list[Contest]:
-        """Those up to the first that could not be paid for: later known ones would be a biased lot."""
+        """Those before the first that could not be paid for: later known ones would be biased."""
         runs = dict.fromkeys((config, case) for case, configs in contests for config in configs)
         await run_all(self._evaluator, runs)
         has_run = self._evidence.has_run

@@ -1,4 +1,4 @@
-"""What the worker process is asked to do. Heavy libraries load on the call, so never in the daemon."""
+"""The worker process's jobs. Heavy libraries load on the call, so never in the daemon."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Pyomo's work in a child process, which is killed at the deadline: solvers overrun their limits."""
+"""Pyomo's work in a child process that is killed at the deadline: solvers overrun their limits."""
 
 import math
 import os

@@ -116,7 +116,8 @@ def main():
                         )
                         print(
                             f"  SCIP: {taken:.2f} s, {taken / median(times):.0f} times as long,",
-                            f"proved: {scip.optimal}, better: {scip.predicted < answer.predicted - 1e-6}",
+                            f"proved: {scip.optimal},",
+                            f"better: {scip.predicted < answer.predicted - 1e-6}",
                         )
         finally:
             daemon.stop()
