@@ -6,13 +6,13 @@ import re
 import shutil
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 
 from paretune.daemon.runner.digests import DISTRIBUTIONS, digest, files_under
 from paretune.daemon.runner.jobs import Context
 from paretune.daemon.runner.machine import cpu_model
-from paretune.daemon.runner.mentions import Script, arguments, is_output
+from paretune.daemon.runner.mentions import Script, arguments, is_output, written_positions
 from paretune.daemon.runner.programs import (
     PythonCode,
     is_code,
@@ -77,6 +77,7 @@ class _Search:
     def command(self, words: Sequence[str]) -> None:
         self.add(self._program(words[0]) or self.absolute(words[0]))
         self._options(words, self._context.folder)
+        written = self._written(words)
         for option, word in arguments(words[1:]):
             if _INLINE_OPTION.fullmatch(option):
                 self._python_code.sources.add(word)
@@ -84,8 +85,23 @@ class _Search:
             path = self.absolute(word)
             if not word.startswith("-") and (program := self._program(word)):
                 self.add(program)  # after `env`, `timeout`, `nice` and the like
-            if is_code(path) or (word and not is_output(option, word) and self._is_data(path)):
+            output = word in written or is_output(option, word)
+            if is_code(path) or (not output and self._is_data(path)):
                 self.add(path)
+
+    def _written(self, words: Sequence[str]) -> set[str]:
+        """The words that a script earlier in the command writes to."""
+        written: set[str] = set()
+        for at, word in enumerate(words):
+            path = self._program(word) or self.absolute(word)
+            if at and _INLINE_OPTION.fullmatch(words[at - 1]):
+                # A shell's first further word is $0, and Python's is sys.argv[1].
+                text, given = word, words[at if "sys.argv" in word else at + 1 :]
+            else:
+                text, given = script_text(path) if is_script(path) else "", words[at:]
+            known = list(takewhile(lambda each: each != "{params}", given))
+            written.update(known[place] for place in written_positions(text) if place < len(known))
+        return written
 
     def finish(self) -> None:
         asked = None

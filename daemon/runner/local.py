@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import anyio
+import anyio.lowlevel
 import msgspec
 
 from paretune.daemon.runner.connection import Connection, HelperGone
@@ -142,15 +143,19 @@ class LocalExecutor:
                 self._helpers.discard(helper)
 
 
-def _request(job: Job, cpus: Iterable[int] | None) -> tuple[Any, ...]:
+def _request(job: Job, cpus: Iterable[int] | None) -> dict[str, Any]:
     if job.call is None:
         arguments = [os.fsencode(word) for word in job.argv]
     else:
         arguments = msgspec.to_builtins(job.call, enc_hook=_plain)
-    stdin = None if job.stdin is None else job.stdin.encode(errors="surrogateescape")
     memory = math.inf if job.memory_limit is None else job.memory_limit
-    limits = float(job.cpu_limit), float(job.wall_limit), float(memory)
-    return arguments, stdin, [int(cpu) for cpu in cpus or ()], limits
+    return {
+        "arguments": arguments,
+        "stdin": None if job.stdin is None else job.stdin.encode(errors="surrogateescape"),
+        "cpus": [int(cpu) for cpu in cpus or ()],
+        "limits": (float(job.cpu_limit), float(job.wall_limit), float(memory)),
+        "keep_stdout": job.keep_stdout,
+    }
 
 
 def _plain(value: Any) -> Any:

@@ -20,6 +20,11 @@ _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^{}\n]*))?\})")
 _QUOTED = re.compile(r""""([^"\n]+)"|'([^'\n]+)'""")
 _WORD = re.compile(r"[\w./+*~@-]+")
 _SOURCED = re.compile(r"(?:^|[;&|]|\bthen|\bdo)[ \t]*(?:\.|source)[ \t]+([^\n;&|]+)", re.MULTILINE)
+_WRITTEN = re.compile(
+    r""">>?[ \t]*"?\$\{?(\w+)\}?"?(?![^\s;|&)])"""
+    r"""|\bopen\(\s*(?:sys\.argv\[(\d+)\]|(\w+))\s*,\s*(?:mode=)?["'][aw]"""
+)
+_POSITIONAL = re.compile(r"""\b(\w+) ?= ?(?:"?\$\{?(\d+)\}?"?|sys\.argv\[(\d+)\])(?![^\s;])""")
 
 
 def arguments(words: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -38,6 +43,15 @@ def is_output(option: str, path: str) -> bool:
     file = PurePosixPath(path)
     names = (_last_word(option), _last_word(file.stem))
     return file.suffix.lower() in _OUTPUT_SUFFIXES or not _OUTPUT_WORDS.isdisjoint(names)
+
+
+def written_positions(script: str) -> set[int]:
+    """The arguments that shell or Python code plainly writes to, as in `>> "$1"`."""
+    unshifted = re.split(r"\bshift\b", script, maxsplit=1)[0]
+    named = {name: shell or python for name, shell, python in _POSITIONAL.findall(unshifted)}
+    direct = ["".join(groups) for groups in _WRITTEN.findall(unshifted)]
+    by_name = [named.get("".join(groups), "") for groups in _WRITTEN.findall(script)]
+    return {int(position) for position in direct + by_name if position.isdecimal()}
 
 
 def _last_word(name: str) -> str:

@@ -48,10 +48,10 @@ def _supervise(channel: int, settings: dict[str, Any]) -> NoReturn:
         os.setpgid(0, 0)
         adopt_orphans()
         Supervisor(channel, settings).serve()
-    except EOFError:
-        pass
+    except (EOFError, ConnectionError):
+        remove_folder(settings["scratch"])  # in case the guardian was killed
     except BaseException:
-        sys.__excepthook__(*sys.exc_info())  # type: ignore[arg-type]
+        sys.__excepthook__(*sys.exc_info())
         sys.stderr.flush()
     finally:
         os._exit(1)

@@ -10,6 +10,7 @@ from .tree import Tree
 
 _THOROUGH_SECONDS = 2.0
 _NEGLIGIBLE_SHARE = 0.02
+_LEAST_KILOBYTES = 4096  # every run inherits a higher peak than this
 
 
 class Meter:
@@ -67,7 +68,7 @@ class Meter:
             self._kilobytes = max(self._kilobytes, proc.kilobytes(status, b"VmHWM"))
             self._loaded.inspect(pid, status)
         total = sum(private.values())
-        if total + files > self._kilobytes * (1 + _NEGLIGIBLE_SHARE):
+        if total + files > max(self._kilobytes * (1 + _NEGLIGIBLE_SHARE), _LEAST_KILOBYTES):
             # Twice, since a process that ends between two readings leaves its share to the others.
             for _ in range(2):
                 if total + files > self._kilobytes:

@@ -19,7 +19,7 @@ class Capture:
         os.set_blocking(self.reader, False)
         self._head, self._tail = head, tail
         self._data = bytearray()
-        self._total = 0
+        self.total = 0
 
     def read(self) -> bool:
         """Takes in one chunk, if there is one."""
@@ -28,7 +28,7 @@ class Capture:
         except BlockingIOError:
             return False
         self._data += chunk
-        self._total += len(chunk)
+        self.total += len(chunk)
         if len(self._data) > self._head + 2 * self._tail:
             del self._data[self._head : -self._tail]
         return bool(chunk)
@@ -45,7 +45,7 @@ class Capture:
 
     def whole_lines(self) -> bytes:
         """Never part of a line, in which half a number could pass for a result."""
-        if self._total <= self._head + self._tail:
+        if self.total <= self._head + self._tail:
             return bytes(self._data)
         head, tail = bytes(self._data[: self._head]), self.end()
         first = tail.splitlines(keepends=True)[0]

@@ -8,10 +8,11 @@ import time
 
 from .channel import receive, send
 from .command import Command, NotStarted
+from .limits import Limits
 from .loaded import Loaded
 from .meter import Meter
 from .output import STDERR_TAIL, STDOUT_HEAD, STDOUT_TAIL, Capture
-from .system import Alarm, remove_folder, signal
+from .system import Alarm, remove_folder, shrink, signal
 from .tree import Tree
 
 TYPE_CHECKING = False
@@ -20,32 +21,7 @@ if TYPE_CHECKING:
 
     from .function import Function
 
-_SHORTEST_PAUSE = 0.01  # between samples; a run shorter than this is never sampled
-_LONGEST_PAUSE = 0.1
-_CPU_PRECISION = 0.002
-_FASTEST_GROWTH = 4000  # MB a second, roughly, at which a thread can touch new memory
-_PAUSE_PER_SAMPLING_TIME = 20
-
-
-class Limits:
-    def __init__(self, cpu: float, wall: float, memory: float, cores: int) -> None:
-        self._cpu, self._wall, self._memory, self._cores = cpu, wall, memory, cores
-
-    def exceeded(self, meter: Meter, elapsed: float) -> str | None:
-        if meter.memory > self._memory:
-            return "memory_limit"
-        if meter.cpu >= self._cpu:
-            return "cpu_limit"
-        return "wall_limit" if elapsed >= self._wall else None
-
-    def pause(self, meter: Meter, elapsed: float, sampling_time: float) -> float:
-        """Until the next sample: longer as the run goes on, shorter as a limit comes near."""
-        busy = min(meter.threads, self._cores)
-        to_memory = (self._memory - meter.memory) / (_FASTEST_GROWTH * busy)
-        usual = max(_SHORTEST_PAUSE, min(elapsed / 2, _LONGEST_PAUSE, to_memory))
-        affordable = max(usual, min(sampling_time * _PAUSE_PER_SAMPLING_TIME, 1.0))
-        to_cpu = max((self._cpu - meter.cpu) / busy, _CPU_PRECISION)
-        return min(affordable, to_cpu, self._wall - elapsed)
+_BULKY_BYTES = 32 * 1024
 
 
 class Supervisor:
@@ -56,6 +32,7 @@ class Supervisor:
         self._all_cpus = self._cpus = os.sched_getaffinity(0)
         self._spared: set[int] = set()
         self._runs = 0
+        self._swollen = False
         self._target: Command | Function
         if settings["function"] is None:
             self._target = Command(settings["env"], settings["folder"])
@@ -71,37 +48,37 @@ class Supervisor:
         while True:
             job = receive(self._channel)
             if job is not None:
-                send(self._channel, self._carry_out(*job))
+                send(self._channel, self._carry_out(job))
 
-    def _carry_out(
-        self, arguments: Any, stdin: bytes | None, cpus: list[int], limits: list[float]
-    ) -> dict[str, Any]:
+    def _carry_out(self, job: dict[str, Any]) -> dict[str, Any]:
         self._runs += 1
         scratch = f"{self._scratch}/{self._runs}"
-        self._stdin = None
-        self._captures = stdout, stderr = Capture(STDOUT_HEAD, STDOUT_TAIL), Capture(0, STDERR_TAIL)
+        stdout = Capture(STDOUT_HEAD, max(STDOUT_TAIL, job["keep_stdout"]))
+        stderr = Capture(0, STDERR_TAIL)
+        self._stdin, self._captures = None, (stdout, stderr)
+        self._swollen |= len(job["stdin"] or b"") > _BULKY_BYTES
         try:
-            self._pin(set(cpus) & self._all_cpus or self._all_cpus)
+            self._pin(self._all_cpus.intersection(job["cpus"]) or self._all_cpus)
             _make_scratch(scratch)
-            self._stdin = _open_input(stdin, scratch)
+            self._stdin = _open_input(job.pop("stdin"), scratch)
+            if self._swollen:
+                shrink()
+            streams = self._stdin, stdout.writer, stderr.writer
             started = time.monotonic()
-            pid = self._target.start(
-                arguments, (self._stdin, stdout.writer, stderr.writer), scratch
-            )
+            pid = self._target.start(job["arguments"], streams, scratch)
         except (NotStarted, OSError) as error:
             os.write(stderr.writer, os.fsencode(str(error))[:4096])
             fields: dict[str, Any] = {"ending": "not_started"}
         else:
-            cpu, wall, memory = limits
+            cpu, wall, memory = job["limits"]
             fields = self._measure(pid, started, Limits(cpu, wall, memory, len(self._cpus)))
         if self._stdin is not None:
             os.close(self._stdin)
         stdout.close()
         stderr.close()
         remove_folder(scratch)
-        fields["stdout"] = stdout.whole_lines()
-        fields["stderr"] = stderr.end()
-        fields["loaded"] = self._loaded.take()
+        fields.update(stdout=stdout.whole_lines(), stderr=stderr.end(), loaded=self._loaded.take())
+        self._swollen = max(stdout.total, stderr.total) > _BULKY_BYTES
         return fields
 
     def _measure(self, pid: int, started: float, limits: Limits) -> dict[str, Any]:

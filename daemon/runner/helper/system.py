@@ -12,7 +12,15 @@ if TYPE_CHECKING:
 else:
     import _signal as signal  # `signal` would bring in enum and a megabyte more
 
-__all__ = ["Alarm", "adopt_orphans", "flush_output", "remove_folder", "reset_signals", "signal"]
+__all__ = [
+    "Alarm",
+    "adopt_orphans",
+    "flush_output",
+    "remove_folder",
+    "reset_signals",
+    "shrink",
+    "signal",
+]
 
 _PR_SET_CHILD_SUBREAPER = 36
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -36,6 +44,15 @@ def flush_output() -> None:
         if stream is not None and not getattr(stream, "closed", False):
             stream.flush()
     _libc.fflush(None)
+
+
+def shrink() -> None:
+    """Gives back freed memory and forgets our peak, which the next run would inherit."""
+    if hasattr(_libc, "malloc_trim"):  # other C libraries than GNU's do so by themselves
+        _libc.malloc_trim(ctypes.c_size_t(0))
+    if os.access("/proc/self/clear_refs", os.W_OK):
+        with open("/proc/self/clear_refs", "wb", buffering=0) as file:
+            file.write(b"5")
 
 
 class Alarm:

@@ -84,7 +84,7 @@ class Tree:
                 _kill(-self.root)
             new = self.refresh(thorough=attempt % 32 == 0 or bool(self._spared))
             for pid, member in reversed(self.members.items()):
-                if member.group != os.getpgrp():
+                if 1 < member.group != os.getpgrp():  # /proc shows -1 for one that is going
                     _kill(-member.group)  # no fork can outrun a signal to its group
                 if not _kill(pid):
                     self._spared.add(pid)

@@ -1,0 +1,32 @@
+"""A run's limits, and how soon to look at it again."""
+
+from __future__ import annotations
+
+from .meter import Meter
+
+_SHORTEST_PAUSE = 0.01  # between samples; a run shorter than this is never sampled
+_LONGEST_PAUSE = 0.1
+_CPU_PRECISION = 0.002
+_FASTEST_GROWTH = 4000  # MB a second, roughly, at which a thread can touch new memory
+_PAUSE_PER_SAMPLING_TIME = 20
+
+
+class Limits:
+    def __init__(self, cpu: float, wall: float, memory: float, cores: int) -> None:
+        self._cpu, self._wall, self._memory, self._cores = cpu, wall, memory, cores
+
+    def exceeded(self, meter: Meter, elapsed: float) -> str | None:
+        if meter.memory > self._memory:
+            return "memory_limit"
+        if meter.cpu >= self._cpu:
+            return "cpu_limit"
+        return "wall_limit" if elapsed >= self._wall else None
+
+    def pause(self, meter: Meter, elapsed: float, sampling_time: float) -> float:
+        """Until the next sample: longer as the run goes on, shorter as a limit comes near."""
+        busy = min(meter.threads, self._cores)
+        to_memory = (self._memory - meter.memory) / (_FASTEST_GROWTH * busy)
+        usual = max(_SHORTEST_PAUSE, min(elapsed / 2, _LONGEST_PAUSE, to_memory))
+        affordable = max(usual, min(sampling_time * _PAUSE_PER_SAMPLING_TIME, 1.0))
+        to_cpu = max((self._cpu - meter.cpu) / busy, _CPU_PRECISION)
+        return min(affordable, to_cpu, self._wall - elapsed)
