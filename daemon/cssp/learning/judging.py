@@ -15,7 +15,8 @@ from paretune.protocol.learning import POLICIES, Comparison, Policy, PolicyCosts
 from paretune.protocol.runs import RunStatus
 
 _RESAMPLES = 1000
-_MODEL_CONFIDENCE, _SINGLE_CONFIDENCE = 0.8, 0.5
+_MODEL_CONFIDENCE = 0.8
+_DEFAULT_CONFIDENCE = 0.6  # the training runs have already spoken against it
 # One timeout can decide a PAR10 mean. A gain that is certain on the log scale outweighs that much.
 _CERTAIN, _NOT_REFUTED = 0.975, 0.3
 
@@ -54,7 +55,7 @@ def judge(
         )
     cases = [contest.case for contest in contests]
     odds = _Odds(problem, goal, cases, costs)
-    rival: Rival = "single" if odds.beats("single", "default", _SINGLE_CONFIDENCE) else "default"
+    rival: Rival = "default" if odds.beats("default", "single", _DEFAULT_CONFIDENCE) else "single"
     earned = odds.has_enough_runs and odds.beats("model", rival, _MODEL_CONFIDENCE)
     comparison = Comparison(
         runs=len(cases),
