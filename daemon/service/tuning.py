@@ -46,7 +46,7 @@ class Tuning:
                 reason = await tuning.search(self._strategy, evaluator)
                 self._record.enter("confirm")
                 self._confirmed = await tuning.confirm(self._strategy, evaluator)
-                if evaluator.evidence.has_success:
+                if evaluator.evidence.has_success and evaluator.problem.test_count:
                     self._record.enter("test")
                     tested = await run_tests(evaluator, self._confirmed)
                 await evaluator.drain()

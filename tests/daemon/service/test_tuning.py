@@ -105,7 +105,9 @@ else echo "{\\"size\\": $((x + 1)), \\"answer\\": \\"SAT\\"}"; fi
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_quick_wrong_answers_stay_off_the_front(daemon, tmp_path, strategy):
-    scenario = write_scenario(tmp_path, CHEAT, objectives=["size"], budget="runs = 150")
+    scenario = write_scenario(
+        tmp_path, CHEAT, objectives=["size"], budget="runs = 150", target="deterministic = true"
+    )
     view = daemon.tune(scenario, strategy=strategy)
 
     assert configs(view) and all(mode != "c" for _, mode in configs(view))
