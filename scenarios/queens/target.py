@@ -7,7 +7,7 @@ from paretune.scenarios.solvers.files import Config, Result, written
 
 def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     board = boards.generate(*map(int, instance.split("-")[1:]))
-    with written("board.aspif", boards.as_aspif(board)) as path:
+    with written(".aspif", boards.as_aspif(board)) as path:
         queens = clasp.solve(config, path, seed)
     if queens is None:
         return {"answer": "UNSAT"}

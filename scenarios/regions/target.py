@@ -7,5 +7,5 @@ from paretune.scenarios.solvers.files import Config, Result, written
 
 def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     auction = auctions.generate(*map(int, instance.split("-")[1:]))
-    with written("auction.lp", auctions.as_lp(auction)) as path:
+    with written(".lp", auctions.as_lp(auction)) as path:
         return highs.run(config, path, seed, cutoff)

@@ -1,9 +1,14 @@
 """HiGHS, on one thread, on MPS and LP files."""
 
-import math
-
 import numpy as np
-from highspy import Highs, HighsModelStatus, HighsStatus, HighsVarType, ObjSense
+from highspy import (
+    Highs,
+    HighsModelStatus,
+    HighsStatus,
+    HighsVarType,
+    ObjSense,
+    kSolutionStatusFeasible,
+)
 
 from paretune.scenarios.solvers import mip
 from paretune.scenarios.solvers.files import Config, Result, unpacked
@@ -21,6 +26,13 @@ _PRESOLVE_RULES = {
     "presolve_enumeration": 16,
     "presolve_dual_fixing": 17,
 }
+_NO_OPTIMUM = (
+    HighsModelStatus.kInfeasible,
+    HighsModelStatus.kUnbounded,
+    HighsModelStatus.kUnboundedOrInfeasible,
+)
+_INTEGER = (HighsVarType.kInteger, HighsVarType.kSemiInteger)
+_SEMI = (HighsVarType.kSemiContinuous, HighsVarType.kSemiInteger)
 _LIMITS = (HighsModelStatus.kSolutionLimit, HighsModelStatus.kTimeLimit)
 
 
@@ -31,27 +43,25 @@ def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
         if highs.setOptionValue(name, str(value)) == HighsStatus.kError:
             raise ValueError(f"HiGHS refuses {name} = {value}")
     with unpacked(instance) as path:
-        if highs.readModel(str(path)) == HighsStatus.kError or not highs.getNumCol():
+        if highs.readModel(path) == HighsStatus.kError or not highs.getNumCol():
             raise ValueError(f"HiGHS finds no model in {instance}")
     model = _model(highs)
     highs.run()
 
     status, info = highs.getModelStatus(), highs.getInfo()
-    if status == HighsModelStatus.kInfeasible:
-        return mip.without_optimum("UNSAT")
-    if status == HighsModelStatus.kUnbounded:
-        return mip.without_optimum("UNBOUNDED")
-    if status == HighsModelStatus.kUnboundedOrInfeasible:
-        return mip.without_optimum(None)
-    if status != HighsModelStatus.kOptimal and status not in _LIMITS:
+    if status in _NO_OPTIMUM:
+        return mip.without_optimum()
+    optimal = status == HighsModelStatus.kOptimal
+    if not optimal and status not in _LIMITS:
         raise RuntimeError(f"HiGHS ended with: {highs.modelStatusToString(status)}")
+    if not optimal and info.primal_solution_status != kSolutionStatusFeasible:
+        return mip.without_solution()
     value = info.objective_function_value
-    if not math.isfinite(value):
-        return mip.stopped_empty_handed()
+    is_mip = np.any(model.integer) or np.any(model.semi)
     return mip.solved(
         value,
         model.objective(highs.getSolution().col_value),
-        info.mip_dual_bound if np.any(model.integer) else value,
+        info.mip_dual_bound if is_mip else value if optimal else None,
         maximize=highs.getObjectiveSense()[1] == ObjSense.kMaximize,
     )
 
@@ -70,15 +80,16 @@ def _options(config: Config, seed: int) -> Config:
 def _model(highs: Highs) -> mip.LinearModel:
     highs.ensureColwise()
     lp = highs.getLp()
-    kinds, matrix = lp.integrality_, lp.a_matrix_
-    if highs.getHessianNumNz() or set(kinds) - {HighsVarType.kContinuous, HighsVarType.kInteger}:
-        raise ValueError("only linear models without semi-continuous variables can be checked")
+    if highs.getHessianNumNz():
+        raise ValueError("the objective is quadratic, and only linear ones can be checked")
+    kinds, matrix = lp.integrality_ or [HighsVarType.kContinuous] * lp.num_col_, lp.a_matrix_
     return mip.LinearModel(
         costs=lp.col_cost_,
         offset=lp.offset_,
         lower=lp.col_lower_,
         upper=lp.col_upper_,
-        integer=[kind == HighsVarType.kInteger for kind in kinds],
+        integer=[kind in _INTEGER for kind in kinds],
+        semi=[kind in _SEMI for kind in kinds],
         row_lower=lp.row_lower_,
         row_upper=lp.row_upper_,
         rows=matrix.index_,

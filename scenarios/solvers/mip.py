@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from paretune.scenarios.solvers.files import Result
 
-OPTIMAL_GAP = 1e-4  # HiGHS and CPLEX call a solution optimal from here on
-TOLERANCE = 1e-5  # ten times the solvers' own, which they apply to a scaled model
+OPTIMAL_GAP = 1e-4  # HiGHS and CPLEX call a solution optimal from here on,
+OPTIMAL_DISTANCE = 1e-6  # or from here
+TOLERANCE = 2e-5  # above the loosest of the solvers' own: CPLEX's 1e-5 for integrality
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class LinearModel:
     lower: ArrayLike
     upper: ArrayLike
     integer: ArrayLike
+    semi: ArrayLike  # such a variable may also be zero, whatever its bounds
     row_lower: ArrayLike
     row_upper: ArrayLike
     rows: ArrayLike
@@ -32,44 +33,49 @@ class LinearModel:
         """The solution's value, or None if it is infeasible."""
         x = np.asarray(solution, dtype=float)
         rows, count = np.asarray(self.rows, dtype=int), np.size(self.row_lower)
-        terms = np.asarray(self.values) * x[np.asarray(self.columns, dtype=int)]
+        terms = np.multiply(self.values, x[np.asarray(self.columns, dtype=int)])
         activity, scale = np.bincount(rows, terms, count), np.bincount(rows, abs(terms), count)
+        off = np.logical_and(self.semi, abs(x) <= TOLERANCE)
         whole = x[np.flatnonzero(self.integer)]
         feasible = (
-            _within(x, self.lower, self.upper, abs(x))
-            and _within(activity, self.row_lower, self.row_upper, scale)
-            and _within(whole, whole.round(), whole.round(), 1)
+            within(x, np.where(off, 0, self.lower), np.where(off, 0, self.upper), abs(x))
+            and within(activity, self.row_lower, self.row_upper, scale)
+            and within(whole, whole.round(), whole.round())
         )
         return float(np.sum(np.multiply(self.costs, x))) + self.offset if feasible else None
 
 
-def solved(claimed: float, checked: float | None, bound: float, *, maximize: bool) -> Result:
-    """The result of a run that ended with a solution, whose value we worked out as `checked`.
+def within(values: ArrayLike, lower: ArrayLike, upper: ArrayLike, scale: ArrayLike = 1) -> bool:
+    excess = np.maximum(np.subtract(lower, values), np.subtract(values, upper))
+    return bool(np.all(excess <= TOLERANCE * np.maximum(1, scale)))
+
+
+def solved(claimed: float, checked: float | None, bound: float | None, *, maximize: bool) -> Result:
+    """The result of a run that ended with a solution, whose value was worked out as `checked`.
 
     `gap` is the distance to the proven bound in percent of the larger of the two, at most 100.
     """
     slack = TOLERANCE * max(1, abs(claimed))
-    distance = bound - claimed if maximize else claimed - bound
-    if checked is None or abs(checked - claimed) > slack or distance < -slack:
+    if checked is None or abs(checked - claimed) > slack:
         return {"status": "wrong"}
-    scale = max(abs(claimed), abs(bound))
-    if not math.isfinite(bound):
+    if bound is None or not math.isfinite(bound):
         return {"gap": 100.0}
-    if distance <= max(OPTIMAL_GAP * scale, 1e-6):
+    distance, scale = (
+        bound - claimed if maximize else claimed - bound,
+        max(abs(claimed), abs(bound)),
+    )
+    if distance < -slack:
+        return {"status": "wrong"}
+    if distance <= max(OPTIMAL_GAP * scale, OPTIMAL_DISTANCE):
         return {"gap": 0.0, "answer": checked}
     return {"gap": 100 * min(1.0, distance / scale)}
 
 
-def without_optimum(answer: Literal["UNSAT", "UNBOUNDED"] | None) -> Result:
-    """The result of proving that there is no optimum; None if the proof leaves open why."""
-    return {"gap": 0.0, "answer": answer} if answer else {"gap": 0.0}
+def without_optimum() -> Result:
+    """Infeasible or unbounded. They share an answer, since presolve may leave open which."""
+    return {"gap": 0.0, "answer": "UNSAT"}
 
 
-def stopped_empty_handed() -> Result:
+def without_solution() -> Result:
     """A limit ended the run before any solution, which must not pass for a fast run."""
     return {"status": "timeout"}
-
-
-def _within(values: ArrayLike, lower: ArrayLike, upper: ArrayLike, scale: ArrayLike) -> bool:
-    excess = np.maximum(np.subtract(lower, values), np.subtract(values, upper))
-    return bool(np.all(excess <= TOLERANCE * np.maximum(1, scale)))

@@ -67,7 +67,7 @@ def _facade(problem, seed, folder):
         # challenger at random would leave few for the model's proposals.
         intensifier=Facade.get_intensifier(scenario, max_config_calls=12, max_incumbents=8),
         random_design=Facade.get_random_design(scenario, probability=0.2),
-        # Smaller than stock, to keep SMAC's own CPU time near a minute a session.
+        # Smaller than stock, to hold down SMAC's own CPU time, which its budget does not pay for.
         acquisition_maximizer=LocalAndSortedRandomSearch(
             scenario.configspace,
             challengers=500,

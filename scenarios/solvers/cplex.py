@@ -1,0 +1,95 @@
+"""CPLEX, on one thread, on MPS and LP files. Needs the `cplex` extra."""
+
+from functools import reduce
+from itertools import chain
+
+import numpy as np
+from cplex import Cplex
+
+from paretune.scenarios.solvers import mip
+from paretune.scenarios.solvers.files import Config, Result, unpacked
+
+_NO_OPTIMUM = (
+    "infeasible",
+    "unbounded",
+    "infeasible_or_unbounded",
+    "MIP_infeasible",
+    "MIP_unbounded",
+    "MIP_infeasible_or_unbounded",
+)
+_NO_BOUND = 1e20
+
+
+def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
+    with Cplex() as cplex:
+        cplex.set_log_stream(None)
+        cplex.set_results_stream(None)
+        cplex.set_warning_stream(None)
+        with unpacked(instance) as path:
+            cplex.read(path)
+        if not cplex.variables.get_num():
+            raise ValueError(f"CPLEX finds no model in {instance}")
+        model = _model(cplex)
+        fixed = {"threads": 1, "randomseed": seed % cplex.parameters.randomseed.max()}
+        for name, value in {**fixed, **config}.items():
+            parameter = reduce(getattr, name.split("."), cplex.parameters)
+            parameter.set(type(parameter.default())(value))
+        cplex.solve()
+        return _result(cplex, model)
+
+
+def _result(cplex: Cplex, model: mip.LinearModel) -> Result:
+    solution = cplex.solution
+    status = solution.status[solution.get_status()]
+    if status in _NO_OPTIMUM:
+        return mip.without_optimum()
+    if not solution.is_primal_feasible():
+        if "limit" in status:
+            return mip.without_solution()
+        raise RuntimeError(f"CPLEX ended with: {solution.get_status_string()}")
+    x, value = solution.get_values(), solution.get_objective_value()
+    if cplex.problem_type[cplex.get_problem_type()].startswith("MI"):
+        bound = solution.MIP.get_best_objective()
+    else:
+        bound = value if status == "optimal" else _NO_BOUND
+    return mip.solved(
+        value,
+        model.objective(x) if _meets_side_constraints(cplex, x) else None,
+        bound if abs(bound) < _NO_BOUND else None,
+        maximize=cplex.objective.get_sense() == cplex.objective.sense.maximize,
+    )
+
+
+def _meets_side_constraints(cplex: Cplex, x: list[float]) -> bool:
+    excess = cplex.solution.infeasibility
+    kinds = [
+        (cplex.SOS, excess.SOS_constraints),
+        (cplex.indicator_constraints, excess.indicator_constraints),
+        (cplex.quadratic_constraints, excess.quadratic_constraints),
+    ]
+    scale = max(map(abs, x))
+    return all(mip.within(measure(x), 0, 0, scale) for kind, measure in kinds if kind.get_num())
+
+
+def _model(cplex: Cplex) -> mip.LinearModel:
+    if cplex.objective.get_num_quadratic_variables():
+        raise ValueError("the objective is quadratic, and only linear ones can be checked")
+    variables, constraints = cplex.variables, cplex.linear_constraints
+    has_kinds = cplex.problem_type[cplex.get_problem_type()].startswith("MI")
+    kinds = variables.get_types() if has_kinds else ["C"] * variables.get_num()
+    rows = constraints.get_rows()
+    senses, sides = np.array(constraints.get_senses(), dtype=str), np.array(constraints.get_rhs())
+    ranges = np.where(senses == "R", constraints.get_range_values(), 0)
+    return mip.LinearModel(
+        costs=cplex.objective.get_linear(),
+        offset=cplex.objective.get_offset(),
+        lower=variables.get_lower_bounds(),
+        upper=variables.get_upper_bounds(),
+        integer=[kind in "BIN" for kind in kinds],
+        semi=[kind in "SN" for kind in kinds],
+        row_lower=np.where(senses == "L", -np.inf, sides + np.minimum(ranges, 0)),
+        row_upper=np.where(senses == "G", np.inf, sides + np.maximum(ranges, 0)),
+        rows=np.repeat(np.arange(len(rows)), np.array([len(row.ind) for row in rows], dtype=int)),
+        columns=list(chain.from_iterable(row.ind for row in rows)),
+        values=list(chain.from_iterable(row.val for row in rows)),
+    )

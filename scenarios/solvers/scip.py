@@ -1,0 +1,53 @@
+"""SCIP, on MPS and LP files."""
+
+from pyscipopt import SCIP_PARAMSETTING, Model
+
+from paretune.scenarios.solvers import mip
+from paretune.scenarios.solvers.files import Config, Result, unpacked
+
+# These parameters are SCIP's emphasis settings, each of which sets a whole group of its options.
+_GROUPS = {
+    "presolving": Model.setPresolve,
+    "heuristics": Model.setHeuristics,
+    "separating": Model.setSeparating,
+}
+_NO_OPTIMUM = ("infeasible", "unbounded", "inforunbd")
+
+
+def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
+    scip = Model()
+    scip.hideOutput()
+    with unpacked(instance) as path:
+        scip.readProblem(path)
+    if not scip.getNVars():
+        raise ValueError(f"SCIP finds no model in {instance}")
+    for group, emphasise in _GROUPS.items():
+        emphasise(scip, getattr(SCIP_PARAMSETTING, str(config.get(group, "default")).upper()))
+    scip.setParams({name: value for name, value in config.items() if name not in _GROUPS})
+    scip.setParam("randomization/randomseedshift", seed % 2**31)
+    scip.optimize()
+
+    status = scip.getStatus()
+    if status in _NO_OPTIMUM:
+        return mip.without_optimum()
+    if status != "optimal" and not status.endswith("limit"):
+        raise RuntimeError(f"SCIP ended with: {status}")
+    if not scip.getNSols():
+        return mip.without_solution()
+    claimed, bound = scip.getPrimalbound(), scip.getDualbound()
+    return mip.solved(
+        claimed,
+        _objective(scip),
+        None if scip.isInfinity(abs(bound)) else bound,
+        maximize=scip.getObjectiveSense() == "maximize",
+    )
+
+
+def _objective(scip: Model) -> float | None:
+    """The best solution's value in the model as it was read, or None if it is infeasible there."""
+    solution = scip.getBestSol()
+    scip.setParam("numerics/checkfeastolfac", mip.TOLERANCE / scip.feastol())
+    if not scip.checkSol(solution, printreason=False, original=True):
+        return None
+    terms = (scip.getSolVal(solution, x) * x.getObj() for x in scip.getVars(transformed=False))
+    return float(sum(terms) + scip.getObjoffset(original=True))

@@ -1,0 +1,93 @@
+import lzma
+from itertools import product
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paretune.scenarios.solvers import clasp
+from paretune.scenarios.solvers.clasp_options import arguments
+from tests.scenarios.targets import SOLVERS, first_model, forking, space_of
+
+PIGEONS = "p cnf 6 9\n1 2 0 3 4 0 5 6 0\n-1 -3 0 -1 -5 0 -3 -5 0\n-2 -4 0 -2 -6 0 -4\n-6 0\n"
+
+
+@pytest.fixture(scope="module")
+def target():
+    with forking(SOLVERS["clasp"]["function"]) as measurer:
+        yield measurer
+
+
+def random_formula(folder, variables, clauses):
+    random = Random(4)
+    lines = [f"p cnf {variables} {clauses}\n"]
+    for _ in range(clauses):
+        chosen = random.sample(range(1, variables + 1), 3)
+        lines.append(" ".join(str(random.choice([v, -v])) for v in chosen) + " 0\n")
+    (folder / "random.cnf").write_text("".join(lines))
+    return str(folder / "random.cnf")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "answer"),
+    [
+        ("pigeons.cnf", PIGEONS.encode(), "UNSAT"),
+        ("pigeons.cnf.xz", lzma.compress(PIGEONS.encode()), "UNSAT"),
+        ("only-model.cnf", b"p cnf 2 2\n1 0\n-2 0\n", "SAT"),
+        ("no-clauses.cnf", b"p cnf 0 0\n", "SAT"),
+        ("notepad.cnf", b"\xef\xbb\xbfc caf\xe9\r\np cnf 2 1\r\n\r\n1 -2 0\r\n", "SAT"),
+        ("satlib.cnf", b"c\np cnf 3  2 \n 1 -2 3 0\n-1 2 0\n%\n0\n\n", "SAT"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_answers(target, tmp_path, name, content, answer):
+    (tmp_path / name).write_bytes(content)
+    assert target.run({}, str(tmp_path / name), 2**32 - 1)["answer"] == answer
+
+
+@pytest.mark.parametrize("text", ["", "no formula\n", "p cnf 1 1\n7 0\n"])
+def test_a_broken_file_is_a_crash(target, tmp_path, text):
+    (tmp_path / "broken.cnf").write_text(text)
+    assert target.run({}, str(tmp_path / "broken.cnf"), 1)["status"] == "crashed"
+
+
+def test_random_configurations_are_legal(target, tmp_path):
+    space, random, instance = space_of("clasp"), Random(1), random_formula(tmp_path, 50, 180)
+    for seed in range(40):
+        config = space.values(space.sample(random))
+        assert target.run(config, instance, seed).get("answer") == "SAT", config
+
+
+def test_the_default_searches_as_clasp_does_by_itself(tmp_path):
+    space, instance = space_of("clasp"), random_formula(tmp_path, 200, 800)
+    default = space.values(space.default)
+    ours, own, other = first_model(instance, default, {}, default | {"heuristic.decay": 90})
+    assert ours == own != other
+
+
+def test_items_join_their_option_in_order():
+    config = {
+        "restarts.factor": 1.5,
+        "restarts": "x",
+        "restarts.interval": 100,
+        "contraction": "yes",
+        "contraction.size": 9,
+        "nant": "no",
+        "update-act": "no",
+    }
+    assert arguments(config) == ["--contraction=9", "--no-nant", "--restarts=x,100,1.500000"]
+    with pytest.raises(ValueError, match=r"restarts\.colour"):
+        arguments(config | {"restarts.colour": 1})
+
+
+@given(st.lists(st.lists(st.sampled_from([1, 2, 3, -1, -2, -3]), max_size=3), max_size=5))
+def test_the_check_agrees_with_the_definition(clauses):
+    tokens = [f"{literal}\n" for clause in clauses for literal in [*clause, 0]]
+    for model in product([1, -1], [2, -2], [3, -3]):
+        expected = all(set(clause) & set(model) for clause in clauses)
+        assert clasp.satisfies(list(model), ["c 0\n", "p cnf 3 5\n", *tokens]) == expected
+
+
+def test_a_model_cannot_hold_both_signs():
+    assert not clasp.satisfies([1, -1], ["1 0 -1 0\n"])

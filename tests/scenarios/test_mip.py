@@ -1,0 +1,65 @@
+from math import inf
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paretune.scenarios.solvers import mip
+
+# 1 <= x + 2 y <= 8, with x a whole number up to 4 and y either 0 or in [2, 3]
+MODEL = mip.LinearModel(
+    costs=[1, 10],
+    offset=100,
+    lower=[0, 2],
+    upper=[4, 3],
+    integer=[True, False],
+    semi=[False, True],
+    row_lower=[1],
+    row_upper=[8],
+    rows=[0, 0],
+    columns=[0, 1],
+    values=[1, 2],
+)
+
+
+@pytest.mark.parametrize(
+    ("solution", "value"),
+    [
+        ([1, 2.5], 126),
+        ([1, 0], 101),
+        ([4 + 1e-7, 2], pytest.approx(124)),
+        ([0, 0], None),
+        ([4, 3], None),
+        ([5, 0], None),
+        ([1, 1], None),
+        ([1.5, 2], None),
+        ([1, float("nan")], None),
+    ],
+)
+def test_only_feasible_solutions_have_a_value(solution, value):
+    assert MODEL.objective(solution) == value
+
+
+@pytest.mark.parametrize(
+    ("claimed", "checked", "bound", "result"),
+    [
+        (90, 90, 100, {"gap": 10}),
+        (100, 100, 100.005, {"gap": 0, "answer": 100}),
+        (0, 0, 0, {"gap": 0, "answer": 0}),
+        (-5, -5, 5, {"gap": 100}),
+        (90, 90, inf, {"gap": 100}),
+        (90, 90, None, {"gap": 100}),
+        (90, None, 100, {"status": "wrong"}),
+        (95, 90, 100, {"status": "wrong"}),
+        (90, 90, 80, {"status": "wrong"}),
+    ],
+)
+def test_results_when_maximising(claimed, checked, bound, result):
+    assert mip.solved(claimed, checked, bound, maximize=True) == result
+
+
+@given(st.floats(-1e9, 1e9), st.floats(0, 1e9))
+def test_the_gap_is_bounded_and_the_same_in_both_senses(value, distance):
+    up = mip.solved(value, value, value + distance, maximize=True)
+    down = mip.solved(-value, -value, -value - distance, maximize=False)
+    assert 0 <= up["gap"] == down["gap"] <= 100
