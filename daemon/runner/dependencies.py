@@ -188,9 +188,8 @@ class _Search:
         self._literals(imports.inline, self._context.folder)
 
     def _literals(self, strings: list[str], folder: str) -> None:
-        commands = [text for text in strings if "\0" not in text]
-        self._mentioned([word for text in commands for word in text.split()], folder)
-        self._mentioned(commands, folder)
+        words = [word for text in strings for word in text.split()]
+        self._mentioned(list(filter(str.isprintable, words + strings)), folder)
 
     def _program(self, word: str) -> str | None:
         return shutil.which(self.absolute(word) if "/" in word else word, path=self._path)

@@ -73,7 +73,8 @@ def manifest_class_path(jar: str) -> list[str]:
 
 def python_imports(python: str, code: PythonCode, context: Context) -> PythonImports | None:
     """Asks that Python itself, which knows its syntax and packages. None if it cannot say."""
-    answer = _output([python, _IMPORTS], context, msgspec.json.encode(code))
+    question = json.dumps(msgspec.to_builtins(code))  # msgspec refuses names that are not UTF-8
+    answer = _output([python, _IMPORTS], context, question.encode())
     try:
         return msgspec.convert(json.loads(answer.splitlines()[-1]), PythonImports)
     except (IndexError, ValueError):

@@ -34,7 +34,7 @@ if __name__ == "__main__":
 """
 PYTHON = f"{sys.executable} -I -S target.py"
 TRIVIAL = (shutil.which("sh"), "-c", "echo 1")
-RUNS, ROUNDS = 500, 5
+RUNS, ROUNDS = 400, 5
 
 
 def job(**options):

@@ -12,8 +12,9 @@ import select
 import sys
 
 from .channel import receive
+from .scratch import remove_folder
 from .supervisor import Supervisor
-from .system import Alarm, adopt_orphans, remove_folder, reset_signals, signal
+from .system import Alarm, adopt_orphans, reset_signals, signal
 from .tree import Tree
 
 TYPE_CHECKING = False

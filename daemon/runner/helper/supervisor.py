@@ -12,7 +12,8 @@ from .limits import Limits
 from .loaded import Loaded
 from .meter import Meter
 from .output import STDERR_TAIL, STDOUT_HEAD, STDOUT_TAIL, Capture
-from .system import Alarm, remove_folder, shrink, signal
+from .scratch import Scratch, open_input
+from .system import Alarm, shrink, signal
 from .tree import Tree
 
 TYPE_CHECKING = False
@@ -27,11 +28,10 @@ _BULKY_BYTES = 32 * 1024
 class Supervisor:
     def __init__(self, channel: int, settings: dict[str, Any]) -> None:
         self._channel = channel
-        self._scratch: str = settings["scratch"]
-        self._loaded = Loaded(self._scratch, settings["since"])
+        self._scratch = Scratch(settings["scratch"])
+        self._loaded = Loaded(settings["scratch"], settings["since"])
         self._all_cpus = self._cpus = os.sched_getaffinity(0)
         self._spared: set[int] = set()
-        self._runs = 0
         self._swollen = False
         self._target: Command | Function
         if settings["function"] is None:
@@ -51,16 +51,14 @@ class Supervisor:
                 send(self._channel, self._carry_out(job))
 
     def _carry_out(self, job: dict[str, Any]) -> dict[str, Any]:
-        self._runs += 1
-        scratch = f"{self._scratch}/{self._runs}"
         stdout = Capture(STDOUT_HEAD, max(STDOUT_TAIL, job["keep_stdout"]))
         stderr = Capture(0, STDERR_TAIL)
         self._stdin, self._captures = None, (stdout, stderr)
         self._swollen |= len(job["stdin"] or b"") > _BULKY_BYTES
         try:
             self._pin(self._all_cpus.intersection(job["cpus"]) or self._all_cpus)
-            _make_scratch(scratch)
-            self._stdin = _open_input(job.pop("stdin"), scratch)
+            scratch = self._scratch.take()
+            self._stdin = open_input(job.pop("stdin"), scratch)
             if self._swollen:
                 shrink()
             streams = self._stdin, stdout.writer, stderr.writer
@@ -76,7 +74,7 @@ class Supervisor:
             os.close(self._stdin)
         stdout.close()
         stderr.close()
-        remove_folder(scratch)
+        self._scratch.clear()
         fields.update(stdout=stdout.whole_lines(), stderr=stderr.end(), loaded=self._loaded.take())
         self._swollen = max(stdout.total, stderr.total) > _BULKY_BYTES
         return fields
@@ -103,10 +101,11 @@ class Supervisor:
 
     def _watch(self, tree: Tree, meter: Meter, started: float, limits: Limits) -> str | None:
         """Until the first process ends, the daemon cancels, or a limit, which it names, is hit."""
-        captures = {capture.reader: capture for capture in self._captures}
         poll = select.poll()
-        for descriptor in (self._channel, self._alarm.reader, *captures):
-            poll.register(descriptor, select.POLLIN)
+        poll.register(self._channel, select.POLLIN)
+        poll.register(self._alarm.reader, select.POLLIN)
+        # A short run's output fits in its pipes, so it need not wake us before the first sample.
+        captures = self._listen(poll) if self._swollen else {}
         due = started + limits.pause(meter, 0.0, 0.0)
         while True:
             for descriptor, _ in poll.poll(max(0.0, due - time.monotonic()) * 1000):
@@ -121,12 +120,18 @@ class Supervisor:
                 return None
             now = time.monotonic()
             if now >= due:
+                captures = captures or self._listen(poll)
                 before = time.thread_time()
                 meter.sample()
                 ending = limits.exceeded(meter, now - started)
                 if ending:
                     return ending
                 due = now + limits.pause(meter, now - started, time.thread_time() - before)
+
+    def _listen(self, poll: select.poll) -> dict[int, Capture]:
+        for capture in self._captures:
+            poll.register(capture.reader, select.POLLIN)
+        return {capture.reader: capture for capture in self._captures}
 
     def _pin(self, cpus: set[int]) -> None:
         if cpus != self._cpus:
@@ -141,23 +146,3 @@ class Supervisor:
         os.close(self._channel)
         if self._stdin is not None:
             os.close(self._stdin)
-
-
-def _make_scratch(path: str) -> None:
-    try:
-        os.mkdir(path, 0o700)
-    except FileNotFoundError:  # a cleaner of old temporary files took the parent
-        os.mkdir(os.path.dirname(path), 0o700)
-        os.mkdir(path, 0o700)
-
-
-def _open_input(data: bytes | None, scratch: str) -> int:
-    """A file rather than a pipe, so that it does not matter whether or when the target reads."""
-    if data is None:
-        return os.open(os.devnull, os.O_RDONLY)
-    path = scratch + "/stdin"
-    with open(path, "wb") as file:
-        file.write(data)
-    descriptor = os.open(path, os.O_RDONLY)
-    os.unlink(path)
-    return descriptor

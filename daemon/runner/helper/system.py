@@ -16,7 +16,6 @@ __all__ = [
     "Alarm",
     "adopt_orphans",
     "flush_output",
-    "remove_folder",
     "reset_signals",
     "shrink",
     "signal",
@@ -74,20 +73,3 @@ class Alarm:
             signal.signal(number, signal.SIG_DFL)
         os.close(self.reader)
         os.close(self._writer)
-
-
-def remove_folder(path: str) -> None:
-    """Removes what it can. Importing shutil would raise the least memory that a run can show."""
-    try:
-        os.rmdir(path)
-    except OSError:
-        try:
-            if os.path.islink(path) or not os.path.isdir(path):
-                os.unlink(path)
-                return
-            os.chmod(path, 0o700)
-            for name in os.listdir(path):
-                remove_folder(f"{path}/{name}")
-            os.rmdir(path)
-        except (OSError, RecursionError):
-            pass

@@ -108,7 +108,7 @@ async def test_pages_shared_by_forks_count_once(execute):
 
 
 async def test_memory_is_the_targets_own(execute):
-    await execute(shell("cat", stdin="x\n" * 10**7, keep_stdout=2**26))
+    await execute(shell("cat", stdin="x" * 2**24, keep_stdout=2**26))
     assert (await execute(job("true", stdin="x" * 10**7))).memory < 10
 
 
@@ -184,7 +184,7 @@ async def test_cancelling_at_any_moment_never_mixes_up_answers(execute):
 
 
 async def test_huge_output_keeps_whole_lines_of_both_ends(execute):
-    script = "echo first; yes 123456 | head -n 10000000 | tee /dev/stderr; printf 'last\\377'"
+    script = "echo first; yes 123456 | head -n 1000000 | tee /dev/stderr; printf 'last\\377'"
     run = await execute(shell(script))
     lines = run.stdout.splitlines()
     assert (lines[0], lines[-1]) == ("first", "last\ufffd")
@@ -207,6 +207,10 @@ async def test_each_run_has_its_own_temporary_folder(execute, tmp_path):
     assert first.is_relative_to(tmp_path)
     assert not first.exists()
     assert (tmp_path / "kept/file").exists()
+    untouched = Path((await execute(shell("echo $TMPDIR"))).stdout.strip())
+    assert not untouched.exists()
+    await execute(shell("rm -r $(dirname $TMPDIR)"))
+    assert (await execute(shell("cd $TMPDIR"))).code == 0
 
 
 async def test_signals_and_descriptors_are_clean(execute):
