@@ -8,7 +8,7 @@ from typing import Self
 
 import msgspec
 
-from paretune.protocol import Client, ConnectionLost, Event, NotRunning, Session
+from paretune.protocol import Client, ConnectionLost, Event, NotRunning, Session, State
 from paretune.protocol.connection import PATIENCE
 from paretune.protocol.methods import GetSession, PauseSession, Subscribe
 from paretune.tui.cli.output import Failed
@@ -75,6 +75,7 @@ def follow(client: Client, session: Session, interrupts: Interrupts, again: str 
                     f"runs.\nCarry on with: {again or f'paretune wait {number}'}"
                 )
                 raise Failed("daemon", message, session=number) from None
+            return msgspec.structs.replace(follower.session, state=State.QUEUED, running=0)
         return follower.session
 
 

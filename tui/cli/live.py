@@ -66,6 +66,11 @@ class LiveProgress(Progress):
         lines = [
             f"{times(session)}, {session.running} in flight",
             runs(session.spent, session.budget.runs),
+            *(
+                [f"On test instances: {runs(session.test_spent)}"]
+                if session.phase == "test"
+                else []
+            ),
             *([""] if table else []),
             *table,
             "",  # where the terminal echoes ^C

@@ -1,5 +1,7 @@
 """The `paretune` command: finds the subcommand, and turns every failure into an exit status."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from itertools import takewhile
@@ -74,6 +76,7 @@ def paretune() -> None:
 
 
 def main() -> NoReturn:
+    atexit.register(gc.freeze)  # a last collection would take a tenth of `paretune list`'s time
     # Known before parsing, since a mistake in the arguments is to be reported as JSON too.
     as_json = "--json" in takewhile("--".__ne__, sys.argv[1:])
     try:

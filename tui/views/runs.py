@@ -36,7 +36,7 @@ def run_details(run: Run, width: int, title: str = "") -> Lines:
     status = style(run.status.value, fg=_COLOURS.get(run.status, "red"))
     read = {name: number(value, 6) for name, value in run.metrics.items()}
     if run.answer is not None:
-        read["answer"] = str(run.answer)
+        read["answer"] = run.answer if isinstance(run.answer, str) else number(run.answer, 10)
     lines = [
         f"{bold(title)}: {status} after {duration(run.runtime)}",
         *wrap(run.cause, width, _label("Cause")),
