@@ -1,5 +1,6 @@
 """The evaluator of real sessions. Cache, sharing of runs in flight, budget and pause live here."""
 
+import signal
 import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack
@@ -9,7 +10,7 @@ import anyio
 from anyio.abc import TaskGroup
 from anyio.lowlevel import checkpoint
 
-from paretune.daemon.runner.jobs import Execute
+from paretune.daemon.runner.jobs import Ending, Execute, Job, Measurement
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.runner.scheduler import Scheduler
 from paretune.daemon.scenario.results import RunResult
@@ -22,6 +23,9 @@ from paretune.daemon.service.watchdog import Watchdog, failure_of
 from paretune.daemon.space import Config
 from paretune.daemon.store.runs import RunKey
 from paretune.protocol.sessions import Session
+
+_TERMINATED = {(Ending.SIGNALLED, signal.SIGTERM), (Ending.EXITED, 128 + signal.SIGTERM)}
+_SHUTDOWN_LAG = 1.0
 
 
 class SessionEvaluator:
@@ -116,7 +120,14 @@ class SessionEvaluator:
             await held.aclose()
             await anyio.sleep_forever()
         self._require_budget(case)
-        return partial(self._executor.execute, cpus=slot.cpus if target.pin else None)
+        return partial(self._execute, slot.cpus if target.pin else None)
+
+    async def _execute(self, cpus: tuple[int, ...] | None, job: Job) -> Measurement:
+        run = await self._executor.execute(job, cpus)
+        if (run.ending, run.code) in _TERMINATED:
+            # Slurm and systemd signal every process. If our turn follows, this was no crash.
+            await anyio.sleep(_SHUTDOWN_LAG)
+        return run
 
     def _require_budget(self, case: Case) -> None:
         if not self._setup.is_test(case.instance) and self.progress >= self.allowance:

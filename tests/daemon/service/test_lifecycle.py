@@ -135,6 +135,15 @@ def test_killed_daemon_leaves_no_target_and_looking_starts_none(own_daemon, tmp_
     assert daemon.call("session.get", session=paused)["state"] == "paused"
 
 
+def test_targets_terminated_along_with_the_daemon_have_not_crashed(own_daemon, tmp_path):
+    session = own_daemon.start().create(write_scenario(tmp_path, STUCK), cores=1)
+    [target] = stuck_targets(tmp_path)
+    target.terminate()
+    wait_until(lambda: all_gone([target]))
+    own_daemon.stop()
+    assert own_daemon.start("--dormant").runs(session) == []
+
+
 def test_second_daemon_leaves_the_first_alone(daemon):
     second = subprocess.run(daemon.command(), capture_output=True, text=True)
     assert second.returncode == 3 and str(daemon.process.pid) in second.stderr
