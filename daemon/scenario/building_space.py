@@ -54,6 +54,8 @@ def _forbidding(spec: SpaceSpec, clauses: list[str], place: Place) -> SpaceSpec:
 def build_search(document: Document, table: Mapping[str, Any], spec: SpaceSpec) -> SearchOptions:
     keys = document.section(SearchKeys, table, "search")
     values = {key: value for key, value in asdict(keys).items() if value is not None}
+    if keys.strategy:
+        values["strategy"] = keys.strategy.lower()
     if isinstance(keys.initial, str):
         path = document.existing(keys.initial, "search", "initial")
         values["initial"] = tuple(read_configurations(path, Space(spec)))

@@ -151,6 +151,8 @@ def read_features(path: Path) -> FeatureTable:
         if None in numbers:
             name, cell = names[numbers.index(None)], cells[numbers.index(None)]
             fix = "; write it with a decimal point only" if _DECIMAL_COMMA.match(cell) else ""
+            if not fix and finite(instance) is not None:
+                fix = "; the instance must be in the first column"
             raise InputError(
                 f"{quoted(cell)} in column {quoted(name)} is no number{fix}", path, line
             )

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from hashlib import blake2b
 from pathlib import Path
@@ -80,10 +81,16 @@ def split(instances: Instances, share: float, seed: int) -> tuple[Instances, Ins
     )
 
 
+def _composed(name: str) -> str:
+    """macOS writes accents as separate characters."""
+    return unicodedata.normalize("NFC", name)
+
+
 class NameIndex:
     """Finds an instance among the names in a table, which may spell its path another way."""
 
     def __init__(self, names: Sequence[str], folder: Path) -> None:
+        names = [_composed(name) for name in names]
         self._exact = {absolute(folder, name): row for row, name in enumerate(names)}
         self._exact.update((name, row) for row, name in enumerate(names))
         self._by_file: dict[str, list[tuple[str, int]]] = {}
@@ -92,11 +99,12 @@ class NameIndex:
             self._by_file.setdefault(os.path.basename(path), []).append((path, row))
 
     def find(self, instance: Instance) -> int | None:
-        for name in (instance.name, instance.listed):
+        full = _composed(instance.name)
+        for name in (full, _composed(instance.listed)):
             if name and name in self._exact:
                 return self._exact[name]
-        alike = self._by_file.get(os.path.basename(instance.name), [])
-        endings = [(len(path), row) for path, row in alike if instance.name.endswith(f"/{path}")]
+        alike = self._by_file.get(os.path.basename(full), [])
+        endings = [(len(path), row) for path, row in alike if full.endswith(f"/{path}")]
         return max(endings)[1] if endings else None
 
 
@@ -104,6 +112,8 @@ def _read_answers(path: Path) -> dict[str, Answer | None]:
     answers: dict[str, Answer | None] = {}
     for number, text in meaningful_lines(path):
         match = re.fullmatch(r"(.*[^\s,;])[\s,;]+([^\s,;]+)", text.rstrip(",;"))
+        if not match and (not answers or text[-1] in ",;"):  # a title, or a blank cell
+            continue
         if not match:
             raise InputError(f"expected an instance and its answer: {quoted(text)}", path, number)
         name, answer = match[1].strip('"'), as_answer(match[2].strip('"'))
@@ -123,7 +133,9 @@ def with_answers(
     rows = {instance: index.find(instance) for instances in sets for instance in instances}
     unknown = [os.path.basename(instance.name) for instance, row in rows.items() if row is None]
     if len(unknown) == len(rows):
-        raise InputError(f"names none of the instances, such as {some(unknown)}", path)
+        raise InputError(
+            f"names none of the instances ({some(unknown)}) in a line 'instance answer'", path
+        )
     if unknown:
         notes.append(f"{path.name} has no answer for {some(unknown)}.")
 

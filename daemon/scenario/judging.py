@@ -42,7 +42,7 @@ class Judge:
         timed = target.simulated and any(o.name == "runtime" for o in objectives)
         self.needed = self.qualities + ["runtime"] * timed
         self._good_codes = {*target.success_codes, *target.answer_codes}
-        self._trusted = MEASURED if target.simulated else ()  # reported in place of measured
+        self._trusted: tuple[str, ...] = MEASURED if target.simulated else ()  # over our measure
         if self._wrapper and not target.simulated:
             self._trusted = tuple(n for n in MEASURED if n == "runtime" or n in self.costs)
         # Such a target stops itself at the limit, so running out of time is an answer of its own.

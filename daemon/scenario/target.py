@@ -19,6 +19,7 @@ from paretune.protocol.runs import RunStatus, Value
 
 _UNTIMED_LIMIT = 60.0  # the least CPU seconds for work that is not timed: simulations, checkers
 _LONGEST_RETRY_DELAY = 600.0
+_CHECKED_BYTES = 64 * 2**20  # a checker needs the whole solution
 _READING_RULES = 1  # raise it when a change here gives old runs another result
 
 
@@ -102,6 +103,7 @@ class Driver:
             cpu_limit=self._cpu_limit(limit),
             wall_limit=target.wall_limit or _wall_limit(self._cpu_limit(target.cutoff)),
             memory_limit=None if target.simulated else target.memory_limit,
+            keep_stdout=_CHECKED_BYTES if target.checker else 0,
         )
 
     async def _checked(

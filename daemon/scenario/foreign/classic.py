@@ -59,7 +59,7 @@ _MEANINGS = spellings(
 )
 _PARAMILS_KEYS = {
     *("algo", "execdir", "deterministic", "run_obj", "overall_obj", "cutoff_time", "cutoff_length"),
-    *("tunerTimeout", "paramfile", "outdir", "feature_file", "instance_file", "instance_seed_file"),
+    *("tunertimeout", "paramfile", "outdir", "feature_file", "instance_file", "instance_seed_file"),
     *("test_instance_file", "test_instance_seed_file"),
 }
 _SETTING = re.compile(r"(?:--)?([A-Za-z][\w.-]*+)(\s*+[=:]|\s|$)(.*)")
@@ -99,7 +99,7 @@ def _parse(path: Path, text: str) -> Settings:
 def read_classic(path: Path, text: str, cwd: Path) -> Document:
     settings = _parse(path, text)
     # ParamILS 2.3 takes no other keys or spellings, and needs a time budget.
-    paramils = {"tunerTimeout"} <= settings.written_keys() <= _PARAMILS_KEYS
+    paramils = {"tunertimeout"} <= settings.written_keys() <= _PARAMILS_KEYS
     multi = settings.flag("MO")
     protocol = "moparamils" if multi else "paramils" if paramils else "smac2"
     files = Files(settings, cwd)

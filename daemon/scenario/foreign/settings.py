@@ -91,7 +91,7 @@ class Settings:
         return meaning in self._given
 
     def written_keys(self) -> set[str]:
-        return {setting.key for setting in (*self._given.values(), *self._unused.values())}
+        return {setting.key.lower() for setting in (*self._given.values(), *self._unused.values())}
 
     def error(self, meaning: str, cause: str) -> InputError:
         key, text, line = self._given[meaning]

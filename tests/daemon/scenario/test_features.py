@@ -29,6 +29,7 @@ def test_one_table_as_people_save_it(project, text):
     [
         ("i,f\na,x1\nb,2", 2, "'x1' in column 'f' is no number"),
         ("i,f,g\na,1\nb,1,2", 2, "1 values, but the header names 2"),
+        ("f,i\n1,a", 2, "first column"),
         ("i,f\na,1,5", 2, "2 values"),
         ("a,3,4\nb,5,6", 1, "must name the columns"),
         ("i,f\na,1\na,2", 3, "other values"),
@@ -44,8 +45,8 @@ def test_refusals(project, text, line, cause):
 
 
 def test_rows_are_found_however_the_path_is_spelled(project):
-    table = read_features(project.write("f.csv", "i,f\nx/a.lp,1\nb.lp,2\ni3,3\ny/a.lp,4"))
-    wanted = [Instance("/d/y/a.lp"), Instance("/d/b.lp"), Instance("i3")]
+    table = read_features(project.write("f.csv", "i,f\nx/a.lp,1\nb.lp,2\ne\u0301,3\ny/a.lp,4"))
+    wanted = [Instance("/d/y/a.lp"), Instance("/d/b.lp"), Instance("\u00e9")]
     assert table.of(wanted).tolist() == [[4], [2], [3]]
     with pytest.raises(InputError, match=r"no row for /d/z/a\.lp"):
         table.of([Instance("/d/z/a.lp")])

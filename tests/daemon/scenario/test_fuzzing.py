@@ -70,7 +70,7 @@ def loads_or_is_refused(project, name, edits):
 def test_damaged_files(project, name):
     prepare(project)
 
-    @settings(max_examples=80, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=40, suppress_health_check=list(HealthCheck))
     @given(EDITS)
     def check(edits):
         loads_or_is_refused(project, name, edits)

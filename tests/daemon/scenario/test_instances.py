@@ -80,7 +80,7 @@ def test_a_split_is_seeded_and_ignores_order(project):
 
 
 def test_known_answers(project, files):
-    project.write("known", "instance,answer\na.cnf UNSATISFIABLE\ndata/b c.cnf,12.5\n")
+    project.write("known", "Answers\ninstance,answer\nx,\na.cnf UNSATISFIABLE\ndata/b c.cnf,12.5\n")
     scenario = load(project, 'train = "data"\nanswers = "known"')
     assert [instance.answer for instance in scenario.train] == ["UNSAT", 12.5, None]
     assert "no answer for d.cnf.gz" in scenario.notes[0]

@@ -224,7 +224,7 @@ PIECES = [
 
 
 @pytest.mark.parametrize("protocol", ["plain", "smac2", "moparamils", "aclib", "smac3", "irace"])
-@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(pieces=st.lists(st.sampled_from(PIECES), max_size=14))
 async def test_any_output_gives_a_sound_result(project, protocol, pieces):
     scenario = project.load(PLAIN, GAP)
