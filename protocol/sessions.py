@@ -105,7 +105,8 @@ class Session(SessionSummary, kw_only=True):
     front: Annotated[list[Point], Meta(description="Sorted by the first objective")] = []
     default: Point | None = None
     verdict: Annotated[str, Meta(description="Whether anything beats the default")] = ""
-    notices: list[str] = []
+    notices: Annotated[list[str], Meta(description="About the scenario and its files")] = []
+    warnings: Annotated[list[str], Meta(description="About the results as they stand")] = []
 
 
 class SessionList(Struct):

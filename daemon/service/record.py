@@ -10,7 +10,6 @@ from paretune.daemon.store.sessions import Checkpoint
 from paretune.protocol.sessions import Phase, Session, SessionSummary, State
 
 log = structlog.get_logger()
-_FINDING = "Results: "  # marks the notices that each new look at the evidence replaces
 
 
 class Record:
@@ -37,6 +36,7 @@ class Record:
 
     def enter(self, phase: Phase) -> None:
         self.view.phase = phase
+        self._refresh_progress()
         self.publish_progress()
 
     def notice(self, message: str) -> None:
@@ -52,10 +52,8 @@ class Record:
             return
         changed = [point.config for point in results.front] != [p.config for p in view.front]
         view.front, view.default, view.verdict = results.front, results.default, results.verdict
-        findings = [_FINDING + text for text in (*warnings, *results.notices)]
-        lasting = [text for text in view.notices if not text.startswith(_FINDING)]
-        are_news = len(findings) > len(view.notices) - len(lasting)
-        view.notices = lasting + findings
+        are_news = len(warnings) > len(view.warnings)  # their wording changes with every count
+        view.warnings = warnings
         view.best = {
             goal.name: (max if goal.maximize else min)(p.costs[goal.name] for p in view.front)
             for goal in view.objectives
@@ -64,7 +62,7 @@ class Record:
         if changed:
             self._publish("front", costs=[point.costs for point in view.front])
         if are_news:
-            for message in findings:
+            for message in warnings:
                 self._publish("notice", message=message)
 
     def spend_wall_time(self, total: float) -> None:

@@ -76,15 +76,20 @@ class Tuning:
         self._record.spend_wall_time(evaluator.wall_time)
 
     def _report(self, tested: Sequence[Case], *, intervals: bool) -> None:
+        evidence = self._evaluator.evidence
+        # Until something succeeds, every cost would be a penalty and none a measurement.
+        front = Front([], [])
+        if evidence.has_success:
+            front = self._confirmed or self._strategy.front()
         results = describe(
-            self._evaluator.evidence,
+            evidence,
             self._setup.problem,
-            self._confirmed or self._strategy.front(),
+            front,
             list(tested),
             self._setup.driver.arguments,
             intervals=intervals,
         )
-        self._record.show(results, self._disputes())
+        self._record.show(results, [*self._disputes(), *results.notices])
         self._record.save(Checkpoint(self._ledger.cache.target, self._strategy.save()))
 
     def _disputes(self) -> list[str]:

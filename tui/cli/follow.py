@@ -86,7 +86,7 @@ class _Follower:
         self.session = session
         self._client, self._progress, self._connections = client, progress, connections
         self._fetched = 0.0
-        self._noticed = set(session.notices)
+        self._noticed = {*session.notices, *session.warnings}
 
     def run(self, interrupts: Interrupts) -> None:
         self._client.call(Subscribe(session=self.session.session), PATIENCE)

@@ -110,7 +110,7 @@ def details(session: Session, width: int) -> Lines:
         front.differences(session, width),
         front.changes(session, width),
         [bold(line) for line in wrap(session.verdict, width)],
-        notes(session.notices, width),
+        notes([*session.notices, *session.warnings], width),
     )
 
 

@@ -80,7 +80,7 @@ def test_search_goes_on_when_only_the_default_crashes(daemon, tmp_path, strategy
 
     assert view["state"] == "finished" and view["default"]["unsolved"] == 1
     assert configs(view) and ("3", "a") not in configs(view)
-    assert any("default" in notice for notice in view["notices"])
+    assert any("default" in notice for notice in view["warnings"])
 
 
 def test_listed_command_repeats_a_failed_run(daemon, tmp_path):
@@ -111,7 +111,7 @@ def test_quick_wrong_answers_stay_off_the_front(daemon, tmp_path, strategy):
     view = daemon.tune(scenario, strategy=strategy)
 
     assert configs(view) and all(mode != "c" for _, mode in configs(view))
-    assert any("DISAGREE" in notice for notice in view["notices"])
+    assert any("DISAGREE" in notice for notice in view["warnings"])
 
 
 def test_answer_against_the_known_one_is_marked_wrong(daemon, tmp_path):
