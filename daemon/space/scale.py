@@ -95,7 +95,10 @@ def _most_places(parameter: Parameter) -> int:
 def typed(parameter: Parameter, value: float) -> int | float:
     """The value in the parameter's type; bounds and defaults stay exact past 2**53."""
     if parameter.kind == "real":
-        return value
+        if 1e-15 < abs(value) < 1e15 or value in (parameter.default, parameter.low, parameter.high):
+            return value
+        # Out here powers of ten are inexact, and rounding leaves a tail of nines.
+        return min(max(float(f"{value:.15g}"), parameter.low), parameter.high)
     if abs(value) >= 2**53:
         for exact in (parameter.default, parameter.low, parameter.high):
             if float(exact) == value:

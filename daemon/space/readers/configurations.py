@@ -1,6 +1,7 @@
 """Lists of configurations: irace's tables, and ParamILS's `-name 'value'` lines."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -36,29 +37,41 @@ def take_defaults(path: Path, draft: Draft) -> None:
 
 
 def _rows(path: Path, known: Mapping[str, Parameter]) -> Iterator[tuple[dict[str, str], Place]]:
-    lines = list(code_lines(read_text(path, MAX_FILE_BYTES), path))
-    first = lines[0][0] if lines else "-"
+    text = read_text(path, MAX_FILE_BYTES)
+    first = next(code_lines(text, path), ("-",))[0]
     if not first.startswith("-") or first.split()[0] in known:
-        yield from _table_rows(lines, known)
+        yield from _table_rows(_cells(text, first, path), known)
         return
-    for line, place in lines:
+    for line, place in code_lines(text, path):
         fields = _FIELD.findall(line)
         with located(place):
             yield _named(_pair_names(fields, known), fields[1::2], known), place
 
 
+def _cells(text: str, header: str, path: Path) -> list[tuple[list[str], Place]]:
+    """The rows of a table, split as its header is."""
+    mark = next((mark for mark in ";,\t" if mark in header), " ")
+    cell = re.compile(rf"(?:^|{mark}) *+({QUOTED}(?= *+(?:{mark}|$))|[^{mark}]*+)")
+    # A spreadsheet's #N/A is a cell, not a comment.
+    lines = [
+        (cell.findall(line), Place(path, number))
+        for number, line in enumerate(text.split("\n"), 1)
+        if line.strip() and not re.match(r"\s*#(?![A-Z/0]+[!?]|N/A)", line)
+    ]
+    widths = {len(cells) for cells, _ in lines}
+    if mark == " " or (mark == "\t" and (len(widths) > 1 or " " in header or "\t\t" in header)):
+        return [(_FIELD.findall(line), place) for line, place in code_lines(text, path)]
+    return [([each.strip() for each in cells], place) for cells, place in lines]
+
+
 def _table_rows(
-    lines: list[tuple[str, Place]], known: Mapping[str, Parameter]
+    cells: list[tuple[list[str], Place]], known: Mapping[str, Parameter]
 ) -> Iterator[tuple[dict[str, str], Place]]:
-    pattern = _FIELD
-    if mark := next((mark for mark in ";," if mark in lines[0][0]), None):
-        pattern = re.compile(rf"(?:^|{mark})\s*+({QUOTED}(?=\s*+(?:{mark}|$))|[^{mark}]*+)")
-    split = [([field.strip() for field in pattern.findall(line)], place) for line, place in lines]
-    if not (rows := [row for row in split if any(row[0])]):
+    if not (rows := [row for row in cells if any(row[0])]):
         return
     headings, place = rows.pop(0)
     with located(place):
-        header = _checked_names([_text(field) for field in headings], known)
+        header = _checked_names(_spelled([_text(field) for field in headings], known), known)
     if all(len(fields) == len(header) + 1 and _text(fields[0]).isdigit() for fields, _ in rows):
         header.insert(0, "")  # R writes row numbers under no heading
     for fields, place in rows:
@@ -69,6 +82,13 @@ def _table_rows(
 
 def _text(field: str) -> str:
     return unquoted(field) if re.fullmatch(QUOTED, field) else field
+
+
+def _spelled(names: list[str], known: Mapping[str, Parameter]) -> list[str]:
+    """Headings in another letter case, where only one parameter can be meant."""
+    spellings = Counter(name.lower() for name in known)
+    by_lower_case = {name.lower(): name for name in known if spellings[name.lower()] == 1}
+    return [by_lower_case.get(name.lower(), name) for name in names]
 
 
 def _checked_names(names: list[str], known: Mapping[str, Parameter]) -> list[str]:

@@ -110,6 +110,8 @@ def test_refusals(refusal, text, line, cause):
         "search,noise,decay\r\nwalk,0.1,1\r\n,,\r\nlook ahead,,0.001\r\n",
         '"";"search";"noise";"decay"\n"1";"walk";0.1;1\n"2";"look ahead";NA;0.001\n',
         "search\tnoise\tdecay\nwalk\t0.1\t1\n'look ahead'\t0.7\t0.001\n",
+        "Search\tNOISE\tdecay\n# best\nwalk\t0.1\t1\nlook ahead\t\t0.001\n",
+        "search\tnoise\tdecay\nwalk\t\t0.1 1 # best\n'look ahead' NA\t0.001\n",
         "-search 'walk' -noise '0.1' -decay 1\n\n-search 'look ahead'\n",
     ],
 )
@@ -127,6 +129,8 @@ def test_configuration_lists(space_of, write, text):
         ("search search\nwalk walk", ":1: 'search' is named twice"),
         ("search noise\nwalk", ":2: 1 values under 2 headings"),
         ("search noise\n\nwalk 7", ":3: 7.0 is outside"),
+        ("search,decay\nwalk,#N/A", ":2: the value of 'decay' must be a number"),
+        ("decay,search\n#DIV/0!,walk", ":2: the value of 'decay' must be a number"),
         ("decay;noise\n1,0;0,5", ":2: the value of 'decay' must be a number"),
         ("decay noise\n1 0.5\n1 0.5 0.7", ":3: 3 values under 2 headings"),
         ("-search 'walk' -noise", ":1: expected pairs"),
