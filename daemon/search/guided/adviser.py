@@ -41,12 +41,17 @@ class Adviser:
     @property
     def pool(self) -> int:
         """How many cases the search draws on. Few, so that their hardness is known well."""
-        return 3 + int(self._settings.pool * sqrt(self.runs))
+        return self._settings.first_pool + int(self._settings.pool * sqrt(self.runs))
 
     @property
     def runs_each(self) -> int:
         """More runs for each challenger let a model of bounded size take in a long history."""
         return min(1 + 4 * self.runs // (3 * self._settings.window), 32)
+
+    @property
+    def earliness(self) -> float:
+        """From 1, when cheap lessons are best, to 0, when they must bear on the real goal."""
+        return max(1 - (self._evaluator.progress / 0.85) ** 2, 0.0)
 
     @property
     def is_due(self) -> bool:
@@ -65,11 +70,15 @@ class Adviser:
         count = count or min(ceil(batch / self.runs_each) + evaluator.slots - 1, _MAX_CHALLENGERS)
         beliefs = self.latest.plan.beliefs if self.latest else {}
         seed, instances = (self._seed, self.runs), list(history.instances)
-        briefing = Briefing(evaluator.problem, self._settings, seen, beliefs, seed, count, optimism)
+        earliness = self.earliness if optimism else 0.0
+        briefing = Briefing(
+            evaluator.problem, self._settings, seen, beliefs, seed, count, optimism, earliness
+        )
         plan = await evaluator.think(make_plan, briefing)
         history.forget(configs, plan.worth)
-        seconds = {configs[row]: float(plan.seconds[row]) for row in [0, *plan.ranking]}
-        self.latest = Advice(plan, instances, [configs[row] for row in plan.ranking], seconds)
+        timed = [configs[row] for row in [0, *plan.ranking]]
+        seconds = dict(zip(timed, plan.seconds.tolist(), strict=True))
+        self.latest = Advice(plan, instances, timed[1:], seconds)
         return self.latest
 
     def _batch(self, rows: int, run_seconds: float) -> int:

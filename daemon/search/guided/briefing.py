@@ -36,14 +36,15 @@ class Briefing(NamedTuple):
     seed: tuple[int, ...]
     count: int  # of challengers wanted
     optimism: float  # at 0, the challengers are the model's own optima
+    earliness: float
 
 
 class Plan(NamedTuple):
     challengers: list[Config]
     allowances: Floats  # by challenger and instance: what its archive member is expected to take
-    prices: Floats  # by instance: the seconds that a run is expected to take
+    prices: Floats  # the same, but drawn at random where an instance is not yet known well
     ranking: Indices  # the archive, as observed configurations, the most useful first
-    seconds: Floats  # by observed configuration: the mean time of a run
+    seconds: Floats  # the mean time of a run, for the default and then the archive
     worth: Floats  # by observed configuration: what the model would lose without it
     beliefs: dict[int, Beliefs]
 

@@ -52,7 +52,7 @@ class Challenges:
         if advice is None:
             return self._scout()
         index = next(self._turn) % len(advice.plan.challengers)
-        wanted, instances = advice.plan.challengers[index], self._instances(advice)
+        wanted, instances = advice.plan.challengers[index], self._instances(advice, index)
         # A known configuration mostly stands aside, lest the search only confirm itself.
         steps_aside = bool(self._evidence.of(wanted)) and self._rng.random() < 0.7
         for config in islice(self._near(wanted), steps_aside, None):
@@ -90,12 +90,12 @@ class Challenges:
                 return Challenge(candidate, [(cases[0], self._cap(candidate, cases[0], seconds))])
         return None
 
-    def _instances(self, advice: Advice) -> list[int]:
+    def _instances(self, advice: Advice, index: int) -> list[int]:
         """A random order that favours cheap instances at first and none in the end."""
-        evaluator, prices = self._evaluator, advice.plan.prices
+        evaluator, prices = self._evaluator, advice.plan.prices[index]
         shares = np.array([evaluator.share_of_budget(price, 1) for price in prices.tolist()])
-        thrift = self._settings.thrift * max(1 - evaluator.progress / 0.8, 0)
-        burdens = (shares / (shares.mean() or 1.0) + 0.3) ** thrift
+        thrift = self._settings.thrift * self._adviser.earliness
+        burdens = (shares / (shares.mean() or 1.0) + 0.15) ** thrift
         waits = [self._rng.expovariate(1) for _ in advice.instances]
         return [advice.instances[at] for at in np.argsort(burdens * waits)]
 

@@ -33,8 +33,8 @@ class History:
     def adopt(self, favourites: Iterable[Config]) -> int:
         """Take in the evidence of earlier searches. Returns how many runs it holds."""
         outcomes, train_count = self._evidence.outcomes, self._problem.train_count
-        by_runs = sorted(reversed(outcomes), key=lambda config: -len(outcomes[config]))
-        for config in [*reversed(by_runs[: self._size]), *favourites]:
+        by_runs = sorted(outcomes, key=lambda config: len(outcomes[config]))
+        for config in [*by_runs[-self._size :], *favourites]:
             self.add(config)
         uses = Counter(case.instance for c in self._codes for case in self._evidence.of(c))
         common = (instance for instance, _ in uses.most_common() if instance < train_count)

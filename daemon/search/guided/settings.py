@@ -4,14 +4,17 @@ from typing import NamedTuple
 
 
 class Settings(NamedTuple):
-    optimism: float = 0.7  # scales how far a sampled model strays from the posterior mean
+    optimism: float = 0.55  # scales how far a sampled model strays from the posterior mean
     exchanges: int = 1000  # the most that one move makes
     harm: float = 0.4  # the loss expected of leaving a default, in its effect's deviations
     relevance: float = 1.2  # the parameters' usual relevance, times their number
     sparsity: float = 1.4  # the prior deviation of a relevance's logarithm
     kinship: float = 0.5  # how far a relevance for one objective carries over to the others
-    cap: float = 2.5  # times what the archive member is expected to take
-    thrift: float = 1.5  # how strongly the early search prefers cheap instances
+    cap: float = 1.6  # times what the archive member is expected to take
+    thrift: float = 3.0  # how strongly the early search prefers cheap instances
+    haste: float = 1.0  # how strongly it prefers fast configurations
+    first_pool: int = 10
+    room: float = 2.0
     pool: float = 1.2  # instances in use, per square root of the runs so far
     window: int = 400  # configurations in the model
     growth: float = 0.05  # of the history, between plans

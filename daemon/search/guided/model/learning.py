@@ -5,7 +5,7 @@ import numpy as np
 from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.model.beliefs import Beliefs
 from paretune.daemon.search.guided.model.process import Process
-from paretune.daemon.search.guided.model.warp import Warp, candidate_warps
+from paretune.daemon.search.guided.model.warp import Warp, rivals
 
 # Standard deviations of the log-normal priors, whose medians are the defaults of Beliefs.
 _WIDTHS = {
@@ -54,7 +54,7 @@ def improved(process: Process, usual_relevance: Floats, width: float) -> Beliefs
     gain = old.gain + (hardness @ by_row - 50 * old.gain) / (3 * hardness @ hardness + 50)
 
     seen = layout.instance_runs > 0
-    doubt = 1 / (1 / old.instances + layout.instance_runs[seen] / old.scatter)
+    doubt = process.instance_doubt()[seen]
     instances = ((process.effects[seen] ** 2 + doubt).sum() + 1) / (seen.sum() + 1)
     centred = seen * (process.effects - process.effects[seen].mean())
     repeats = (
@@ -68,7 +68,7 @@ def improved(process: Process, usual_relevance: Floats, width: float) -> Beliefs
         gain=float(np.clip(gain, -0.7, 0.7)),
         scatter=max(float(scatter), 100 * _LEAST_VARIANCE),
         instances=float(instances),
-        hardness=tuple(np.clip(centred / np.sqrt(instances), -2.5, 2.5).tolist()),
+        hardness=tuple(np.clip(centred / np.sqrt(instances + 0.5), -2.5, 2.5).tolist()),
         warp=_likeliest_warp(process),
     )
 
@@ -111,5 +111,6 @@ def _likeliest_warp(process: Process) -> Warp:
         misfit = len(means) * np.log(between + 1e-9) + layout.repeats * np.log(inside + 1e-9)
         return float(np.log(warp.slope(costs) / spread).sum() - misfit / 2)
 
-    enough = len(costs) >= 30
-    return max(candidate_warps(process.costs), key=likelihood) if enough else process.warp
+    if len(costs) < 30:
+        return process.warp
+    return max(rivals(process.warp, process.costs), key=likelihood)

@@ -7,8 +7,9 @@ from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.briefing import Briefing, Flags, Indices, Plan
 from paretune.daemon.search.guided.history import timed_objective
 from paretune.daemon.search.guided.model.channel import Channel
+from paretune.daemon.search.guided.model.clock import Clock
 from paretune.daemon.search.guided.model.embedding import Embedding, embedding_of
-from paretune.daemon.search.guided.model.fitting import cost_per_second, fit
+from paretune.daemon.search.guided.model.fitting import fit
 from paretune.daemon.search.guided.model.moves import Descent, perturbed
 from paretune.daemon.search.guided.model.preferences import Preferences
 from paretune.daemon.search.guided.model.surfaces import Surfaces
@@ -28,20 +29,27 @@ def plan(briefing: Briefing) -> Plan:
     eligible[seen.config[~np.isnan(seen.costs[:, 0])]] = True
     judges = Preferences(channels, len(problem.objectives), _JUDGES, rng)
     ranking = _ranking(judges, eligible, len(problem.objectives), 2 * problem.options.front_size)
-    codes, parents = _breed(briefing, embedding, channels, eligible, rng)
+    timed = timed_objective(problem)
+    preferences = Preferences(channels, len(problem.objectives), briefing.count, rng)
+    patience = np.ones(briefing.count)
+    if timed is not None:
+        patience = preferences.hasten(timed, briefing.settings.haste * briefing.earliness)
+    parents = np.where(eligible[:, None], preferences.of_observed(), np.inf).argmin(axis=0)
+    codes = _breed(briefing, embedding, channels, preferences, seen.codes[parents], rng)
 
-    times = _times(briefing, channels, embedding(np.vstack([seen.codes, codes])))
-    observed, own = times[: len(seen.codes)], times[len(seen.codes) :]
-    # A challenger that is meant to trade time for something else gets some room for that.
-    allowances = np.clip(own, observed[parents], 2 * observed[parents])
+    clock = Clock(briefing, channels)
+    inherited = embedding(seen.codes[parents])
+    usual, room = clock.expected(inherited), briefing.settings.room ** patience[:, None]
+    # A challenger that is meant to trade time for something else gets room for that.
+    allowances = np.clip(clock.expected(embedding(codes)), usual, room * usual)
     worth = _worth(channels, len(seen.codes))
     worth[[0, *ranking]] = np.inf
     return Plan(
         [decode(problem.space, row) for row in codes],
         allowances,
-        observed[parents].mean(axis=0),
+        clock.expected(inherited, rng),
         ranking,
-        observed.mean(axis=1),
+        clock.expected(embedding(seen.codes[[0, *ranking]])).mean(axis=1),
         worth,
         beliefs,
     )
@@ -70,37 +78,22 @@ def _breed(
     briefing: Briefing,
     embedding: Embedding,
     channels: list[Channel],
-    eligible: Flags,
+    preferences: Preferences,
+    starts: Floats,
     rng: np.random.Generator,
-) -> tuple[Floats, Indices]:
-    """Challengers, and the archive member that each sets out from."""
-    space, count, known = briefing.problem.space, briefing.count, briefing.observations.codes
-    preferences = Preferences(channels, len(briefing.problem.objectives), count, rng)
-    regrets = np.where(eligible[:, None], preferences.of_observed(), np.inf)
-    parents = regrets.argmin(axis=0)
+) -> Floats:
+    """For each preference, a challenger that sets out from its favourite in the archive."""
+    space, (count, width) = briefing.problem.space, starts.shape
     optimism = briefing.optimism * np.exp(0.3 * rng.standard_normal(count))
     surfaces = [Surfaces(channel, optimism, rng) for channel in channels]
     descent = Descent(space, embedding, surfaces, preferences, rng)
     if not briefing.optimism:
-        return descent.run(known[parents], 16, briefing.settings.exchanges), parents
-    codes = descent.run(known[parents], 5, briefing.settings.exchanges)
+        return descent.run(starts, 16, briefing.settings.exchanges)
+    codes = descent.run(starts, 5, briefing.settings.exchanges)
     # Blind moves, for what the model has wrongly written off.
-    luck, width = rng.random((count, 1)), known.shape[1]
+    luck = rng.random((count, 1))
     odds = np.select([luck < _RESTARTED, luck < _PERTURBED], [1.0, min(2 / width, 0.5)])
-    return perturbed(space, embedding, codes, odds, rng), parents
-
-
-def _times(briefing: Briefing, channels: list[Channel], features: Floats) -> Floats:
-    """The expected CPU seconds by configuration and instance."""
-    seen, timed = briefing.observations, timed_objective(briefing.problem)
-    if timed is None:
-        totals = np.bincount(seen.instance, seen.runtime, seen.instance_count)
-        runs = np.bincount(seen.instance, minlength=seen.instance_count)
-        return np.tile((totals + seen.runtime.mean()) / (runs + 1), (len(features), 1))
-    process = channels[timed].process
-    values = process.by_instance(features) + 0.3 * process.run_deviation()
-    seconds = process.unwarp(values) / cost_per_second(briefing, timed)
-    return np.clip(seconds, seen.runtime.min(), briefing.problem.cutoff)
+    return perturbed(space, embedding, codes, odds, rng)
 
 
 def _worth(channels: list[Channel], count: int) -> Floats:

@@ -6,7 +6,7 @@ from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.model.channel import Channel
 
 _FAILURE_WEIGHT = 2.0
-_LEAST_WEIGHT = 0.1  # shared among the objectives, so that none is ignored
+_LEAST_WEIGHT = 0.06  # shared among the objectives, so that none is ignored
 _BEND = 2.0
 
 
@@ -27,11 +27,21 @@ class Preferences:
         # Stratified, so that even a few preferences cover the front.
         strata = rng.permuted(np.tile(np.arange(count), (objectives, 1)), axis=1).T
         shares = -np.log1p(-(strata + rng.uniform(0.01, 0.99, strata.shape)) / count)
+        shares **= 1.5  # more of them near the ends
         shares = (1 - _LEAST_WEIGHT) * shares / shares.sum(axis=1, keepdims=True)
         weights = np.full((count, len(channels)), _FAILURE_WEIGHT)
         weights[:, :objectives] = shares + _LEAST_WEIGHT / objectives
         self._weights = weights / np.where(ranges > 1e-9, ranges, np.inf)
+        self._hurry = np.maximum(rng.uniform(-0.5, 1.5, count), 0)
         self._bend = _BEND * (rng.random(count) < 1 / 3) * (objectives > 1)
+
+    def hasten(self, timed: int, haste: float) -> Floats:
+        """Most preferences give more weight to time. Returns how many factors of time each would
+        give for one factor in all else.
+        """
+        time, costs = self._weights[:, timed], self._weights[:, : self._objectives]
+        time += haste * costs.sum(axis=1) * self._hurry
+        return np.asarray(np.minimum((costs.sum(axis=1) - time) / (time + 1e-12), 4))
 
     def regret(self, losses: Floats) -> Floats:
         """The last axis of `losses` is the channels; the one before, the preferences."""

@@ -121,11 +121,10 @@ class Process:
         harm = np.outer(self.harm * scaled @ self.embedding.departure, self.gain)
         return np.asarray(self.level + self.effects + own + harm)
 
-    def run_deviation(self) -> Floats:
-        """How far a run on each instance strays from `by_instance`."""
-        noise = (self.beliefs.noise + self.beliefs.residual) * self.gain**2
-        unknown = 1 / (1 / self.beliefs.instances + self.layout.instance_runs / noise)
-        return np.asarray(np.sqrt(noise + unknown))
+    def instance_doubt(self) -> Floats:
+        """About the variance that is left in each instance's effect."""
+        beliefs = self.beliefs
+        return 1 / (1 / beliefs.instances + self.layout.instance_runs / beliefs.scatter)
 
 
 def _mean_beyond(bound: Floats, mean: Floats, variance: Floats) -> Floats:

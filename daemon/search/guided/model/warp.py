@@ -6,8 +6,6 @@ import numpy as np
 
 from paretune.daemon.scenario.objectives import Floats
 
-_CANDIDATES = 10
-
 
 class Warp(NamedTuple):
     """log(cost - edge + shift). With sign -1 it is mirrored, for a long tail of good values.
@@ -30,13 +28,13 @@ class Warp(NamedTuple):
         return 1 / (np.maximum(self.sign * costs - self.edge, 0) + self.shift)
 
 
-def candidate_warps(costs: Floats) -> list[Warp]:
-    signs = (1, -1) if costs.max() <= 0 else (1,)
-    return [
-        Warp(sign, float((sign * costs).min()), float(shift))
-        for sign in signs
-        for shift in np.geomspace(*_shift_range(sign * costs), _CANDIDATES)
-    ]
+def rivals(warp: Warp, costs: Floats) -> list[Warp]:
+    """The warp and its neighbours, which for negative costs include its mirror image."""
+    low, high = _shift_range(warp.sign * costs)
+    found = [warp._replace(shift=min(max(warp.shift * f, low), high)) for f in (1, 0.5, 2)]
+    if costs.max() <= 0:
+        found.append(renewed(warp._replace(sign=-warp.sign), costs))
+    return found
 
 
 def renewed(warp: Warp | None, costs: Floats) -> Warp:

@@ -9,7 +9,7 @@ from paretune.daemon.search.guided.model.embedding import Embedding
 from paretune.daemon.search.guided.model.layout import Layout
 from paretune.daemon.search.guided.model.learning import improved
 from paretune.daemon.search.guided.model.process import Process
-from paretune.daemon.search.guided.model.warp import candidate_warps
+from paretune.daemon.search.guided.model.warp import renewed, rivals
 from tests.daemon.search.guided.toys import problem
 
 EMBEDDING = Embedding(problem({f"p{k}": ["a", "b"] for k in range(10)}).space)
@@ -68,6 +68,6 @@ def test_the_warp_learns_a_start_up_time():
 @given(st.lists(st.integers(-(10**6), 10**6), min_size=1, max_size=20), st.integers(-9, 9))
 def test_every_warp_keeps_the_order_and_can_be_undone(numbers, exponent):
     costs = np.sort(numbers) * 10.0**exponent
-    for warp in candidate_warps(costs):
+    for warp in rivals(renewed(None, costs), costs):
         assert (np.diff(warp(costs)) >= 0).all()
         assert np.allclose(warp.invert(warp(costs)), costs, atol=1e-9 * np.abs(costs).max())
