@@ -68,8 +68,8 @@ class Scale:
         return warped
 
     def _places_at(self, size: Floats) -> Floats:
-        places: Floats = self._digits - 1 - np.floor(np.log10(size))
-        return np.minimum(places, self._most_places)
+        places: Floats = np.minimum(self._digits - 1 - np.floor(np.log10(size)), self._most_places)
+        return places
 
     def _places_for(self, values: Floats) -> Floats:
         if not self._relative.any():

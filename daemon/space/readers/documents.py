@@ -71,7 +71,7 @@ def _check_events(events: Iterable[Any]) -> None:
     import yaml
 
     items = 0.0
-    sizes: dict[str, float] = {}
+    sizes: dict[str | None, float] = {}
     opened: list[tuple[str, float]] = []
     for event in events:
         items += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
