@@ -91,10 +91,10 @@ class Validation:
         if count >= _FIRST_VERDICT:
             losers = self._clear_losers(self._cases[:count])
             self._pool = [c for c in self._pool if c == self._default or c not in losers]
-        if len(self._pool) > size + 1:
-            rivals = self._pool[1:]
-            count = self._best_count([self._coverage(config) for config in rivals])
-            costs = self._costs([c for c in rivals if self._coverage(c) >= count > 0], count)
+        rivals = self._pool[1:]
+        count = self._best_count([self._coverage(config) for config in rivals])
+        if len(rivals) > size and count:
+            costs = self._costs([c for c in rivals if self._coverage(c) >= count], count)
             best = select_front(costs, self._default, size)
             self._pool = list(dict.fromkeys([self._default, *best, *rivals]))[: size + 1]
 

@@ -10,11 +10,11 @@ from paretune.daemon.search import tuning
 from tests.daemon.search.toys import BOTH, RUNTIME, landscape, make_problem, search
 from tests.memory import MemoryEvaluator, run_virtually
 
-RUNS = 100_000
+RUNS = 40_000
 
 
 async def replay(name, problem, cache):
-    """The process time at each run asked for. The loop gets a turn at least that often."""
+    """The process time at each run asked for."""
     evaluator, times = MemoryEvaluator(problem, None, runs=1, cache=cache), []
     evaluator.paid.append(None)  # the budget is spent
     run = evaluator.run

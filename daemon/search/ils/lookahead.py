@@ -97,6 +97,7 @@ class Lookahead:
             await self._evaluator.run(record.config, case, None if cap == inf else cap)
         except BudgetSpent:
             record.asked = min(record.asked, position)
+            self._group = None  # nothing more can start
             return
         finally:
             self._flights.discard((record, position))

@@ -84,7 +84,8 @@ class Focused(Comparison):
     async def _raise(self, conf: Record, rivals: Sequence[Record]) -> None:
         if conf.level < self.limit:
             # One that has survived n runs will probably survive as many again.
-            horizon = min([2 * conf.done, *(rival.level for rival in rivals)])
+            likely = 2 * conf.done + self.evaluator.slots // 16
+            horizon = min([likely, *(rival.level for rival in rivals)])
             await self._evaluate(conf, conf.level + 1, rivals, horizon)
 
     async def intensify(self, conf: Record) -> None:

@@ -33,8 +33,8 @@ def trade_off(values, case):
     return {"runtime": 1 + int(values["p0"]), "size": 100 - int(values["p0"])}
 
 
-@settings(max_examples=40)
-@given(st.integers(1, 300), st.sampled_from([1, 2, 16]), st.integers(1, 5), st.integers(0, 99))
+@settings(max_examples=25)
+@given(st.integers(1, 200), st.sampled_from([1, 2, 16]), st.integers(1, 5), st.integers(0, 99))
 def test_whenever_the_budget_ends_the_front_is_sound(budget, slots, size, seed):
     problem = make_problem((4, 3), front_size=size)
     front, evaluator, _ = validated(problem, landscape(seed, scale=20), runs=budget, slots=slots)

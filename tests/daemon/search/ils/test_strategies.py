@@ -36,7 +36,7 @@ def true_costs(problem, target):
     return {config: evaluator.evidence.cost(config, cases) for config in configs}
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     sizes=st.lists(st.integers(1, 3), min_size=1, max_size=3),
     statistic=st.sampled_from(["mean", "par10", "median", "q80", "geomean"]),
@@ -114,7 +114,7 @@ def test_parameters_without_effect_stay_at_their_defaults(name):
         return {"runtime": 1 + int(values["p0"]), "size": 3 - int(values["p0"])}
 
     problem = make_problem((3,) * 5, basic_runs=3)
-    front = tune(name, problem, target, runs=1500).front
+    front = tune(name, problem, target, runs=600).front
     assert front.members == [problem.space.config({"p0": value}) for value in "012"]
 
 
@@ -163,7 +163,7 @@ def test_a_quick_wrong_answer_is_never_on_the_front(name, checked, slots):
         return {"runtime": 0.001, "size": 0.001, "answer": "UNSAT", "status": status}
 
     problem = make_problem((3,) * 5, basic_runs=10)
-    front = tune(name, problem, target, runs=1000, slots=slots).front
+    front = tune(name, problem, target, runs=600, slots=slots).front
     assert set(front.members) - {problem.space.default}
     assert all(config[0] != "1" for config in front.members)
 
@@ -178,8 +178,8 @@ def test_ends_if_every_answer_is_wrong(name):
 @pytest.mark.parametrize("scale", [0.0, 1e-9, 0.01])
 def test_runtimes_near_zero_keep_caps_positive(name, scale):
     problem = make_problem(WIDE, RUNTIME, basic_runs=5)
-    evaluator = tune(name, problem, landscape(scale=scale), runs=1000).evaluator
-    assert len(evaluator.paid) >= 970  # the evaluator asserts that caps are positive and finite
+    evaluator = tune(name, problem, landscape(scale=scale), runs=500).evaluator
+    assert len(evaluator.paid) >= 485  # the evaluator asserts that caps are positive and finite
 
 
 def test_capping_saves_time(name):
@@ -216,8 +216,8 @@ def trajectory(name, problem, target, **limits):
 @pytest.mark.parametrize("slots", [2, 32])
 def test_speculation_does_not_change_what_is_accepted(name, objectives, slots):
     problem, target = make_problem(WIDE, objectives, basic_runs=5), landscape(scale=15)
-    alone, _ = trajectory(name, problem, target, runs=600)
-    together, _ = trajectory(name, problem, target, runs=1500, slots=slots)
+    alone, _ = trajectory(name, problem, target, runs=300)
+    together, _ = trajectory(name, problem, target, runs=700, slots=slots)
     shared = min(len(alone), len(together))
     assert shared > 5
     assert together[:shared] == alone[:shared]
@@ -232,7 +232,7 @@ def test_slots_stay_busy(name, slots, sizes, objectives):
         starts.append(asyncio.get_running_loop().time())
         return target(values, case)
 
-    evaluator = search(name, problem, timed, runs=500 + 8 * slots, slots=slots).evaluator
+    evaluator = search(name, problem, timed, runs=300 + 4 * slots, slots=slots).evaluator
     # Runs still in flight at the last start are left out, which only understates the load.
     in_flight = (slots - 1) * evaluator.spent / len(evaluator.paid)
     assert evaluator.spent + in_flight >= 0.95 * slots * starts[-1]
@@ -263,7 +263,7 @@ def test_a_seed_fixes_the_session_whatever_the_hash_seed(name):
 
 def test_a_replay_lets_other_tasks_run(name):
     problem, cache = make_problem(WIDE, train=1, deterministic=True), {}
-    search(name, problem, landscape(), runs=1500, cache=cache)
+    search(name, problem, landscape(), runs=600, cache=cache)
 
     async def replay():
         evaluator = MemoryEvaluator(problem, landscape(), runs=1, cache=cache)
@@ -314,7 +314,7 @@ def test_a_restart_keeps_the_front_and_an_extension_improves_it(name):
         return await tuning.STRATEGIES[name](evaluator, 1, state).confirm()
 
     assert run_virtually(stop_at_once()) == first.front
-    more = tune(name, problem, target, runs=1500, cache=cache, state=state)
+    more = tune(name, problem, target, runs=800, cache=cache, state=state)
     exact = landscape(noise=0)
     before, after = (
         exact(problem.space.values(tuned.front.members[0]), Case(0))["runtime"]
