@@ -185,6 +185,5 @@ class Training(Work):
         view, found = self._record.view, self._found
         view.verdict = verdict_for(found)
         view.best = getattr(found.validation, found.policy or "").costs if found.validation else {}
-        for warning in self._disputes():
-            self._record.notice(warning)
+        view.warnings = self._disputes()
         self._record.announce()

@@ -32,7 +32,7 @@ class Tuning(Work):
                 reason = await tuning.search(self._strategy, evaluator)
                 self._record.enter("confirm")
                 self._confirmed = await tuning.confirm(self._strategy, evaluator)
-                if evaluator.evidence.has_success:
+                if evaluator.evidence.has_success and evaluator.problem.test_count:
                     self._record.enter("test")
                     tested = await run_tests(evaluator, self._confirmed)
                 await evaluator.drain()
@@ -48,13 +48,18 @@ class Tuning(Work):
         self._report((), intervals=False)
 
     def _report(self, tested: Sequence[Case], *, intervals: bool) -> None:
+        evidence = self._evaluator.evidence
+        # Until something succeeds, every cost would be a penalty and none a measurement.
+        front = Front([], [])
+        if evidence.has_success:
+            front = self._confirmed or self._strategy.front()
         results = describe(
-            self._evaluator.evidence,
+            evidence,
             self._setup.problem,
-            self._confirmed or self._strategy.front(),
+            front,
             list(tested),
             self._setup.driver.arguments,
             intervals=intervals,
         )
-        self._record.show(results, self._disputes())
+        self._record.show(results, [*self._disputes(), *results.notices])
         self._record.save(Checkpoint(self._ledger.cache.target, self._strategy.save()))

@@ -68,8 +68,8 @@ class Scale:
         return warped
 
     def _places_at(self, size: Floats) -> Floats:
-        places: Floats = self._digits - 1 - np.floor(np.log10(size))
-        return np.minimum(places, self._most_places)
+        places: Floats = np.minimum(self._digits - 1 - np.floor(np.log10(size)), self._most_places)
+        return places
 
     def _places_for(self, values: Floats) -> Floats:
         if not self._relative.any():
@@ -95,7 +95,10 @@ def _most_places(parameter: Parameter) -> int:
 def typed(parameter: Parameter, value: float) -> int | float:
     """The value in the parameter's type; bounds and defaults stay exact past 2**53."""
     if parameter.kind == "real":
-        return value
+        if 1e-15 < abs(value) < 1e15 or value in (parameter.default, parameter.low, parameter.high):
+            return value
+        # Out here powers of ten are inexact, and rounding leaves a tail of nines.
+        return min(max(float(f"{value:.15g}"), parameter.low), parameter.high)
     if abs(value) >= 2**53:
         for exact in (parameter.default, parameter.low, parameter.high):
             if float(exact) == value:
