@@ -22,20 +22,24 @@ _NO_BOUND = 1e20
 
 def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     with Cplex() as cplex:
-        cplex.set_log_stream(None)
-        cplex.set_results_stream(None)
-        cplex.set_warning_stream(None)
-        with unpacked(instance) as path:
-            cplex.read(path)
-        if not cplex.variables.get_num():
-            raise ValueError(f"CPLEX finds no model in {instance}")
-        model = _model(cplex)
-        fixed = {"threads": 1, "randomseed": seed % cplex.parameters.randomseed.max()}
-        for name, value in {**fixed, **config}.items():
-            parameter = reduce(getattr, name.split("."), cplex.parameters)
-            parameter.set(type(parameter.default())(value))
-        cplex.solve()
-        return _result(cplex, model)
+        return solve(cplex, config, instance, seed)
+
+
+def solve(cplex: Cplex, config: Config, instance: str, seed: int) -> Result:
+    cplex.set_log_stream(None)
+    cplex.set_results_stream(None)
+    cplex.set_warning_stream(None)
+    with unpacked(instance) as path:
+        cplex.read(path)
+    if not cplex.variables.get_num():
+        raise ValueError(f"CPLEX finds no model in {instance}")
+    model = _model(cplex)
+    fixed = {"threads": 1, "randomseed": seed % cplex.parameters.randomseed.max()}
+    for name, value in {**fixed, **config}.items():
+        parameter = reduce(getattr, name.split("."), cplex.parameters)
+        parameter.set(type(parameter.default())(value))
+    cplex.solve()
+    return _result(cplex, model)
 
 
 def _result(cplex: Cplex, model: mip.LinearModel) -> Result:

@@ -42,10 +42,7 @@ def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     for name, value in _options(config, seed).items():
         if highs.setOptionValue(name, str(value)) == HighsStatus.kError:
             raise ValueError(f"HiGHS refuses {name} = {value}")
-    with unpacked(instance) as path:
-        if highs.readModel(path) == HighsStatus.kError or not highs.getNumCol():
-            raise ValueError(f"HiGHS finds no model in {instance}")
-    model = _model(highs)
+    model = read_model(highs, instance)
     highs.run()
 
     status, info = highs.getModelStatus(), highs.getInfo()
@@ -77,7 +74,10 @@ def _options(config: Config, seed: int) -> Config:
     }
 
 
-def _model(highs: Highs) -> mip.LinearModel:
+def read_model(highs: Highs, instance: str) -> mip.LinearModel:
+    with unpacked(instance) as path:
+        if highs.readModel(path) == HighsStatus.kError or not highs.getNumCol():
+            raise ValueError(f"HiGHS finds no model in {instance}")
     highs.ensureColwise()
     lp = highs.getLp()
     if highs.getHessianNumNz():

@@ -15,6 +15,10 @@ _NO_OPTIMUM = ("infeasible", "unbounded", "inforunbd")
 
 
 def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
+    return result(solve(config, instance, seed))
+
+
+def solve(config: Config, instance: str, seed: int) -> Model:
     scip = Model()
     scip.hideOutput()
     with unpacked(instance) as path:
@@ -26,7 +30,10 @@ def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     scip.setParams({name: value for name, value in config.items() if name not in _GROUPS})
     scip.setParam("randomization/randomseedshift", seed % 2**31)
     scip.optimize()
+    return scip
 
+
+def result(scip: Model) -> Result:
     status = scip.getStatus()
     if status in _NO_OPTIMUM:
         return mip.without_optimum()
