@@ -1,4 +1,4 @@
-"""A day of a pump-storage plant with two turbines, which sells power at hourly prices.
+"""A day of a pump-storage plant with one turbine, which sells power at hourly prices.
 
 Power is a piecewise linear, not concave, function of flow, and depends on how full the reservoir
 is. These are generated instances, not those of Iommazzo, D'Ambrosio, Frangioni and Liberti.
@@ -16,12 +16,12 @@ from paretune.scenarios.solvers.programs import Program, ones
 
 HOURS = 24
 VOLUME_PER_FLOW = 3.6  # thousand cubic metres that one cubic metre a second gives in an hour
-FLOWS = np.array([[8, 14, 22, 31, 42], [6, 11, 17, 25, 33]])  # breakpoints, by turbine
-EFFICIENCIES = np.array([[0.62, 0.7, 0.88, 0.83, 0.86], [0.66, 0.84, 0.78, 0.9, 0.82]])
+FLOWS = np.array([8, 14, 20, 27, 34, 42])  # the turbine's breakpoints
+EFFICIENCIES = np.array([0.62, 0.78, 0.74, 0.89, 0.83, 0.86])
 HEADS = (78, 88, 96, 102)  # metres, for each quarter of the reservoir
 MEGAWATTS = 0.00981  # for a metre of head and a cubic metre a second
 PUMP_FLOW, PUMP_POWER = 27, 28
-RAMP = 45
+RAMP = 30
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,11 @@ def generate(number: int) -> Plant:
     )
     swing, noise = random.uniform(0.1, 1.5), random.normal(0, random.uniform(0.01, 0.15), HOURS)
     prices = random.uniform(25, 60) * (1 + swing * peaks) * np.exp(noise)
-    inflows = random.uniform(2, 25) * np.exp(np.cumsum(random.normal(0, 0.08, HOURS)))
+    inflows = random.uniform(2, 15) * np.exp(np.cumsum(random.normal(0, 0.08, HOURS)))
     least = random.uniform(300, 1000)
-    greatest = least + random.uniform(1200, 6000)
+    greatest = least + random.uniform(800, 4000)
     initial = least + random.uniform(0.3, 0.9) * (greatest - least)
-    release = random.uniform(0.15, 0.6) * FLOWS[:, -1].sum() * HOURS
+    release = random.uniform(0.15, 0.6) * FLOWS[-1] * HOURS
     target = np.clip(initial + VOLUME_PER_FLOW * (inflows.sum() - release), least, greatest)
     flow, start_cost = random.uniform(0, RAMP), random.uniform(20, 300)
     return Plant(prices, inflows, initial, float(target), least, greatest, flow, start_cost)
@@ -88,7 +88,7 @@ def as_lp(plant: Plant) -> list[str]:
         pump = program.binary(f"pump{hour}")
         program.objective.append((-PUMP_POWER * plant.prices[hour], pump))
         _pay_for_start(program, plant, [pump], [f"pump{hour - 1}"], f"pump{hour}", hour)
-        flow = [term for unit in (0, 1) for term in _turbine(program, plant, hour, unit, quarters)]
+        flow = _turbine(program, plant, hour, quarters)
 
         out = [*flow, (1, f"spill{hour}"), (-PUMP_FLOW, pump)]
         balance = [(1, volume), *((VOLUME_PER_FLOW * factor, name) for factor, name in out)]
@@ -103,25 +103,24 @@ def as_lp(plant: Plant) -> list[str]:
 
 
 def _turbine(
-    program: Program, plant: Plant, hour: int, unit: int, quarters: list[str]
+    program: Program, plant: Plant, hour: int, quarters: list[str]
 ) -> list[tuple[float, str]]:
-    """Adds one turbine's hour, and returns its flow."""
-    name, flows = f"{unit}_{hour}", FLOWS[unit]
-    weights = [f"weight{name}_{k}" for k in range(len(flows))]
-    segments = [program.binary(f"segment{name}_{k}") for k in range(len(flows) - 1)]
+    """Adds the turbine's hour, and returns its flow."""
+    weights = [f"weight{hour}_{k}" for k in range(len(FLOWS))]
+    segments = [program.binary(f"segment{hour}_{k}") for k in range(len(FLOWS) - 1)]
     program.require(ones(weights) + ones(segments, -1), "=", 0)
     program.require(ones([*segments, f"pump{hour}"]), "<=", 1)
     for weight, beside in zip(weights, pairwise(["", *segments, ""]), strict=True):
         program.require([(1, weight), *ones(filter(None, beside), -1)], "<=", 0)
-    powers = MEGAWATTS * np.outer(HEADS, flows * EFFICIENCIES[unit])
+    powers = MEGAWATTS * np.outer(HEADS, FLOWS * EFFICIENCIES)
     for quarter, curve in zip(quarters, powers, strict=True):
         slack = powers.max() - curve.max()
-        terms = [(1, f"power{name}"), *zip(-curve, weights, strict=True), (slack, quarter)]
+        terms = [(1, f"power{hour}"), *zip(-curve, weights, strict=True), (slack, quarter)]
         program.require(terms, "<=", slack)
-    program.objective.append((plant.prices[hour], f"power{name}"))
-    earlier = [f"segment{unit}_{hour - 1}_{k}" for k in range(len(segments))]
-    _pay_for_start(program, plant, segments, earlier, name, hour)
-    return list(zip(flows.tolist(), weights, strict=True))
+    program.objective.append((plant.prices[hour], f"power{hour}"))
+    earlier = [f"segment{hour - 1}_{k}" for k in range(len(segments))]
+    _pay_for_start(program, plant, segments, earlier, f"turbine{hour}", hour)
+    return list(zip(FLOWS.tolist(), weights, strict=True))
 
 
 def _pay_for_start(

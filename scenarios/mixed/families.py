@@ -10,12 +10,12 @@ from paretune.scenarios.solvers.programs import Program, ones
 
 
 def auction(random: RandomState) -> list[str]:
-    return auctions.as_lp(auctions.generate(40, random.randint(120, 160), random.randint(2**30)))
+    return auctions.as_lp(auctions.generate(50, random.randint(160, 200), random.randint(2**30)))
 
 
 def knapsack(random: RandomState) -> list[str]:
     """Several capacities, and profits that follow the weights."""
-    program, weights = Program("Maximize"), random.randint(1, 1000, (4, random.randint(20, 25)))
+    program, weights = Program("Maximize"), random.randint(1, 1000, (5, random.randint(25, 30)))
     items = [program.binary(f"take{item}") for item in range(weights.shape[1])]
     profits = weights.mean(axis=0).round() + random.randint(0, 500, len(items))
     program.objective += zip(profits, items, strict=True)
@@ -43,7 +43,7 @@ def lots(random: RandomState) -> list[str]:
 
 def colouring(random: RandomState) -> list[str]:
     """The fewest colours for a random graph. Colours can be swapped, so it is very symmetric."""
-    program, nodes = Program("Minimize"), range(random.randint(14, 18))
+    program, nodes = Program("Minimize"), range(random.randint(16, 20))
     colours = [program.binary(f"used{colour}") for colour in range(8)]
     program.objective += ones(colours)
     for node in nodes:
@@ -57,7 +57,7 @@ def colouring(random: RandomState) -> list[str]:
 
 def network(random: RandomState) -> list[str]:
     """Supply from one source over arcs with fixed charges."""
-    program, count = Program("Minimize"), random.randint(22, 28)
+    program, count = Program("Minimize"), random.randint(18, 24)
     places, demands = (
         random.rand(count, 2),
         random.randint(1, 10, count) * (random.rand(count) < 0.5),

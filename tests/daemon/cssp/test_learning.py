@@ -36,7 +36,7 @@ def luck(values, case):
 def two_kinds(values, case):
     """Mode 1 suits instances whose first feature is positive, and mode 2 the others."""
     kind, hardness, _ = FEATURES[case.instance]
-    effect = {"0": 0, "1": -1.5 * np.sign(kind), "2": 1.5 * np.sign(kind)}[values["mode"]]
+    effect = {"0": 0, "1": -np.sign(kind), "2": np.sign(kind)}[values["mode"]]
     return {"runtime": 2 * math.exp(effect + hardness + 0.2 * luck(values, case))}
 
 
@@ -72,7 +72,7 @@ def test_unseen_instances_get_what_suits_them(learnt):
     assert np.mean([choice["mode"] for choice in learnt.choices()] == wanted) >= 0.85
     compared, accuracy = learnt.judgement.comparison, learnt.examination.accuracy
     assert learnt.judgement.policy == "model"
-    assert compared.model.costs["runtime"] < 0.7 * compared.single.costs["runtime"]
+    assert compared.model.costs["runtime"] < 0.8 * compared.single.costs["runtime"]
     assert accuracy.choice_error < accuracy.choice_spread and accuracy.sample
 
 
