@@ -84,7 +84,7 @@ class Validation:
             yield from ((c, case) for c in self._pool if not self._evidence.has_run(c, case))
 
     def _review(self, size: int) -> None:
-        """Drop wrong candidates and clear losers, then all but the `size` most promising."""
+        """Drop wrong candidates and clear losers, then all but the best `size` and the untried."""
         self._drop_wrong()
         self._front = self._best_supported()
         count = min(map(self._coverage, self._pool))
@@ -96,7 +96,8 @@ class Validation:
         if len(rivals) > size and count:
             costs = self._costs([c for c in rivals if self._coverage(c) >= count], count)
             best = select_front(costs, self._default, size)
-            self._pool = list(dict.fromkeys([self._default, *best, *rivals]))[: size + 1]
+            kept = list(dict.fromkeys([self._default, *best, *rivals]))[: size + 1]
+            self._pool = kept + [c for c in rivals if c not in kept and not self._coverage(c)]
 
     def _drop_wrong(self) -> None:
         self._pool = [self._default, *self._right(self._pool[1:])]

@@ -35,7 +35,7 @@ class Record:
         # By objective, from a leading zero: running sums for a mean, single costs for a quantile.
         self.columns = [array("d", [0.0]) for _ in range(objectives)]
         self.failed: list[int] = []  # positions, which add nothing to the columns
-        self.memo: dict[int, Cost] = {}  # by number of cases
+        self.memo: dict[tuple[int, int], Cost] = {}
 
     @property
     def known(self) -> int:
@@ -104,8 +104,16 @@ class Ledger:
 
     def cost(self, record: Record, count: int) -> Cost:
         """Each objective's statistic on the first `count` cases, which must be known."""
-        if count in record.memo:
-            return record.memo[count]
+        # What a failure counts as moves with each success.
+        has_failed = bool(record.failed) and record.failed[0] < count
+        key = (count, self._failures.successes if has_failed else 0)
+        if key not in record.memo:
+            if len(record.memo) >= _MEMO_SIZE:
+                record.memo.clear()
+            record.memo[key] = self._summarise(record, count)
+        return record.memo[key]
+
+    def _summarise(self, record: Record, count: int) -> Cost:
         failed = record.failed[: bisect_left(record.failed, count)]
         stand_ins = self._failures.on([self._instances[i] for i in failed]) if failed else None
         cost = []
@@ -122,10 +130,6 @@ class Ledger:
                 if stand_ins is not None:
                     logs += float(np.log(np.maximum(sign * stand_ins[index], GEOMEAN_FLOOR)).sum())
                 cost.append(sign * exp(logs / count))
-        if not failed:  # what a failure counts as moves with the evidence
-            if len(record.memo) >= _MEMO_SIZE:
-                record.memo.clear()
-            record.memo[count] = tuple(cost)
         return tuple(cost)
 
     def run_costs(self, record: Record, objective: int, count: int) -> Floats:
