@@ -97,7 +97,7 @@ def _bidders(count: int, borders: Floats, common: Floats, random: RandomState) -
         affordable = (prices > 0) & (prices <= BUDGET_FACTOR * prices[0])
         acceptable = np.flatnonzero(affordable & (resale >= RESALE_FACTOR * resale[0]))
         bids: dict[Bid, None] = {}  # a region may have been grown twice
-        for row in [0, *sorted(acceptable, key=lambda row: -prices[row])]:
+        for row in [0, *acceptable[np.argsort(-prices[acceptable], kind="stable")].tolist()]:
             bids[Bid(tuple(np.flatnonzero(regions[row]).tolist()), float(prices[row]))] = None
             if len(bids) > MAX_SUBSTITUTES:
                 break

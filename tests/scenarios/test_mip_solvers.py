@@ -91,7 +91,7 @@ def test_an_unknown_option_is_a_crash(target, tmp_path):
 
 
 def test_random_configurations_are_legal_and_prove_the_same_optimum(solver, target, tmp_path):
-    space, random, instance = space_of(solver), Random(1), auction(tmp_path, 12, 30)
+    space, random, instance = space_of(solver), Random(1), auction(tmp_path, 20, 50)
     optimum = target.run({}, instance, 1)["answer"]
     for seed in range(12):
         config = space.values(space.sample(random))
