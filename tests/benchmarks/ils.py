@@ -30,7 +30,7 @@ async def replay(name, problem, cache):
 
 
 def main():
-    print("strategy objectives   runs  first tenth  last tenth  longest gap  (ms)")
+    print("strategy objectives   runs  first tenth  last tenth  (ms a run)")
     for name in ("basic", "focused"):
         for objectives in (RUNTIME, BOTH):
             problem, cache = make_problem((4,) * 40, objectives, train=200), {}
@@ -39,7 +39,7 @@ def main():
             gaps = [1000 * (later - earlier) for earlier, later in pairwise(times)]
             tenth = len(gaps) // 10
             first, last = sum(gaps[:tenth]) / tenth, sum(gaps[-tenth:]) / tenth
-            figures = f"{len(times):7}{first:13.3f}{last:12.3f}{max(gaps):13.1f}"
+            figures = f"{len(times):7}{first:13.3f}{last:12.3f}"
             print(f"{name:9}{len(objectives):10}{figures}", flush=True)
 
 
