@@ -123,7 +123,8 @@ class CreateSession(Request[Session], kw_only=True):
     """Start tuning a scenario file or bundled name.
 
     Each limit in `budget` replaces the scenario's limit of that kind. `objectives` adds to its
-    own, as `NAME[:STATISTIC]`. If a session with the same `key` exists, it is carried on instead.
+    own, as `NAME[:STATISTIC]`. A session with the same `key`, scenario and files is carried on
+    instead.
     """
 
     method = "session.create"

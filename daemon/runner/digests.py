@@ -37,23 +37,29 @@ def files_under(folder: str) -> Iterator[str]:
         yield from (os.path.join(parent, name) for name in sorted(files))
 
 
-def _file(path: str) -> str:
+def stamp(path: str) -> str:
+    """Quick, and changes whenever a file's content does. Empty where nothing can promise that."""
     try:
         facts = os.stat(path)
     except (OSError, ValueError):
-        return MISSING
-    if not stat.S_ISREG(facts.st_mode):
-        return "special"
-    version = facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
-    settled = time.time_ns() - facts.st_ctime_ns > _SETTLED_NS
+        return ""
+    if not stat.S_ISREG(facts.st_mode) or time.time_ns() - facts.st_ctime_ns <= _SETTLED_NS:
+        return ""
+    return f"{facts.st_ino}:{facts.st_size}:{facts.st_mtime_ns}:{facts.st_ctime_ns}"
+
+
+def _file(path: str) -> str:
+    if not os.path.isfile(path):
+        return "special" if os.path.exists(path) else MISSING
+    version = stamp(path)
     try:
-        return (_content if settled else _content.__wrapped__)(path, version)
+        return (_content if version else _content.__wrapped__)(path, version)
     except OSError:  # a program may be run without being readable
         return f"unreadable {version}"
 
 
 @lru_cache(maxsize=20_000)
-def _content(path: str, _version: tuple[int, ...]) -> str:
+def _content(path: str, _version: str) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 

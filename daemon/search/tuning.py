@@ -13,10 +13,12 @@ _NEARLY_ALL = 0.97
 _EXTRA_ROUNDS = 4
 
 
-async def search(strategy: Strategy, evaluator: Evaluator) -> str:
+async def search(strategy: Strategy, evaluator: Evaluator, *, extended: bool = False) -> str:
     """Search, keeping a reserve for confirmation. Returns why it ended."""
     # A front of several points takes more to confirm than one winner.
     evaluator.allowance = 0.9 if len(evaluator.problem.objectives) == 1 else 0.85
+    if extended:  # the reserve of the whole would swallow a small addition
+        evaluator.allowance = max(evaluator.allowance, min((1 + evaluator.progress) / 2, 1.0))
     if await _search(strategy):
         return "the budget is spent"
     return "nothing is left to try: every configuration has all the runs that could matter"

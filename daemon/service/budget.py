@@ -28,7 +28,7 @@ def extend(budget: Budget, spent: Spent, more: Budget) -> Budget:
     old, new, growth = limits(budget), {}, 1.0
     for name, amount in limits(more).items():
         base = old.get(name, getattr(spent, name))
-        new[name] = base + amount
+        new[name] = max(base, getattr(spent, name)) + amount
         growth = max(growth, new[name] / base if base else 1.0)
     new = {name: limit * growth for name, limit in old.items()} | new
     runs = math.ceil(new["runs"]) if "runs" in new else None

@@ -26,6 +26,7 @@ from paretune.protocol.sessions import Session
 
 _TERMINATED = {(Ending.SIGNALLED, signal.SIGTERM), (Ending.EXITED, 128 + signal.SIGTERM)}
 _SHUTDOWN_LAG = 1.0
+_START_DELAYS = (0.2, 2.0)
 
 
 class SessionEvaluator:
@@ -124,6 +125,13 @@ class SessionEvaluator:
 
     async def _execute(self, cpus: tuple[int, ...] | None, job: Job) -> Measurement:
         run = await self._executor.execute(job, cpus)
+        for delay in _START_DELAYS:
+            if run.ending is not Ending.NOT_STARTED or not self.evidence.has_success:
+                break
+            await anyio.sleep(
+                delay
+            )  # it has started before: the machine may be at fault
+            run = await self._executor.execute(job, cpus)
         if (run.ending, run.code) in _TERMINATED:
             # Slurm and systemd signal every process. If our turn follows, this was no crash.
             await anyio.sleep(_SHUTDOWN_LAG)

@@ -7,32 +7,28 @@ from paretune.daemon.search.problem import Case, Outcome
 from paretune.daemon.service.setup import Setup, stored_form
 from paretune.daemon.service.shared import Shared
 from paretune.daemon.space import Config
-from paretune.daemon.store.cache import TargetCache, changed_files
-from paretune.daemon.store.digests import digest_files
-from paretune.daemon.store.runs import RunKey, StoredRun, short_hash
+from paretune.daemon.store.cache import TargetCache
+from paretune.daemon.store.runs import RunKey, StoredRun
 from paretune.protocol.runs import RunStatus
 from paretune.protocol.sessions import Session, Spent
 
 
 class Ledger:
     def __init__(
-        self, shared: Shared, view: Session, setup: Setup, cache: TargetCache, files: dict[str, str]
+        self,
+        shared: Shared,
+        view: Session,
+        setup: Setup,
+        cache: TargetCache,
+        instance_ids: list[int],
     ) -> None:
         self._shared, self._view, self._setup = shared, view, setup
-        self.cache, self._instance_files = cache, files
+        self.cache = cache
         self.evidence = Evidence(setup.problem)
+        self.unverified: list[RunKey] = []  # paid for since the files were last seen unchanged
         self._config_ids: dict[Config, int] = {}
-        self._instance_ids = [
-            short_hash(instance, files.get(setup.instance_path(instance)))
-            for instance in setup.instances
-        ]
+        self._instance_ids = instance_ids
         self._hits = [0, 0]  # in training and in testing
-
-    @classmethod
-    async def open(cls, shared: Shared, view: Session, setup: Setup) -> "Ledger":
-        cache = await shared.cache.open(*await setup.identify())
-        paths = {setup.instance_path(instance) for instance in setup.instances if instance.name}
-        return cls(shared, view, setup, cache, await digest_files(shared.database, paths))
 
     def key(self, config: Config, case: Case) -> RunKey:
         if config not in self._config_ids:
@@ -71,9 +67,9 @@ class Ledger:
         return Outcome(RunStatus.SUCCESS, run.runtime, costs, run.answer)
 
     async def recall(self) -> None:
-        training = self._instance_ids[: self._setup.problem.train_count]
+        """Of test runs only wrong answers count: they bar a configuration for good."""
         positions: dict[int, list[int]] = {}
-        for position, instance in enumerate(training):
+        for position, instance in enumerate(self._instance_ids):
             positions.setdefault(instance, []).append(position)
         async for config_id, values in self.cache.configs():
             try:
@@ -85,13 +81,15 @@ class Ledger:
             for key, run in list((await self.cache.runs_of(config_id)).items()):
                 if run.repeat == 0 or not self._setup.problem.deterministic:
                     for position in positions.get(key.instance, ()):
-                        self.reuse(config, Case(position, run.repeat), run, 0)
+                        if not self._setup.is_test(position) or run.status == RunStatus.WRONG:
+                            self.reuse(config, Case(position, run.repeat), run, 0)
 
     def pay(self, config: Config, case: Case, key: RunKey, limit: float, result: RunResult) -> None:
         """Store a run and charge it, in one commit."""
         run, output = stored_form(result, case, limit, self._view.session)
         failure = output if result.status.is_failure else None
         self.cache.add(key, self._setup.space.values(config), run, case.instance, failure)
+        self.unverified.append(key)
         spent = self.spent_on(case)
         spent.target_time += result.runtime
         spent.runs += 1
@@ -100,7 +98,11 @@ class Ledger:
         self._shared.sessions.save_spent(self._view)
         self.evidence.add(config, case, self._outcome(run))
 
-    async def changed_files(self) -> list[str]:
-        """The target's files and the instances that are not what they were at the start."""
-        instances = await changed_files(self._shared.database, self._instance_files)
-        return await self.cache.changed_files() + instances
+    def forget_failures(self) -> None:
+        """Where nothing works, the cause may lie outside the key, as a missing licence does."""
+        self.cache.forget(
+            self.key(config, case)
+            for config, runs in self.evidence.outcomes.items()
+            for case, outcome in runs.items()
+            if outcome.status.is_failure
+        )

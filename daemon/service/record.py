@@ -6,8 +6,7 @@ from paretune.daemon.analysis.results import Results
 from paretune.daemon.service.budget import share
 from paretune.daemon.service.shared import Shared
 from paretune.daemon.service.states import require_change
-from paretune.daemon.store.sessions import Checkpoint
-from paretune.protocol.sessions import Phase, Session, SessionSummary, State
+from paretune.protocol.sessions import Phase, Session, SessionSummary, Spent, State
 
 log = structlog.get_logger()
 
@@ -28,15 +27,10 @@ class Record:
             self.view.phase = "done"
         # Not the reason: it can quote a target's output.
         log.info("session state", session=self.view.session, state=state.value)
-        self.announce()
-
-    def announce(self) -> None:
-        self._refresh_progress()
         self._publish("state", message=self.view.reason)
 
     def enter(self, phase: Phase) -> None:
         self.view.phase = phase
-        self._refresh_progress()
         self.publish_progress()
 
     def notice(self, message: str) -> None:
@@ -65,19 +59,29 @@ class Record:
             for message in warnings:
                 self._publish("notice", message=message)
 
+    def start_over(self) -> None:
+        view = self.view
+        view.spent, view.test_spent, view.configurations = Spent(), Spent(), 0
+        view.front, view.default, view.best, view.verdict, view.warnings = [], None, {}, "", []
+        self.save(b"")
+
     def spend_wall_time(self, total: float) -> None:
         spent, test_spent = self.view.spent, self.view.test_spent
         if self.view.phase == "test":
             test_spent.wall_time = total - spent.wall_time
         else:
             spent.wall_time = total
-        self._refresh_progress()
 
-    def save(self, checkpoint: Checkpoint) -> None:
+    def save_view(self) -> None:
+        self._refresh_progress()
         self._shared.sessions.save_view(self.view)
+
+    def save(self, checkpoint: bytes) -> None:
+        self.save_view()
         self._shared.sessions.save_checkpoint(self.view.session, checkpoint)
 
     def publish_progress(self) -> None:
+        self._refresh_progress()
         self._shared.events.publish(self.view.session, "progress", summary=self.summary())
 
     def _refresh_progress(self) -> None:
@@ -86,5 +90,5 @@ class Record:
         self.view.progress = min(used, 1.0)
 
     def _publish(self, kind: str, **fields: object) -> None:
-        self._shared.sessions.save_view(self.view)
+        self.save_view()
         self._shared.events.publish(self.view.session, kind, summary=self.summary(), **fields)

@@ -8,6 +8,7 @@ from anyio.abc import TaskGroup
 from paretune.daemon.inputs import InputError
 from paretune.daemon.search.tuning import DEFAULT_STRATEGY, STRATEGIES
 from paretune.daemon.service import budget
+from paretune.daemon.service.freshness import still_holds
 from paretune.daemon.service.scenarios import objective_infos
 from paretune.daemon.service.session import LiveSession
 from paretune.daemon.service.setup import Setup
@@ -58,8 +59,11 @@ class Registry:
             raise InputError("no budget; set one in the scenario or pass --budget", scenario.source)
         async with self._creating:
             known = request.key and await self._shared.sessions.find(request.key)
-            if known in self._sessions:
-                return self._carry_on(self._sessions[int(known)])
+            if known in self._sessions and await still_holds(self._shared, int(known), plan):
+                session = self.find(int(known))
+                if session.view.state is not State.FINISHED:
+                    session.carry_on()
+                return session.view
             with anyio.CancelScope(shield=True):
                 number = await self._shared.sessions.create(plan, request.key)
             view = Session(
@@ -78,12 +82,6 @@ class Registry:
             self._sessions[number] = session = LiveSession(self._shared, view, self._tasks)
             session.start()
         return view
-
-    def _carry_on(self, session: LiveSession) -> Session:
-        if session.view.state in (State.PAUSED, State.STOPPED, State.FAILED):
-            session.record.change(State.QUEUED)
-        session.start()
-        return session.view
 
     async def summaries(self, request: methods.ListSessions) -> SessionList:
         return SessionList([session.record.summary() for session in self._sessions.values()])
@@ -106,23 +104,20 @@ class Registry:
     async def _interrupt(self, number: int, state: State, *, now: bool) -> Session:
         session = self.find(number)
         session.interrupt(state, f"{state} on request", now=now)
-        await session.settled()
+        await session.wound_down()
         return session.view
 
     async def resume(self, request: methods.ResumeSession) -> Session:
         session = self.find(request.session)
         view = session.view
-        if request.budget and budget.limits(request.budget):
-            if view.state is State.RUNNING and view.phase != "search":
-                await self._interrupt(view.session, State.PAUSED, now=False)  # back to searching
-            view.budget = budget.extend(view.budget, view.spent, request.budget)
-            if view.state is State.FINISHED:
-                session.record.change(State.QUEUED)
-            else:
-                session.record.announce()
+        more = request.budget if request.budget and budget.limits(request.budget) else None
+        if more:
+            view.budget = budget.extend(view.budget, view.spent, more)
+            session.record.save_view()
         elif view.state is State.FINISHED:
             raise wrong_state(view, "give it more budget to extend it")
-        return self._carry_on(session)
+        session.carry_on(extended=more is not None)
+        return view
 
     async def remove(self, request: methods.RemoveSession) -> methods.Removal:
         view = self.find(request.session).view

@@ -7,7 +7,7 @@ from anyio.abc import TaskGroup
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.service.evaluator import SessionEvaluator
-from paretune.daemon.service.ledger import Ledger
+from paretune.daemon.service.freshness import Outdated, watched_ledger
 from paretune.daemon.service.record import Record
 from paretune.daemon.service.setup import Setup
 from paretune.daemon.service.shared import Shared
@@ -29,6 +29,7 @@ class Stretch:
         self._scope = anyio.CancelScope()
         self._evaluator: SessionEvaluator | None = None
         self._ending: Ending = (State.QUEUED, "")  # if the daemon stops
+        self.is_ending = False
         self.ended = anyio.Event()
 
     async def run(self) -> None:
@@ -37,8 +38,9 @@ class Stretch:
                 self._ending = (State.FINISHED, await self._work())
         except* (SessionFailed, InputError, OSError) as errors:
             self._ending = (State.FAILED, str(_first(errors)))
-        except* StoreError as errors:
-            self._ending = (State.PAUSED, str(_first(errors)))
+        except* (StoreError, Outdated) as errors:
+            stopped = self._ending[0] is State.STOPPED
+            self._ending = (State.STOPPED if stopped else State.PAUSED, str(_first(errors)))
         except* Exception as errors:
             log.exception("session failed", session=self._record.view.session)
             self._ending = (State.FAILED, f"internal error: {_first(errors)!r}; see daemon.log")
@@ -47,37 +49,38 @@ class Stretch:
             self.ended.set()
 
     def kill(self, state: State, reason: str) -> None:
-        self._ending = (state, reason)
+        self._ending, self.is_ending = (state, reason), True
         self._scope.cancel()
 
-    async def wind_down(self, state: State, reason: str) -> None:
+    def wind_down(self, state: State, reason: str, tasks: TaskGroup) -> None:
         """End once the runs in flight have."""
-        self._ending = (state, reason)
-        if self._evaluator:
-            await self._evaluator.drain()
-        self._scope.cancel()
+
+        async def drain() -> None:
+            if self._evaluator:
+                await self._evaluator.drain()
+            self._scope.cancel()
+
+        self._ending, self.is_ending = (state, reason), True
+        tasks.start_soon(drain)
 
     async def _work(self) -> str:
-        shared, view = self._shared, self._record.view
+        shared, record, view = self._shared, self._record, self._record.view
         setup = Setup(await shared.sessions.plan(view.session))
-        checkpoint = await shared.sessions.checkpoint(view.session)
-        ledger = await Ledger.open(shared, view, setup)
-        try:
-            async with LocalExecutor(setup.context) as executor, anyio.create_task_group() as runs:
-                self._evaluator = SessionEvaluator(
-                    view, setup, ledger, shared.scheduler, executor, runs
-                )
-                reason = await Tuning(self._record, setup, ledger, self._evaluator).run(checkpoint)
-        except* SessionFailed:
-            if not ledger.evidence.has_success:
-                ledger.cache.retire()  # the cause may lie outside the key, as a lost licence does
-            raise
-        if changed := await ledger.changed_files():
-            ledger.cache.retire()
-            self._record.notice(
-                f"{changed[0]} changed during the session, so its runs may not be comparable. "
-                "Later sessions will not reuse them."
-            )
+        async with watched_ledger(shared, record, setup) as ledger:
+            checkpoint = await shared.sessions.checkpoint(view.session)
+            try:
+                async with (
+                    LocalExecutor(setup.context) as executor,
+                    anyio.create_task_group() as runs,
+                ):
+                    self._evaluator = SessionEvaluator(
+                        view, setup, ledger, shared.scheduler, executor, runs
+                    )
+                    reason = await Tuning(record, setup, self._evaluator).run(checkpoint)
+            except* SessionFailed:
+                if not ledger.evidence.has_success:
+                    ledger.forget_failures()
+                raise
         return reason
 
 
@@ -90,6 +93,7 @@ class LiveSession:
         self._shared, self._tasks = shared, tasks
         self.record, self.view = Record(shared, view), view
         self._stretch: Stretch | None = None
+        self._again = False  # whether another stretch follows the present one
 
     def start(self) -> None:
         """Set a queued session going."""
@@ -98,24 +102,43 @@ class LiveSession:
             self._tasks.start_soon(self._run_stretch, self._stretch)
             self.record.change(State.RUNNING)
 
+    def carry_on(self, *, extended: bool = False) -> None:
+        """Also if it is just pausing, or has more budget after its search has ended."""
+        if self._stretch is None:
+            if self.view.state is not State.QUEUED:
+                self.record.change(State.QUEUED)
+            self.start()
+        elif self._stretch.is_ending or (extended and self.view.phase != "search"):
+            self._again = True
+            self._stretch.wind_down(State.QUEUED, "", self._tasks)
+
     async def _run_stretch(self, stretch: Stretch) -> None:
         try:
             await stretch.run()
         finally:
             self._stretch = None  # with all its evidence
+        if self._again and self.view.state in (State.QUEUED, State.FINISHED):
+            self.carry_on()
+        self._again = False
 
     def interrupt(self, state: State, reason: str, *, now: bool) -> None:
         if self.view.state is state:
             return
         require_change(self.view, state)
+        self._again = False
         if self._stretch is None:
             self.record.change(state, reason)
         elif now:
             self._stretch.kill(state, reason)
         else:
-            self._tasks.start_soon(self._stretch.wind_down, state, reason)
+            self._stretch.wind_down(state, reason, self._tasks)
 
     async def settled(self) -> None:
         """Wait until no work is going on."""
+        while self._stretch:
+            await self._stretch.ended.wait()
+
+    async def wound_down(self) -> None:
+        """Wait for the end of the present stretch, whether or not another follows."""
         if self._stretch:
             await self._stretch.ended.wait()

@@ -2,12 +2,14 @@
 
 import hashlib
 import os
+import re
 
 import anyio
 import msgspec
 
 from paretune.daemon.runner.dependencies import cpu_model, find_dependencies
 from paretune.daemon.runner.jobs import Execute
+from paretune.daemon.runner.mentions import arguments, is_output
 from paretune.daemon.scenario.model import Instance
 from paretune.daemon.scenario.results import RunResult
 from paretune.daemon.scenario.target import Driver
@@ -19,6 +21,7 @@ from paretune.daemon.store.sessions import Plan
 from paretune.protocol.runs import Run, RunStatus
 
 _SEEDS = 2**31 - 2  # solvers take a positive 32-bit seed
+_INSTANCE_WORD = re.compile(r"[^\"'<|;()]*\{instance\}[^\"'<>|;()]*")
 
 
 class Setup:
@@ -29,6 +32,13 @@ class Setup:
         self.driver = Driver(scenario, self.space)
         self.context = self.driver.context(plan.python, plan.env)
         self.instances = (*scenario.train, *scenario.test)
+        words = arguments(" ".join(scenario.target.command[1:]).split())
+        self._instance_words = [
+            word
+            for option, whole in words
+            for word in _INSTANCE_WORD.findall(whole)
+            if word != "{instance}" and not is_output(option, word)
+        ]
         self.problem = Problem(
             space=self.space,
             objectives=scenario.objectives,
@@ -112,9 +122,15 @@ class Setup:
     def config_id(self, config: Config) -> int:
         return short_hash(self.space.values(config), self.driver.arguments(config))
 
-    def instance_path(self, instance: Instance) -> str:
-        """Where its content is, if it has any."""
-        return os.path.join(self.context.folder, instance.name)
+    def instance_files(self, instance: Instance) -> list[str]:
+        """Where its content may be: at its name, or else at words such as `{instance}.cnf`."""
+        if not instance.name:
+            return []
+        path = os.path.join(self.context.folder, instance.name)
+        if not self._instance_words or os.path.isfile(path):
+            return [path]
+        names = (word.replace("{instance}", instance.name) for word in self._instance_words)
+        return [path, *(os.path.join(self.context.folder, name) for name in names)]
 
 
 def stored_form(

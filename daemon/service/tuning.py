@@ -10,10 +10,8 @@ from paretune.daemon.analysis.testing import run_tests
 from paretune.daemon.search import tuning
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.service.evaluator import SessionEvaluator
-from paretune.daemon.service.ledger import Ledger
 from paretune.daemon.service.record import Record
 from paretune.daemon.service.setup import Setup
-from paretune.daemon.store.sessions import Checkpoint
 
 _TICK = 0.5
 _TICK_COST_SHARE = 0.02  # of the daemon's time, at most
@@ -21,21 +19,15 @@ _DISPUTES_SHOWN = 3
 
 
 class Tuning:
-    def __init__(
-        self, record: Record, setup: Setup, ledger: Ledger, evaluator: SessionEvaluator
-    ) -> None:
-        self._record, self._setup, self._ledger, self._evaluator = record, setup, ledger, evaluator
+    def __init__(self, record: Record, setup: Setup, evaluator: SessionEvaluator) -> None:
+        self._record, self._setup, self._evaluator = record, setup, evaluator
         self._confirmed: Front | None = None
 
-    async def run(self, checkpoint: Checkpoint | None) -> str:
+    async def run(self, checkpoint: bytes | None) -> str:
         """Search, confirm and test. After a restart the cache makes steps already taken free."""
         view, evaluator = self._record.view, self._evaluator
-        if checkpoint and checkpoint.target != self._ledger.cache.target:
-            self._record.notice("The target has changed, so its earlier runs no longer count.")
-            checkpoint = None
-        self._strategy = tuning.STRATEGIES[view.strategy](
-            evaluator, view.seed, checkpoint.search if checkpoint else None
-        )
+        extended = view.phase == "done"
+        self._strategy = tuning.STRATEGIES[view.strategy](evaluator, view.seed, checkpoint)
         if checkpoint:
             await evaluator.recall()
         tested: Sequence[Case] = ()
@@ -43,7 +35,7 @@ class Tuning:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._keep_reporting)
                 self._record.enter("search")
-                reason = await tuning.search(self._strategy, evaluator)
+                reason = await tuning.search(self._strategy, evaluator, extended=extended)
                 self._record.enter("confirm")
                 self._confirmed = await tuning.confirm(self._strategy, evaluator)
                 if evaluator.evidence.has_success and evaluator.problem.test_count:
@@ -90,7 +82,7 @@ class Tuning:
             intervals=intervals,
         )
         self._record.show(results, [*self._disputes(), *results.notices])
-        self._record.save(Checkpoint(self._ledger.cache.target, self._strategy.save()))
+        self._record.save(self._strategy.save())
 
     def _disputes(self) -> list[str]:
         jury = self._evaluator.evidence.jury

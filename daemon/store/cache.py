@@ -69,6 +69,16 @@ class TargetCache:
             (self.target, *key, *run, position, failure and msgspec.json.encode(failure)),
         )
 
+    def forget(self, keys: Iterable[RunKey]) -> None:
+        """These runs stay in their sessions' logs, but are never reused."""
+        for key in keys:
+            self._runs.get(key.config, {}).pop(key, None)
+            self._database.write(
+                "UPDATE runs SET target = 0"
+                " WHERE target = ? AND config = ? AND instance = ? AND seed = ?",
+                (self.target, *key),
+            )
+
     async def depend_on(self, paths: Iterable[str]) -> None:
         fresh = await digest_files(self._database, set(paths) - self._files.keys())
         for path, digest in fresh.items():
@@ -77,8 +87,10 @@ class TargetCache:
                 (self.target, os.fsencode(path), self._files.setdefault(path, digest)),
             )
 
-    async def changed_files(self) -> list[str]:
-        return await changed_files(self._database, self._files)
+    async def changed_files(self, needed: Iterable[str] = ()) -> list[str]:
+        """Those that have changed, and those of `needed` that it did not depend on before."""
+        new = [path for path in needed if path not in self._files]
+        return await changed_files(self._database, dict(self._files)) + new
 
     def retire(self) -> None:
         """Keep these runs from every session that starts later."""
@@ -105,28 +117,25 @@ class RunCache:
         """The target's cache, which is a new one if any of its files has changed."""
         async with self._opening:
             await self._database.flush()
-            cache = await self._current(identity)
-            if cache and await cache.changed_files():
+            query = "SELECT id FROM targets WHERE identity = ? AND current"
+            for (target,) in await self._database.read(query, identity):
+                cache = await self.reopen(target)
+                if not await cache.changed_files(files):
+                    return cache
                 cache.retire()
-                cache = None
-            if cache is None:
-                statement = "INSERT INTO targets (identity) VALUES (?)"
-                target = await self._database.insert(statement, identity)
-                cache = TargetCache(self._database, target, {}, set())
-            self._in_use[cache.target] = cache
+            statement = "INSERT INTO targets (identity) VALUES (?)"
+            cache = await self.reopen(await self._database.insert(statement, identity))
             await cache.depend_on(files)
             return cache
 
-    async def _current(self, identity: bytes) -> TargetCache | None:
-        read = self._database.read
-        found = await read("SELECT id FROM targets WHERE identity = ? AND current", identity)
-        if not found:
-            return None
-        [(target,)] = found
+    async def reopen(self, target: int) -> TargetCache:
+        """A cache as it was, current or not."""
         if cache := self._in_use.get(target):
             return cache
         await self._database.flush()  # its last user may have ended only now
+        read = self._database.read
         files = await read("SELECT path, digest FROM dependencies WHERE target = ?", target)
         configs = await read("SELECT DISTINCT config FROM runs WHERE target = ?", target)
         digests = {os.fsdecode(path): digest for path, digest in files}
-        return TargetCache(self._database, target, digests, {config for (config,) in configs})
+        cache = TargetCache(self._database, target, digests, {config for (config,) in configs})
+        return self._in_use.setdefault(target, cache)

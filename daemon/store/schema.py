@@ -12,7 +12,7 @@ MIGRATIONS = (
     -- Apart from the plan and each other, so that a frequent small write moves no large value.
     CREATE TABLE session_parts (
         session INTEGER NOT NULL,
-        part TEXT NOT NULL,  -- view, spent or checkpoint
+        part TEXT NOT NULL,  -- view, spent, footing or checkpoint
         value BLOB NOT NULL,
         PRIMARY KEY (session, part)
     );
@@ -48,7 +48,7 @@ MIGRATIONS = (
     );
     CREATE TABLE runs (
         id INTEGER PRIMARY KEY,
-        target INTEGER NOT NULL,
+        target INTEGER NOT NULL,    -- 0 if it is not to be reused
         config INTEGER NOT NULL,
         instance INTEGER NOT NULL,  -- a hash of its name and content
         seed INTEGER NOT NULL,

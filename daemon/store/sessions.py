@@ -18,9 +18,13 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return f"Plan({self.scenario.name!r})"
 
 
-class Checkpoint(msgspec.Struct, frozen=True):
-    target: int  # the cache that holds the runs behind `search`
-    search: bytes
+class Footing(msgspec.Struct, frozen=True):
+    """What a session's runs were made with. It can carry on only while that holds."""
+
+    target: int
+    cpu: str
+    instances: int  # a hash of their files
+    warned: bool = False  # the user was told that it no longer holds
 
 
 class SessionStore:
@@ -29,7 +33,8 @@ class SessionStore:
 
     async def create(self, plan: Plan, key: str | None) -> int:
         """An id, which becomes a session with the first `save_view`."""
-        statement = "REPLACE INTO sessions (key, plan) VALUES (?, ?)"
+        self._database.write("UPDATE sessions SET key = NULL WHERE key = ?", (key,))
+        statement = "INSERT INTO sessions (key, plan) VALUES (?, ?)"
         return await self._database.insert(statement, key, msgspec.json.encode(plan))
 
     async def views(self) -> list[Session]:
@@ -54,12 +59,20 @@ class SessionStore:
         [(plan,)] = await self._database.read("SELECT plan FROM sessions WHERE id = ?", session)
         return msgspec.json.decode(plan, type=Plan)
 
-    async def checkpoint(self, session: int) -> Checkpoint | None:
+    async def footing(self, session: int) -> Footing | None:
+        stored = await self.part(session, "footing")
+        return msgspec.json.decode(stored, type=Footing) if stored else None
+
+    async def checkpoint(self, session: int) -> bytes | None:
+        """The strategy's own state."""
+        return await self.part(session, "checkpoint") or None
+
+    async def part(self, session: int, part: str) -> bytes | None:
         await self._database.flush()
         rows = await self._database.read(
-            "SELECT value FROM session_parts WHERE session = ? AND part = 'checkpoint'", session
+            "SELECT value FROM session_parts WHERE session = ? AND part = ?", session, part
         )
-        return msgspec.json.decode(rows[0][0], type=Checkpoint) if rows else None
+        return rows[0][0] if rows else None
 
     def save_view(self, view: Session) -> None:
         self._save("view", view.session, view)
@@ -69,17 +82,23 @@ class SessionStore:
         """Call with no await since adding a run, so that the two are committed together."""
         self._save("spent", view.session, (view.spent, view.test_spent))
 
-    def save_checkpoint(self, session: int, checkpoint: Checkpoint) -> None:
-        self._save("checkpoint", session, checkpoint)
+    def save_footing(self, session: int, footing: Footing) -> None:
+        self._save("footing", session, footing)
+
+    def save_checkpoint(self, session: int, checkpoint: bytes) -> None:
+        self.save_part(session, "checkpoint", checkpoint)
 
     def remove(self, session: int) -> None:
         self._database.write("DELETE FROM sessions WHERE id = ?", (session,))
         self._database.write("DELETE FROM session_parts WHERE session = ?", (session,))
 
     def _save(self, part: str, session: int, value: object) -> None:
+        self.save_part(session, part, msgspec.json.encode(value))
+
+    def save_part(self, session: int, part: str, value: bytes) -> None:
         self._database.write(
             "INSERT INTO session_parts VALUES (?, ?, ?)"
             " ON CONFLICT (session, part) DO UPDATE SET value = excluded.value",
-            (session, part, msgspec.json.encode(value)),
+            (session, part, value),
             replaces=(session, part),
         )

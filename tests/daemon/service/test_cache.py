@@ -51,6 +51,60 @@ def test_edited_instance_misses_and_the_others_hit(daemon, tmp_path):
     assert default_size(view) == 5 and view["spent"]["cached"] > 0
 
 
+def test_instance_behind_a_suffix_is_part_of_the_key(daemon, tmp_path):
+    script = 'echo "{\\"size\\": $(cat "$instance")}"'
+    scenario = write_scenario(tmp_path, script, objectives=["size"], instances='train = ["a"]')
+    scenario.write_text(scenario.read_text().replace("{instance}", "{instance}.dat"))
+    for size in (1, 100):
+        (tmp_path / "a.dat").write_text(str(size))
+        assert default_size(daemon.tune(scenario)) == size
+
+
+def test_runs_of_a_solver_that_was_edited_for_a_while_are_not_reused(daemon, tmp_path):
+    slow = "sleep 0.02\n" + TRADE_OFF
+    scenario = write_scenario(tmp_path, slow, budget="runs = 9999")
+    session = daemon.create(scenario)
+    runs = daemon.wait_for_runs(session, 2)["spent"]["runs"]
+    write_scenario(tmp_path, 'sleep 0.02; echo \'{"size": -9, "error": -9}\'')
+    daemon.wait_for_runs(session, runs + 10)
+    assert "solver.sh" in daemon.call("session.stop", session=session)["reason"]
+
+    view = daemon.tune(write_scenario(tmp_path, slow, budget="runs = 30"))
+    assert default_size(view) == 4 and view["best"]["size"] >= 0
+
+
+def test_session_whose_solver_changed_asks_before_starting_over(daemon, tmp_path):
+    def resume(**more):
+        daemon.call("session.resume", session=first["session"], **more)
+        return daemon.call("session.wait", session=first["session"])
+
+    first = daemon.tune(write_scenario(tmp_path, budget="runs = 20"))
+    write_scenario(tmp_path, TRADE_OFF.replace("extra=1", "extra=2"))
+    paused = resume(budget={"runs": 10})
+    assert paused["state"] == "paused" and "solver.sh" in paused["reason"]
+    assert paused["front"] == first["front"]
+
+    view = resume()
+    assert view["state"] == "finished" and default_size(view) == 5 and view["spent"]["runs"] > 20
+
+
+def test_key_finds_a_session_only_while_its_files_hold(daemon, tmp_path):
+    scenario, key = write_scenario(tmp_path, budget="runs = 9"), str(tmp_path)
+    first = daemon.tune(scenario, key=key)
+    assert daemon.tune(scenario, key=key) == first
+    write_scenario(tmp_path, TRADE_OFF.replace("extra=1", "extra=2"), budget="runs = 9")
+    assert default_size(daemon.tune(scenario, key=key)) == 5
+    assert daemon.call("session.get", session=first["session"]) == first
+
+
+def test_failed_session_costs_others_none_of_their_runs(daemon, tmp_path):
+    script = '[ "$instance" = bad ] && exit 1\n' + TRADE_OFF
+    daemon.tune(write_scenario(tmp_path, script, **EXHAUSTIVE))
+    bad = write_scenario(tmp_path, script, instances='train = ["bad"]', **EXHAUSTIVE)
+    assert daemon.tune(bad)["state"] == "failed"
+    assert daemon.tune(write_scenario(tmp_path, script, **EXHAUSTIVE))["spent"]["runs"] == 0
+
+
 def test_declared_environment_variable_is_part_of_the_key(daemon, tmp_path):
     scenario = write_scenario(
         tmp_path, 'echo "{\\"size\\": $SIZE}"', objectives=["size"], target='env = ["SIZE"]'

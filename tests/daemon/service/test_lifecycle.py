@@ -1,12 +1,13 @@
 """Pausing, extending, stopping, crashing and carrying on."""
 
+import json
 import subprocess
 from collections import Counter
 
 import psutil
 import pytest
 
-from tests.daemons import TRADE_OFF, Refused, ledger, wait_until, write_scenario
+from tests.daemons import TRADE_OFF, Refused, ask, ledger, wait_until, write_scenario
 
 SLOW = "sleep 0.03\n" + TRADE_OFF
 STUCK = "[ -e go ] || { echo $$ >> pids; sleep 600; }\n" + TRADE_OFF
@@ -39,6 +40,19 @@ def test_pause_lets_runs_finish_and_resume_repeats_none(daemon, tmp_path):
     view = daemon.call("session.wait", session=session)
     assert view["state"] == "finished"
     assert view["spent"]["runs"] == len(ledger(tmp_path)) == len(set(ledger(tmp_path)))
+
+
+def test_resume_overtakes_a_pause_that_waits_for_a_run(daemon, tmp_path):
+    script = "echo $$ >> pids; until [ -e go ]; do sleep 0.02; done\n" + TRADE_OFF
+    session = daemon.create(write_scenario(tmp_path, script, budget="runs = 9"))
+    stuck_targets(tmp_path)
+    with daemon.connect() as stream:
+        pause = {"jsonrpc": "2.0", "method": "session.pause", "params": {"session": session}}
+        stream.write(json.dumps(pause).encode() + b"\n")
+        ask(stream, "daemon.info")
+        ask(stream, "session.resume", session=session)
+        (tmp_path / "go").touch()
+        assert ask(stream, "session.wait", session=session)["state"] == "finished"
 
 
 def test_pause_now_kills_runs_and_charges_nothing(daemon, tmp_path):

@@ -1,0 +1,158 @@
+"""Keeping a session from mixing runs made with different files, or on different CPUs."""
+
+import os
+import time
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+
+import anyio
+from msgspec.structs import replace
+
+from paretune.daemon.runner.digests import DISTRIBUTIONS
+from paretune.daemon.runner.machine import cpu_model
+from paretune.daemon.runner.programs import is_code
+from paretune.daemon.service.ledger import Ledger
+from paretune.daemon.service.record import Record
+from paretune.daemon.service.setup import Setup
+from paretune.daemon.service.shared import Shared
+from paretune.daemon.store.cache import TargetCache, changed_files
+from paretune.daemon.store.digests import digest_files
+from paretune.daemon.store.runs import short_hash
+from paretune.daemon.store.sessions import Footing, Plan
+
+_LOOK_GAP = 3.0  # seconds, at least
+_LOOK_COST_SHARE = 0.005  # of the time, at most
+_LAST_LOOK = 10.0  # seconds that it may delay a pause or a shutdown
+
+
+class Outdated(Exception):
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"{what} has changed since this session's runs were made. Undo that and resume to "
+            "carry on, or resume as it is to start again with the whole budget."
+        )
+
+
+class Survey:
+    """A scenario's files as they are now."""
+
+    def __init__(
+        self, setup: Setup, identity: bytes, needed: list[str], instances: dict[str, str]
+    ) -> None:
+        self._setup, self.identity, self.needed, self.instances = setup, identity, needed, instances
+        # A folder is left out, as a target may write into it.
+        self._instance_files = {path for path in instances if os.path.isfile(path)}
+
+    @classmethod
+    async def take(cls, shared: Shared, setup: Setup) -> "Survey":
+        paths = await anyio.to_thread.run_sync(
+            lambda: {path for each in setup.instances for path in setup.instance_files(each)}
+        )
+        digests = await digest_files(shared.database, paths)
+        return await anyio.to_thread.run_sync(cls, setup, *await setup.identify(), digests)
+
+    def footing(self, cache: TargetCache) -> Footing:
+        contents = [self.instances[path] for path in sorted(self._instance_files)]
+        return Footing(cache.target, cpu_model(), short_hash(contents))
+
+    def instance_ids(self) -> list[int]:
+        setup = self._setup
+        return [
+            short_hash(instance, [self.instances.get(p) for p in setup.instance_files(instance)])
+            for instance in setup.instances
+        ]
+
+    async def departure(self, footing: Footing, cache: TargetCache) -> str | None:
+        """What is no longer as it was."""
+        now = self.footing(cache)
+        if now.cpu != footing.cpu:
+            return "The CPU model"
+        if now.instances != footing.instances:
+            return "An instance file"
+        return self.first_input(await cache.changed_files(self.needed))
+
+    def first_input(self, changed: Iterable[str]) -> str | None:
+        """Other files that a command names may be its own output."""
+        declared = self._setup.scenario.target.files
+        for path in changed:
+            if os.path.basename(path) == DISTRIBUTIONS:
+                return f"The set of packages in {os.path.dirname(path)}"
+            if path in declared or path in self._instance_files or is_code(path):
+                return path
+            if not os.path.exists(path):
+                return path
+        return None
+
+
+async def still_holds(shared: Shared, session: int, plan: Plan) -> bool:
+    """Whether submitting `plan` now asks for the same as the session did."""
+    if (await shared.sessions.plan(session)).scenario != plan.scenario:
+        return False
+    if not (footing := await shared.sessions.footing(session)):
+        return True
+    survey = await Survey.take(shared, Setup(plan))
+    return not await survey.departure(footing, await shared.cache.reopen(footing.target))
+
+
+@asynccontextmanager
+async def watched_ledger(shared: Shared, record: Record, setup: Setup) -> AsyncIterator[Ledger]:
+    """Raises Outdated, on entry or by cancelling the block, if what the runs rest on changes."""
+    survey, session = await Survey.take(shared, setup), record.view.session
+    cache = None
+    if footing := await shared.sessions.footing(session):
+        cache = await shared.cache.reopen(footing.target)
+        if what := await survey.departure(footing, cache):
+            if not footing.warned:
+                shared.sessions.save_footing(session, replace(footing, warned=True))
+                raise Outdated(what)
+            record.start_over()
+            cache = None
+    cache = cache or await shared.cache.open(survey.identity, survey.needed)
+    footing = survey.footing(cache)
+    shared.sessions.save_footing(session, footing)
+    instance_ids = await anyio.to_thread.run_sync(survey.instance_ids)
+    ledger = Ledger(shared, record.view, setup, cache, instance_ids)
+    watch = _Watch(shared, record, survey, ledger)
+    try:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(watch.cancel_on_change, tasks.cancel_scope)
+            yield ledger
+            tasks.cancel_scope.cancel()
+    finally:
+        with anyio.move_on_after(_LAST_LOOK, shield=True):
+            await watch.look()
+        if watch.change:
+            cache.forget(ledger.unverified)
+            shared.sessions.save_footing(session, replace(footing, warned=True))
+            raise Outdated(watch.change)
+
+
+class _Watch:
+    def __init__(self, shared: Shared, record: Record, survey: Survey, ledger: Ledger) -> None:
+        self._shared, self._record, self._survey, self._ledger = shared, record, survey, ledger
+        self.change: str | None = None
+        self._retired = False
+
+    async def cancel_on_change(self, scope: anyio.CancelScope) -> None:
+        gap = _LOOK_GAP
+        while not self.change:
+            await anyio.sleep(gap)
+            start = time.monotonic()
+            await self.look()
+            gap = max(_LOOK_GAP, (time.monotonic() - start) / _LOOK_COST_SHARE)
+        scope.cancel()
+
+    async def look(self) -> None:
+        ledger, ended = self._ledger, len(self._ledger.unverified)
+        if self.change or not ended:
+            return
+        changed = await ledger.cache.changed_files()
+        changed += await changed_files(self._shared.database, self._survey.instances)
+        self.change = self._survey.first_input(changed)
+        if self.change:
+            return
+        del ledger.unverified[:ended]
+        if changed and not self._retired:
+            self._retired = True
+            ledger.cache.retire()
+            self._record.notice(f"{changed[0]} has changed, so later sessions will reuse no runs.")
