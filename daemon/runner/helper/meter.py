@@ -10,7 +10,9 @@ from .tree import Tree
 
 _THOROUGH_SECONDS = 2.0
 _NEGLIGIBLE_SHARE = 0.02
-_LEAST_KILOBYTES = 4096  # every run inherits a higher peak than this
+# A run inherits its helper's peak, which creeps up with use. Were that reported, small targets
+# would seem to differ in memory by when they were run.
+_LEAST_KILOBYTES = 9 * 1024
 
 
 class Meter:
@@ -18,7 +20,7 @@ class Meter:
         self.threads = 1
         self._tree, self._loaded = tree, loaded
         self._cpu = 0.0
-        self._kilobytes = 0
+        self._kilobytes = _LEAST_KILOBYTES
         self._clocks: dict[int, float | None] | None = None
         self._last_seen: dict[int, float] = {}
         self._departed_cpu = 0.0
@@ -68,7 +70,7 @@ class Meter:
             self._kilobytes = max(self._kilobytes, proc.kilobytes(status, b"VmHWM"))
             self._loaded.inspect(pid, status)
         total = sum(private.values())
-        if total + files > max(self._kilobytes * (1 + _NEGLIGIBLE_SHARE), _LEAST_KILOBYTES):
+        if total + files > self._kilobytes * (1 + _NEGLIGIBLE_SHARE):
             # Twice, since a process that ends between two readings leaves its share to the others.
             for _ in range(2):
                 if total + files > self._kilobytes:

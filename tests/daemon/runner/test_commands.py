@@ -112,6 +112,10 @@ async def test_memory_is_the_targets_own(execute):
     assert (await execute(job("true", stdin="x" * 10**7))).memory < 10
 
 
+async def test_tiny_targets_tie_on_memory_however_long_the_helper_has_served(execute):
+    assert len({(await execute(shell(f"seq {100 * n}"))).memory for n in range(30)}) == 1
+
+
 @pytest.mark.parametrize("script", ["$0 | cat", "($0 &) | cat"])
 async def test_cpu_of_children_and_orphans_counts(execute, tmp_path, script):
     (tmp_path / "burn.py").write_text(BURN)
