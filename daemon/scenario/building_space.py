@@ -5,9 +5,11 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from paretune.daemon.scenario.document import Document
+from paretune.daemon.scenario.document import Document, suggestion
 from paretune.daemon.scenario.model import SearchOptions
+from paretune.daemon.scenario.results import quoted
 from paretune.daemon.scenario.sections import SearchKeys, SpaceKeys
+from paretune.daemon.search.tuning import STRATEGIES
 from paretune.daemon.space import (
     Space,
     SpaceSpec,
@@ -56,6 +58,10 @@ def build_search(document: Document, table: Mapping[str, Any], spec: SpaceSpec) 
     values = {key: value for key, value in asdict(keys).items() if value is not None}
     if keys.strategy:
         values["strategy"] = keys.strategy.lower()
+        if values["strategy"] not in STRATEGIES:
+            hint = suggestion(keys.strategy, STRATEGIES)
+            cause = f"unknown strategy {quoted(keys.strategy)}; {hint}"
+            raise document.error(cause, "search", "strategy")
     if isinstance(keys.initial, str):
         path = document.existing(keys.initial, "search", "initial")
         values["initial"] = tuple(read_configurations(path, Space(spec)))

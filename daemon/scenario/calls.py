@@ -1,5 +1,6 @@
 """How a target is called for a configuration, an instance and a seed."""
 
+import json
 import os
 import shlex
 import zlib
@@ -32,11 +33,17 @@ def function_line(python: str, function: str, call: tuple[object, ...]) -> list[
     """A command that makes one call of a function target."""
     place, _, name = function.rpartition(":")
     if place.endswith(".py"):
-        load = f"sys.path.insert(0, {os.path.dirname(place)!r}); module = runpy.run_path({place!r})"
-        imports = "runpy, sys"
+        search = f"sys.path.insert(0, {_literal(os.path.dirname(place))})"
+        load = f"import runpy, sys; {search}; module = runpy.run_path({_literal(place)})"
     else:
-        load, imports = f"module = vars(importlib.import_module({place!r}))", "importlib"
-    return [python, "-c", f"import {imports}; {load}; print(module[{name!r}]{call!r})"]
+        load = f"import importlib; module = vars(importlib.import_module({_literal(place)}))"
+    arguments = ", ".join(map(_literal, call))
+    return [python, "-c", f"{load}; print(module[{_literal(name)}]({arguments}))"]
+
+
+def _literal(value: object) -> str:
+    """Python source in double quotes, which need no escape within a shell's single ones."""
+    return json.dumps(value, ensure_ascii=False)
 
 
 class Calls:

@@ -34,8 +34,10 @@ def require_files(entries: Sequence[Entry], must_exist: bool | None, hint: str =
             for e in entries
         )
     if missing and must_exist:
-        instance, file, line, _ = missing[0]
-        more = f", nor do {len(missing) - 1} more" if missing[1:] else ""
+        # One that is named like a file is the likeliest slip.
+        named = (entry for entry in missing if INSTANCE_FILE.search(entry.instance.name))
+        instance, file, line, _ = next(named, missing[0])
+        more = f" ({len(missing)} are missing in all)" if missing[1:] else ""
         hint = hint if len(missing) == len(entries) else ""
         raise InputError(f"the instance {instance.name!r} does not exist{more}{hint}", file, line)
 

@@ -39,6 +39,7 @@ class Judge:
         self._reader = OutputReader(target, objectives)
         self.costs = cost_names(target, objectives) if self._wrapper else ()
         self.qualities = sorted(o.name for o in objectives if o.name not in MEASURED)
+        self.geometric = [o for o in objectives if o.name in self.qualities and not o.admits(-1)]
         timed = target.simulated and any(o.name == "runtime" for o in objectives)
         self.needed = self.qualities + ["runtime"] * timed
         self._good_codes = {*target.success_codes, *target.answer_codes}
@@ -65,6 +66,11 @@ class Judge:
             or self._incomplete(report, metrics, miscount)
             or (RunStatus.SUCCESS, "")
         )
+        misfit = self._misfit(metrics) if status is RunStatus.SUCCESS else ""
+        if misfit:
+            status, cause = RunStatus.CRASHED, misfit
+        # No configuration is to blame for a module that cannot be imported.
+        unusable = target.function is not None and run.ending is Ending.NOT_STARTED
         if self._wrapper and report.claim == "timeout":  # some report 0, and some their penalty
             runtime = min(runtime, max(told, run.cpu)) or told
         if status is RunStatus.CAPPED:
@@ -86,8 +92,15 @@ class Judge:
             stdout=run.stdout[-TAIL:],
             stderr=run.stderr[-TAIL:],
             loaded=run.loaded,
-            abort=report.claim == "abort",
+            abort=report.claim == "abort" or bool(misfit) or unusable,
         )
+
+    def _misfit(self, metrics: dict[str, float]) -> str:
+        """Why the scenario's statistics do not suit what the target reports, if so."""
+        for objective in self.geometric:
+            if not objective.admits(value := metrics[objective.name]):
+                return f"its {objective.name} is {value:g}, and negative values have no geomean"
+        return ""
 
     def _name_costs(self, report: Report) -> str:
         """Give a wrapper's costs their names, or say why that cannot be done."""

@@ -44,6 +44,10 @@ class Objective(msgspec.Struct, frozen=True):
         kind, number = parse_statistic(self.statistic)
         return number if kind == "par" else 1
 
+    def admits(self, value: float) -> bool:
+        """Whether the statistic is defined for it. A geomean takes rounding errors for zero."""
+        return self.statistic != "geomean" or value >= -_GEOMEAN_FLOOR
+
     def summarise(self, costs: Floats) -> Floats:
         """The statistic of per-run costs, along the last axis."""
         kind, number = parse_statistic(self.statistic)

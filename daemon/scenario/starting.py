@@ -12,13 +12,14 @@ from paretune.daemon.scenario.document import BUNDLED, BUNDLED_PREFIX, suggestio
 from paretune.daemon.scenario.instance_lists import absolute, read_source, some
 from paretune.daemon.scenario.instances import require_files
 from paretune.daemon.scenario.results import finite, quoted
-from paretune.daemon.scenario.template import RUN_PLACEHOLDERS
+from paretune.daemon.scenario.template import RUN_PLACEHOLDERS, number_text
 from paretune.daemon.scenario.toml_text import seen_from, toml_lines, toml_value
 from paretune.daemon.space import read_space
 
 _OPTION = re.compile(r"(--?)([A-Za-z][\w.-]*)=(true|false|-?\d{1,9}(?:\.\d{1,9})?)")
 _SEED_OPTION = re.compile(r"(--?[\w-]*seed=)\d+", re.IGNORECASE)
 _FEW_INSTANCES = 10
+_CUTOFF = 60
 _OBJECTIVES = {"runtime": {"statistic": "par10"}, "memory": {"statistic": "mean"}}
 
 
@@ -30,6 +31,7 @@ def starter(
     space: str | None,
     cwd: Path,
     destination: Path,
+    cutoff: float | None = None,
 ) -> tuple[str, list[str]]:
     """A scenario that works when saved as `destination`, and what its user should still do."""
     if bool(command) == bool(solver):
@@ -44,7 +46,7 @@ def starter(
         draft.use_solver(solver)
     else:
         draft.use_command(command)
-    return draft.text(), draft.todo
+    return draft.text(cutoff), draft.todo
 
 
 def _noted(line: str, comment: str) -> str:
@@ -178,11 +180,14 @@ class _Draft:
             self.todo.append(f"The ranges of {names} in [parameters] are guesses: correct them.")
         return words
 
-    def text(self) -> str:
+    def text(self, cutoff: float | None) -> str:
         count = len(set(self._names))
         if count < _FEW_INSTANCES:
             self.todo.append(f"Add instances: what is best on {count} may not be best on others.")
-        self.todo.append("Set cutoff to a few times what the default needs, and the budget.")
+        if cutoff is None:
+            cutoff = _CUTOFF
+            self.todo.append(f"Set cutoff, now {cutoff} s, to a few times what the default needs.")
+        self._target.append(_noted(f"cutoff = {number_text(cutoff)}", "CPU seconds for one run"))
         parameters = [
             "[parameters]",
             '# mode = { values = ["fast", "safe"], default = "safe" }',
@@ -192,10 +197,13 @@ class _Draft:
         split = [_noted("test = 0.3", "this share is set aside for the final test")]
         sections = [
             ["# Try it with `paretune check`, then tune with `paretune run`.", *self.top],
-            ["[target]", *self._target, _noted("cutoff = 60", "CPU seconds for one run")],
+            ["[target]", *self._target],
             parameters if self._parameters else [],
             ["[instances]", f"train = {toml_value(self._train)}", *(split if count > 1 else [])],
             ["[objectives]", *toml_lines(self._objectives)],
-            ["[budget]", _noted('target_time = "1h"', "CPU time for all training runs")],
+            [
+                "[budget]",
+                _noted('target_time = "1h"', "CPU time for all training runs"),
+            ],
         ]
         return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"

@@ -152,8 +152,10 @@ class Driver:
             retry_delay=0.0,
         )
         patterns = {o.name: o.pattern for o in self._scenario.objectives if o.pattern}
-        parts = (_READING_RULES, relevant, patterns, self._judge.needed, self._judge.costs)
-        return msgspec.json.encode(parts, order="sorted")
+        judge = self._judge
+        geometric = sorted(objective.name for objective in judge.geometric)
+        parts = (_READING_RULES, relevant, patterns, judge.needed, judge.costs, geometric)
+        return msgspec.json.encode(msgspec.to_builtins(parts, str_keys=True), order="sorted")
 
     def words(self) -> list[str]:
         """The fixed words of the command and the checker, which may name files that they need."""

@@ -45,8 +45,8 @@ def test_a_missing_test_file_is_refused_by_line(project, files):
 
 
 def test_names_that_look_like_files(project):
-    with pytest.raises(InputError, match="must_exist = false"):
-        load(project, 'train = ["x.mps"]')
+    with pytest.raises(InputError, match=r"'x\.mps' does not exist.*must_exist = false"):
+        load(project, 'train = ["plain"]\ntest = ["x.mps"]')
     assert names(load(project, 'train = ["x.mps"]\nmust_exist = false').train) == ["x.mps"]
 
 

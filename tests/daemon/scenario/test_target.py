@@ -64,6 +64,7 @@ async def test_a_function_and_the_line_that_repeats_it(project):
     driver.context(sys.executable, {})
     line = driver.command_line(space.default, scenario.train[0], 7, 10)
     assert "'gap': 21" in subprocess.check_output(line, shell=True, text=True, cwd="/")
+    assert line.count("""'"'"'""") == 1  # only the instance's own apostrophe is escaped
 
 
 @pytest.mark.parametrize(
@@ -93,6 +94,13 @@ async def test_the_last_object_counts_and_measures_are_our_own(project):
     stdout = '{"gap": 9}\r\n{"gap": 2, "runtime": 0, "nodes": 4, "odd": NaN}\r\n{1, 2}\nbye'
     result = await project.run(project.load(PLAIN, GAP), execute=Measured(stdout=stdout))
     assert result.metrics == {"gap": 2, "nodes": 4, "runtime": 1, "wall_time": 1, "memory": 5}
+
+
+@pytest.mark.parametrize(("gap", "refused"), [(-2, True), (-1e-12, False), (0, False)])
+async def test_a_geomean_of_negative_values_ends_the_session(project, gap, refused):
+    scenario = project.load(PLAIN, '[objectives]\ngap = "geomean"')
+    result = await project.run(scenario, execute=Measured(stdout=json.dumps({"gap": gap})))
+    assert result.abort == ("no geomean" in result.cause) == refused
 
 
 async def test_patterns_and_answers(project):
@@ -203,9 +211,11 @@ async def test_identity_holds_what_changes_a_result_and_no_more(project):
     assert plain == identity(PLAIN, '[objectives]\nmemory = "q90"\n[budget]\nruns = 5')
     assert identity(TOLD + "simulated = true") == identity(TOLD + "simulated = true", cutoff=5)
     changes = ["memory_limit = 9", "cores = 2", "success_codes = [1]", 'checker = ["true"]']
+    changes += ['answer_codes = { 0 = "SAT" }', 'answer_codes = { 0 = "UNSAT" }']
     others = [identity(PLAIN + change) for change in changes]
     others += [plain, identity(TOLD), identity(TOLD, cutoff=5), identity(PLAIN, GAP)]
     others.append(identity(PLAIN, "[objectives]\ngap = { pattern = 'x' }"))
+    others.append(identity(PLAIN, GAP.replace("mean", "geomean")))
     assert len(set(others)) == len(others)
 
 
