@@ -105,6 +105,7 @@ class InitScenario(Request[ScenarioText], kw_only=True):
     solver: str | None = None
     instances: str
     space: str | None = None
+    cutoff: Annotated[float, Meta(gt=0)] | None = None
     destination: str = "scenario.toml"
     caller: Caller | None = None
 

@@ -82,6 +82,7 @@ class ScenarioDesk:
             solver=request.solver,
             instances=request.instances,
             space=request.space,
+            cutoff=request.cutoff,
             cwd=_folder(request.caller),
             destination=Path(request.destination),
         )

@@ -2,15 +2,19 @@
 
 import shlex
 from pathlib import Path
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from paretune.protocol import Client, current_caller
 from paretune.protocol.methods import CheckScenario, ConvertScenario, InitScenario, ListScenarios
-from paretune.tui.cli.arguments import objective_option, scenario_argument
-from paretune.tui.cli.output import Failed, json_option, show
+from paretune.protocol.scenarios import ScenarioText
+from paretune.tui.cli.arguments import objective_option, scenario_argument, seconds
+from paretune.tui.cli.output import Failed, json_option, say, show
+from paretune.tui.cli.tuning import run_options, tune
 from paretune.tui.views.runs import check_report
-from paretune.tui.views.text import Lines, bold, inert, paragraphs, wrap
+from paretune.tui.views.text import Lines, bold, inert, notes, paragraphs, screen_width, wrap
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _force_option = click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
@@ -66,40 +70,59 @@ def check_command(scenario: str, no_run: bool, objectives: tuple[str, ...]) -> i
     help="A bundled solver and its parameters, in place of COMMAND.",
 )
 @click.option("--space", type=click.Path(dir_okay=False), help="A parameter space file.")
+@click.option("--cutoff", type=seconds, metavar="TIME", help="CPU time for one run. Default: 60s.")
 @click.option(
     "-o", "--output", type=_FILE, default="scenario.toml", show_default=True, help="Where to write."
 )
 @_force_option
+@click.option("--run", is_flag=True, help="Then tune it, with the options below.")
+@run_options
 @json_option
 def init_command(
     command: tuple[str, ...],
     instances: str,
     solver: str | None,
     space: str | None,
+    cutoff: float | None,
     output: Path,
     force: bool,
-) -> None:
+    run: bool,
+    **options: Any,
+) -> int:
     """Write a scenario for a solver and its instances.
 
     COMMAND is how you call the solver. It may hold {instance}, {params}, {seed} and {cutoff}.
 
     \b
     Examples:
-      paretune init --solver highs --instances models/
+      paretune init --solver highs --instances models/ --run --budget 2h
       paretune init --instances cnf/ --space cadical.pcs -- cadical -q
       paretune init --instances cnf/ -- ./solve --seed={seed} {params} {instance}
     """
     if bool(command) == bool(solver):
         raise click.UsageError("Give either --solver or, after --, the solver's command.")
+    if run and not (solver or space):
+        raise click.UsageError("--run needs parameters to tune: give --solver or --space.")
+    context = click.get_current_context()
+    for option in context.command.params:
+        given = context.get_parameter_source(option.name or "") is not ParameterSource.DEFAULT
+        if option.name in options and given and not run:
+            raise click.UsageError(f"{option.opts[0]} needs --run.")
     request = InitScenario(
         command=list(command),
         solver=solver,
         instances=instances,
         space=space,
+        cutoff=cutoff,
         destination=str(output.absolute()),
         caller=current_caller(),
     )
-    _write_scenario(request, output, force)
+    written = _write_scenario(request, output, force)
+    if not run:
+        _show_written(written, output)
+        return 0
+    say(f"Wrote {inert(output)}.", *notes(written.todo, screen_width()))
+    return tune(scenario=request.destination, **options)
 
 
 @click.command("convert")
@@ -127,13 +150,17 @@ def convert_command(
         destination=str(output.absolute()),
         caller=current_caller(),
     )
-    _write_scenario(request, output, force)
+    _show_written(_write_scenario(request, output, force), output)
 
 
-def _write_scenario(request: InitScenario | ConvertScenario, path: Path, force: bool) -> None:
+def _write_scenario(
+    request: InitScenario | ConvertScenario, path: Path, force: bool
+) -> ScenarioText:
     with Client.connect() as client:
         written = client.call(request)
     try:
+        if path.is_file() and path.read_bytes() == written.text.encode():
+            return written  # so that the same command can be given again
         with path.open("w" if force else "x", encoding="utf-8") as file:
             file.write(written.text)
     except FileExistsError:
@@ -141,7 +168,10 @@ def _write_scenario(request: InitScenario | ConvertScenario, path: Path, force: 
         raise Failed("bad_input", message, status=2) from None
     except OSError as error:
         raise Failed("bad_input", f"cannot write {path}: {error.strerror}", status=2) from None
+    return written
 
+
+def _show_written(written: ScenarioText, path: Path) -> None:
     def view(width: int) -> Lines:
         todo = [line for item in written.todo for line in wrap(item, width, "  - ")]
         return paragraphs(
@@ -150,4 +180,4 @@ def _write_scenario(request: InitScenario | ConvertScenario, path: Path, force: 
             [f"Try it with: paretune check {inert(shlex.quote(str(path)))}"],
         )
 
-    show({"path": request.destination, "text": written.text, "todo": written.todo}, view)
+    show({"path": str(path.absolute()), "text": written.text, "todo": written.todo}, view)

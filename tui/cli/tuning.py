@@ -1,5 +1,6 @@
 """Commands that set a session going and follow it to its end."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -24,38 +25,41 @@ _RUNS = click.IntRange(1, 2**62)
 _detach_option = click.option(
     "--detach", is_flag=True, help="Return at once and leave the session to the daemon."
 )
+_RUN_OPTIONS = (
+    click.option("--strategy", metavar="NAME", help="guided (the default), focused or basic."),
+    click.option("--cores", type=CORES, metavar="N", help="Use at most N cores."),
+    click.option(
+        "--seed", type=click.IntRange(0, 2**62 - 1), default=1, metavar="N", help="Default: 1."
+    ),
+    click.option(
+        "--budget", type=seconds, metavar="TIME", help="Target time, as in 90s, 10m or 2h."
+    ),
+    click.option("--wall-time", type=seconds, metavar="TIME", help="Time on the clock."),
+    click.option("--runs", type=_RUNS, metavar="N", help="Number of target runs."),
+    objective_option,
+    click.option("--no-test", is_flag=True, help="Skip the runs on test instances."),
+    _detach_option,
+    click.option(
+        "--foreground",
+        is_flag=True,
+        help="Keep a private daemon inside this command, for batch jobs and CI. "
+        "SIGTERM saves, and the same command carries on.",
+    ),
+)
+
+
+def run_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Gives a command the options that `tune` takes."""
+    for option in reversed(_RUN_OPTIONS):
+        command = option(command)
+    return command
 
 
 @click.command("run")
 @scenario_argument
-@click.option("--strategy", metavar="NAME", help="The search strategy, such as focused or basic.")
-@click.option("--cores", type=CORES, metavar="N", help="Use at most N cores.")
-@click.option(
-    "--seed", type=click.IntRange(0, 2**62 - 1), default=1, metavar="N", help="Default: 1."
-)
-@click.option("--budget", type=seconds, metavar="TIME", help="Target time, as in 90s, 10m or 2h.")
-@click.option("--wall-time", type=seconds, metavar="TIME", help="Time on the clock.")
-@click.option("--runs", type=_RUNS, metavar="N", help="Number of target runs.")
-@objective_option
-@click.option("--no-test", is_flag=True, help="Skip the runs on test instances.")
-@_detach_option
-@click.option(
-    "--foreground",
-    is_flag=True,
-    help="Keep a private daemon inside this command, for batch jobs and CI. "
-    "SIGTERM saves, and the same command carries on.",
-)
+@run_options
 @json_option
-def run_command(
-    budget: float | None,
-    wall_time: float | None,
-    runs: int | None,
-    objectives: tuple[str, ...],
-    no_test: bool,
-    detach: bool,
-    foreground: bool,
-    **options: Any,
-) -> int:
+def run_command(**options: Any) -> int:
     """Tune a scenario and show its Pareto front.
 
     SCENARIO is a file, or a name from `paretune scenarios`. Each of --budget, --wall-time and
@@ -69,6 +73,20 @@ def run_command(
       paretune run scenario.txt --objective memory
       sbatch -c 16 --wrap 'paretune run scenario.toml --foreground'
     """
+    return tune(**options)
+
+
+def tune(
+    budget: float | None,
+    wall_time: float | None,
+    runs: int | None,
+    objectives: tuple[str, ...],
+    no_test: bool,
+    detach: bool,
+    foreground: bool,
+    **options: Any,
+) -> int:
+    """Start a session and follow it. Returns the exit status."""
     if detach and foreground:
         raise click.UsageError("--detach and --foreground exclude each other.")
     request = CreateSession(

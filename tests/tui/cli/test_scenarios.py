@@ -69,3 +69,22 @@ def test_convert_writes_beside_the_original(paretune, tmp_path):
     assert "Wrote old.toml" in paretune("convert", "old.txt", "--objective", "memory").out
     objectives = paretune("check", "old.toml", "--no-run", "--json").json["scenario"]["objectives"]
     assert [objective["name"] for objective in objectives] == ["runtime", "memory"]
+
+
+def test_init_can_go_straight_on_to_tune_a_sat_solver(paretune, tmp_path):
+    (tmp_path / "cnf").mkdir()
+    for number in range(4):
+        (tmp_path / "cnf" / f"{number}.cnf").write_text(f"p cnf {number + 1} 1\n1 0\n")
+    (tmp_path / "space.pcs").write_text(SPACE)
+    (tmp_path / "solver.sh").write_text("exit 10")
+    init = ("init", "--json", "--instances", "cnf", "--cutoff", "2m")
+    space, command = ("--space", "space.pcs"), ("--", "sh", "solver.sh")
+
+    assert "needs --run" in paretune(*init, *space, "--runs", 8, *command).json["error"]["message"]
+    assert "--space" in paretune(*init, "--run", *command).json["error"]["message"]
+    assert not (tmp_path / "scenario.toml").exists()
+    for _ in range(2):  # the file that it wrote does not stand in its way
+        ran = paretune(*init, *space, "--run", "--runs", 8, *command)
+        assert (ran.status, ran.json["state"], ran.json["spent"]["failed"]) == (0, "finished", 0)
+        assert ran.json["front"][0]["test_costs"]
+    assert tomllib.loads((tmp_path / "scenario.toml").read_text())["target"]["cutoff"] == 120
