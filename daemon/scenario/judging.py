@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from paretune.daemon.runner.jobs import Ending, Measurement
 from paretune.daemon.scenario.model import Target
-from paretune.daemon.scenario.objectives import MEASURED, Objective
+from paretune.daemon.scenario.objectives import LARGEST_VALUE, MEASURED, Objective
 from paretune.daemon.scenario.outputs import OutputReader
 from paretune.daemon.scenario.results import Report, RunResult, finite, printable, quoted
 from paretune.daemon.scenario.wrappers import COSTS, WRAPPERS
@@ -118,7 +118,7 @@ class Judge:
 
     def _reported(self, report: Report, name: str) -> bool:
         value = finite(report.values.get(name))
-        return name in self._trusted and value is not None and value >= 0
+        return name in self._trusted and value is not None and 0 <= value <= LARGEST_VALUE
 
     def _metrics(self, run: Measurement, report: Report) -> dict[str, float]:
         metrics = {"runtime": run.cpu, "wall_time": run.wall, "memory": run.memory}
@@ -127,7 +127,7 @@ class Judge:
                 wanted = self._reported(report, name)
             else:
                 wanted = name in self.qualities or (len(metrics) < _MOST_METRICS and len(name) < 64)
-            if wanted and (number := finite(value)) is not None:
+            if wanted and (number := finite(value)) is not None and abs(number) <= LARGEST_VALUE:
                 metrics[printable(name)] = number
         return metrics
 

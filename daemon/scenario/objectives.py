@@ -11,6 +11,7 @@ Floats = NDArray[np.float64]
 
 TIMES = ("runtime", "wall_time")
 MEASURED = (*TIMES, "memory")
+LARGEST_VALUE = 1e100  # beyond lie stand-ins for infinity, whose sums and squares overflow
 _STATISTIC = re.compile(r"(mean|median|geomean)|(q)(100|\d\d?)|(par)([1-9]\d{0,5})")
 _GEOMEAN_FLOOR = 1e-6  # one zero would otherwise decide the whole mean
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from paretune.daemon.scenario.model import Answer
+from paretune.daemon.scenario.objectives import LARGEST_VALUE
 
 Duration = float | str
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
@@ -89,7 +90,7 @@ class ObjectiveKeys(Struct, kw_only=True):
     statistic: str | None = None
     maximize: bool = False
     pattern: Text | None = None
-    failure: Annotated[float, Meta(ge=-1e300, le=1e300)] | None = None
+    failure: Annotated[float, Meta(ge=-LARGEST_VALUE, le=LARGEST_VALUE)] | None = None
 
 
 class BudgetKeys(Struct, kw_only=True):

@@ -26,7 +26,9 @@ _detach_option = click.option(
     "--detach", is_flag=True, help="Return at once and leave the session to the daemon."
 )
 _RUN_OPTIONS = (
-    click.option("--strategy", metavar="NAME", help="guided (the default), focused or basic."),
+    click.option(
+        "--strategy", type=str.lower, metavar="NAME", help="guided (the default), focused or basic."
+    ),
     click.option("--cores", type=CORES, metavar="N", help="Use at most N cores."),
     click.option(
         "--seed", type=click.IntRange(0, 2**62 - 1), default=1, metavar="N", help="Default: 1."

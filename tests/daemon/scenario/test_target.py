@@ -74,6 +74,7 @@ async def test_a_function_and_the_line_that_repeats_it(project):
         ('{"gap": NaN}', "gap is nan"),
         ('{"gap": -Infinity}', "gap is -inf"),
         ('{"gap": 1e999}', "gap is inf"),
+        ('{"gap": -1.7e308}', "not a usable"),
         ('{"gap": "small"}', "gap is 'small'"),
         ('{"gap": null}', "gap is None"),
         ('{"other": 1}', "no gap"),
