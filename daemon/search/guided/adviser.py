@@ -1,6 +1,6 @@
 """When to consult the model, and with what."""
 
-from math import ceil, sqrt
+from math import ceil, exp, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from paretune.daemon.search.guided.history import History
 from paretune.daemon.search.guided.settings import Settings
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config
+from paretune.protocol.runs import RunStatus
 
 _THINKING_SHARE = 0.12  # of target time
 _THINKING_RANGE = 0.002, 0.012  # seconds for each run
@@ -35,7 +36,7 @@ class Adviser:
         self.history = History(evaluator.problem, evaluator.evidence, settings.window)
         self.latest: Advice | None = None
         self.runs = 0
-        self._due = 3
+        self._due, self._stride = 3, float(min(10, settings.exchanges))
         self.history.admit(case.instance for case in cases[: self.pool])
 
     @property
@@ -57,6 +58,14 @@ class Adviser:
     def is_due(self) -> bool:
         return self.runs >= self._due and self._evaluator.evidence.has_success
 
+    def note(self, status: RunStatus) -> None:
+        """Moves grow shorter while many runs are cut off, and longer while few are."""
+        self.runs += 1
+        slow = status in (RunStatus.CAPPED, RunStatus.TIMEOUT)
+        longest = min(len(self._evaluator.problem.space.parameters), self._settings.exchanges)
+        self._stride *= exp(0.1 * (self._settings.capped - slow))
+        self._stride = min(max(self._stride, 5), longest)
+
     async def consult(self, optimism: float, count: int | None = None) -> Advice | None:
         """None while no run has succeeded that a model could start from."""
         evaluator, history = self._evaluator, self.history
@@ -72,7 +81,15 @@ class Adviser:
         seed, instances = (self._seed, self.runs), list(history.instances)
         earliness = self.earliness if optimism else 0.0
         briefing = Briefing(
-            evaluator.problem, self._settings, seen, beliefs, seed, count, optimism, earliness
+            evaluator.problem,
+            self._settings,
+            seen,
+            beliefs,
+            seed,
+            count,
+            optimism,
+            earliness,
+            self._stride,
         )
         plan = await evaluator.think(make_plan, briefing)
         history.forget(configs, plan.worth)

@@ -37,6 +37,7 @@ class Briefing(NamedTuple):
     count: int  # of challengers wanted
     optimism: float  # at 0, the challengers are the model's own optima
     earliness: float
+    exchanges: float  # about the most that a move should make
 
 
 class Plan(NamedTuple):

@@ -1,7 +1,7 @@
 """Which configuration runs next, on which cases, and under which caps."""
 
 from collections.abc import Iterator
-from itertools import chain, count, islice
+from itertools import chain, count, islice, pairwise
 from math import inf
 from random import Random
 from typing import NamedTuple
@@ -45,6 +45,14 @@ class Challenges:
     def openers(self) -> Iterator[Challenge]:
         for config in self._problem.initial_configs():
             yield Challenge(config, [(self._cases[0], None)])
+        # The final needs these runs anyway, and now they also show the model what is good.
+        default, share = self._problem.space.default, 0.0
+        for last, case in pairwise(self._cases[: self._settings.first_pool]):
+            if run := self._evidence.of(default).get(last):
+                share += self._evaluator.share_of_budget(run.runtime, 1)
+            if share > self._settings.opening:
+                return
+            yield Challenge(default, [(case, None)])
 
     def next(self) -> Challenge | None:
         """None if all that is left to run is under way."""

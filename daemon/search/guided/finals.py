@@ -35,8 +35,10 @@ class Finals:
         """As many as `share` of the budget can tell apart. Few and sure beats many and vague."""
         seconds = sum(advice.seconds[config] for config in advice.archive) / len(advice.archive)
         price = self._evaluator.share_of_budget(seconds, 1)
-        runs = min(share / price, 1e9) if price else 1e9
-        count = max(self._settings.finalists * sqrt(runs), runs / len(self._cases) - 1, 2)
+        runs = min(max(share, 0) / price, 1e9) if price else 1e9
+        objectives = len(self._problem.objectives)
+        count = max(objectives * self._settings.finalists * sqrt(runs), objectives)
+        count = max(count, runs / len(self._cases) - 1)
         return advice.archive[: min(round(count), max(self._problem.options.front_size, 3))]
 
     async def heat(self, advice: Advice, share: float) -> None:

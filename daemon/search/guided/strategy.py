@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import anyio
 import msgspec
+from anyio.abc import TaskGroup
 
 from paretune.daemon.search.evaluator import BudgetSpent, Evaluator
 from paretune.daemon.search.guided.adviser import Adviser
@@ -52,15 +53,17 @@ class Guided:
         async with anyio.create_task_group() as group:
             while True:
                 await self._await_slot()
+                if opener := next(openers, None):
+                    self._launch(group, opener)
+                    continue
                 for chore in self._due_chores():
                     # With one slot, nothing may depend on how long thinking takes.
                     if self._evaluator.slots > 1 and self._adviser.latest:
                         group.start_soon(self._do, chore)
                     else:
                         await self._do(chore)
-                if challenge := next(openers, None) or challenges.next():
-                    self._book(challenge)
-                    group.start_soon(self._race, challenge)
+                if challenge := challenges.next():
+                    self._launch(group, challenge)
                     reopened = False
                 elif self._flights or self._chores:
                     await self._await_landing()
@@ -147,12 +150,12 @@ class Guided:
             async with anyio.create_task_group() as group:
                 for config, index in optima.items():
                     challenge = self._challenges.under_caps(config, cases, advice, index, slack=4)
-                    self._book(challenge)
-                    group.start_soon(self._race, challenge)
+                    self._launch(group, challenge)
         except* BudgetSpent:
             pass
 
-    def _book(self, challenge: Challenge) -> None:
+    def _launch(self, group: TaskGroup, challenge: Challenge) -> None:
+        group.start_soon(self._race, challenge)
         self._flights += 1
         self._adviser.history.add(challenge.config)
         self._adviser.history.admit(case.instance for case, _ in challenge.runs)
@@ -162,7 +165,7 @@ class Guided:
         config, runs = challenge
         for case, cap in runs:
             outcome = await self._evaluator.run(config, case, cap)
-            self._adviser.runs += 1
+            self._adviser.note(outcome.status)
             if outcome.status is not RunStatus.SUCCESS:
                 break
         self._challenges.booked.difference_update((config, case) for case, _ in runs)

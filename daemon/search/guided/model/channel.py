@@ -25,16 +25,24 @@ class Channel:
         self.process, self._objective, self._cutoff = process, objective, problem.cutoff
         self._seen = process.layout.instance_runs > 0
         self.target = self._target(problem.train_count)
-        self.affinity = process.loadings @ self.target  # how much each row tells of the effect
         scaled = features * process.scales
         kernel = scaled @ process.features.T + process.interactions_with(scaled)
-        self.effects = kernel @ (self.affinity * process.weights)
+        self.effects = kernel @ self.aimed(process.weights)
+        peculiar = process.loadings[:, 1:] @ self.target[1:] * process.weights
+        self.offset = -process.kernel.mean(axis=0) @ (peculiar - peculiar.mean())
+        self.effects += self.offset
         self.effects += process.harm * scaled @ process.embedding.departure
         residuals = process.beliefs.residual * process.loadings[:, 0] * process.weights
         self.effects[process.layout.configs] += residuals
         self._grid = np.linspace(self.effects.min() - 2, self.effects.max() + 1, _GRID)
         self._losses = self._tabulate()
         self._slopes = np.gradient(self._losses, self._grid)
+
+    def aimed(self, weights: Floats) -> Floats:
+        """The rows' weights as they bear on the effect."""
+        loadings = self.process.loadings
+        peculiar = weights * (loadings[:, 1:] @ self.target[1:])
+        return np.asarray(weights * loadings[:, 0] + peculiar - peculiar.mean(-1, keepdims=True))
 
     def loss(self, effects: Floats) -> Floats:
         beyond = effects - np.clip(effects, self._grid[0], self._grid[-1])

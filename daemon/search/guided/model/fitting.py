@@ -21,8 +21,12 @@ def fit(briefing: Briefing, embedding: Embedding) -> tuple[list[Channel], dict[i
     for index, (costs, censored) in enumerate(_targets(briefing)):
         known = ~np.isnan(costs)
         layout = Layout(seen.config[known], seen.instance[known], seen.instance_count)
-        prior = usual * _kin_relevance(beliefs, index) ** settings.kinship
-        steps = 1 if index in beliefs else 2 + min(len(layout.configs) // 20, 6)
+        prior = Beliefs(
+            usual * _kin_relevance(beliefs, index) ** settings.kinship,
+            reach=settings.reach,
+            drift=settings.drift,
+        )
+        steps = settings.steps if index in beliefs else 2 + min(len(layout.configs) // 20, 6)
         for _ in range(steps):
             process = Process(
                 embedding,
@@ -30,8 +34,9 @@ def fit(briefing: Briefing, embedding: Embedding) -> tuple[list[Channel], dict[i
                 layout,
                 costs[known],
                 censored[known],
-                beliefs.get(index) or Beliefs(usual),
+                beliefs.get(index) or prior,
                 settings.harm,
+                is_time=index == timed_objective(problem),
             )
             beliefs[index] = improved(process, prior, settings.sparsity)
         objective = problem.objectives[index] if index < len(problem.objectives) else None

@@ -4,7 +4,7 @@ import numpy as np
 
 from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.model.beliefs import Beliefs
-from paretune.daemon.search.guided.model.process import Process
+from paretune.daemon.search.guided.model.process import Process, centred
 from paretune.daemon.search.guided.model.warp import Warp, rivals
 
 # Standard deviations of the log-normal priors, whose medians are the defaults of Beliefs.
@@ -19,14 +19,16 @@ _WIDTHS = {
 _LEAST_VARIANCE = 1e-5
 
 
-def improved(process: Process, usual_relevance: Floats, width: float) -> Beliefs:
+def improved(process: Process, usual: Beliefs, width: float) -> Beliefs:
     """One damped scoring step on the marginal likelihood; `width` is the relevances' prior's."""
     old, weights, precision = process.beliefs, process.weights, process.precision
     surprise = np.outer(weights, weights) - precision  # twice the gradient by the covariance
-    coupled = surprise * process.coupling
+    coupled = surprise * process.common + centred(surprise * process.peculiar)
     bent = coupled * process.interactions
-    loaded = (process.loadings * ((surprise * process.kernel) @ process.loadings)).sum(axis=0)
-    fitted = 1 - precision.diagonal() * (process.run_noise + process.row_noise)
+    loaded = (process.loadings * ((surprise * process.centred_kernel) @ process.loadings)).sum(
+        axis=0
+    )
+    fitted = 1 - precision.diagonal() * (process.run_noise + process.row_noise + process.vagueness)
     freedom = max(fitted.sum(), 1.0)
 
     def noise_term(noise: Floats) -> tuple[float, float]:
@@ -36,12 +38,11 @@ def improved(process: Process, usual_relevance: Floats, width: float) -> Beliefs
     terms = {
         "noise": noise_term(process.run_noise),
         "residual": noise_term(process.row_noise),
-        "interaction": (bent.sum(), freedom / 2),
-        "reach": (-np.vdot(bent, process.exponents), freedom),
-        "drift": (loaded[1], freedom / 4),
-        "taste": (loaded[2:].sum(), freedom / 3),
+        "interaction": (bent.sum(), freedom / 4),
+        "reach": (-np.vdot(bent, process.exponents), freedom / 2),
+        "drift": (loaded[1], freedom / 8),
+        "taste": (loaded[2:].sum(), freedom / 6),
     }
-    usual = Beliefs(usual_relevance)
     new = {
         name: float(_step(getattr(old, name), *term, getattr(usual, name), _WIDTHS[name]))
         for name, term in terms.items()
@@ -49,26 +50,26 @@ def improved(process: Process, usual_relevance: Floats, width: float) -> Beliefs
 
     layout = process.layout
     hardness = layout.shares @ process.hardness
-    by_row = (coupled * process.kernel).sum(axis=1)
+    by_row = (surprise * process.signal).sum(axis=1)
     by_row += surprise.diagonal() * (process.run_noise + process.row_noise)
     gain = old.gain + (hardness @ by_row - 50 * old.gain) / (3 * hardness @ hardness + 50)
 
     seen = layout.instance_runs > 0
     doubt = process.instance_doubt()[seen]
     instances = ((process.effects[seen] ** 2 + doubt).sum() + 1) / (seen.sum() + 1)
-    centred = seen * (process.effects - process.effects[seen].mean())
+    offsets = seen * (process.effects - process.effects[seen].mean())
     repeats = (
         layout.repeats - seen.sum() + process.uncertainty.diagonal()[seen].sum() / old.instances
     )
     scatter = (process.within @ process.within + 5 * old.noise) / (max(repeats, 0) + 5)
 
     return Beliefs(
-        _step(old.relevance, *_relevance_term(process, coupled, bent), usual_relevance, width),
+        _step(old.relevance, *_relevance_term(process, coupled, bent), usual.relevance, width),
         **new,
         gain=float(np.clip(gain, -0.7, 0.7)),
         scatter=max(float(scatter), 100 * _LEAST_VARIANCE),
         instances=float(instances),
-        hardness=tuple(np.clip(centred / np.sqrt(instances + 0.5), -2.5, 2.5).tolist()),
+        hardness=tuple(np.clip(offsets / np.sqrt(instances + 0.5), -2.5, 2.5).tolist()),
         warp=_likeliest_warp(process),
     )
 

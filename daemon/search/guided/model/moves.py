@@ -25,10 +25,10 @@ class Descent:
         self._surfaces, self._preferences = surfaces, preferences
         self._firsts = np.flatnonzero(np.diff(embedding.owner, prepend=-1))
 
-    def run(self, starts: Floats, steps: int, exchanges: int) -> Floats:
+    def run(self, starts: Floats, steps: int, exchanges: Floats) -> Floats:
         """A step makes a share of the exchanges that look good; a refusal halves that share."""
         codes, share = starts.copy(), np.ones((len(starts), 1))
-        state, left = self._survey(codes), np.full((len(starts), 1), exchanges)
+        state, left = self._survey(codes), exchanges[:, None].copy()
         for _ in range(steps):
             wanted, gains = self._best_exchanges(codes, *state[1:])
             luck = np.where(gains > 1e-9, self._rng.random(gains.shape), np.inf)

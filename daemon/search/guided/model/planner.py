@@ -34,6 +34,7 @@ def plan(briefing: Briefing) -> Plan:
     patience = np.ones(briefing.count)
     if timed is not None:
         patience = preferences.hasten(timed, briefing.settings.haste * briefing.earliness)
+        patience *= 1 - 0.7 * briefing.earliness
     parents = np.where(eligible[:, None], preferences.of_observed(), np.inf).argmin(axis=0)
     codes = _breed(briefing, embedding, channels, preferences, seen.codes[parents], rng)
 
@@ -88,8 +89,8 @@ def _breed(
     surfaces = [Surfaces(channel, optimism, rng) for channel in channels]
     descent = Descent(space, embedding, surfaces, preferences, rng)
     if not briefing.optimism:
-        return descent.run(starts, 16, briefing.settings.exchanges)
-    codes = descent.run(starts, 5, briefing.settings.exchanges)
+        return descent.run(starts, 16, np.full(count, briefing.settings.exchanges))
+    codes = descent.run(starts, 5, np.ceil(briefing.exchanges * rng.uniform(0.3, 1, count)))
     # Blind moves, for what the model has wrongly written off.
     luck = rng.random((count, 1))
     odds = np.select([luck < _RESTARTED, luck < _PERTURBED], [1.0, min(2 / width, 0.5)])
@@ -100,6 +101,6 @@ def _worth(channels: list[Channel], count: int) -> Floats:
     """How much of each row's fit is its own doing; newer rows count for more."""
     worth = np.zeros(count)
     for process in (channel.process for channel in channels):
-        noise = process.run_noise + process.row_noise
+        noise = process.run_noise + process.row_noise + process.vagueness
         worth[process.layout.configs] += 1 - process.precision.diagonal() * noise
     return worth * np.linspace(0.3, 1, count)

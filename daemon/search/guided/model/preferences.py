@@ -5,9 +5,10 @@ import numpy as np
 from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.model.channel import Channel
 
-_FAILURE_WEIGHT = 2.0
-_LEAST_WEIGHT = 0.06  # shared among the objectives, so that none is ignored
+_FAILURE_WEIGHT = 3.0
+_LEAST_WEIGHT = 0.12  # shared among the objectives, so that none is ignored
 _BEND = 2.0
+_NARROW = 0.5  # an objective whose logarithm ranges over less is stretched to this
 
 
 class Preferences:
@@ -23,11 +24,11 @@ class Preferences:
         self._ideal = self.losses.min(axis=0)
         corners = self.losses[[0, *self.losses.argmin(axis=0)[:objectives]]]
         ranges = np.maximum(corners.max(axis=0) - self._ideal, 0.5 * self.losses.std(axis=0))
+        ranges = np.minimum(ranges / _NARROW, 1.0)
         ranges[objectives:] = 1.0
         # Stratified, so that even a few preferences cover the front.
         strata = rng.permuted(np.tile(np.arange(count), (objectives, 1)), axis=1).T
         shares = -np.log1p(-(strata + rng.uniform(0.01, 0.99, strata.shape)) / count)
-        shares **= 1.5  # more of them near the ends
         shares = (1 - _LEAST_WEIGHT) * shares / shares.sum(axis=1, keepdims=True)
         weights = np.full((count, len(channels)), _FAILURE_WEIGHT)
         weights[:, :objectives] = shares + _LEAST_WEIGHT / objectives

@@ -18,7 +18,7 @@ from paretune.daemon.search.guided.model.warp import renewed
 
 _LEVEL_VARIANCE = 10.0
 _HARM_VARIANCE = 0.1
-_IMPUTATIONS = 4
+_IMPUTATIONS = 3
 
 
 class Process:
@@ -33,6 +33,7 @@ class Process:
         censored: Flags,
         beliefs: Beliefs,
         harm: float,
+        is_time: bool = False,
     ) -> None:
         self.embedding, self.layout, self.beliefs = embedding, layout, beliefs
         self.costs, self.censored = costs, censored
@@ -40,9 +41,10 @@ class Process:
         hardness[: len(beliefs.hardness)] = beliefs.hardness
         self.scales = np.sqrt(beliefs.relevance)[embedding.owner]
         self.features = features * self.scales
-        self.warp = renewed(beliefs.warp, costs)
+        self.warp = renewed(beliefs.warp, costs, is_time)
         warped = self.warp(costs)
-        self._centre, self._spread = warped.mean(), layout.spread(warped)
+        guessed = warped + censored * layout.spread(warped)
+        self._centre, self._spread = guessed.mean(), layout.spread(guessed)
 
         self.gain = np.exp(beliefs.gain * hardness)  # how strongly each instance responds
         self.instance_loadings = self.gain[:, None] * np.column_stack(
@@ -67,7 +69,9 @@ class Process:
         self.exponents = (gram - self._norms / 2 - self._norms[:, None] / 2) / beliefs.reach
         self.interactions = beliefs.interaction * np.exp(self.exponents)
         self.kernel = gram + self.interactions
-        self.coupling = self.loadings @ self.loadings.T
+        self.centred_kernel = centred(self.kernel)
+        self.common = np.outer(self.loadings[:, 0], self.loadings[:, 0])
+        self.peculiar = self.loadings[:, 1:] @ self.loadings[:, 1:].T
         self.run_noise = beliefs.noise * (layout.shares @ self.gain**2) / layout.row_runs
         self.row_noise = beliefs.residual * self.loadings[:, 0] ** 2
         self.uncertainty = layout.instance_covariance(beliefs.scatter, beliefs.instances)
@@ -79,29 +83,42 @@ class Process:
                 np.full(len(gram), np.sqrt(_LEVEL_VARIANCE)),
             ]
         )
-        covariance = self.kernel * self.coupling
-        covariance += trends @ trends.T
-        covariance.flat[:: len(gram) + 1] += self.run_noise + self.row_noise
+        self.signal = self.kernel * self.common + self.centred_kernel * self.peculiar
+        self._covariance = self.signal + trends @ trends.T
+        self._covariance.flat[:: len(gram) + 1] += self.run_noise + self.row_noise
+
+    def _invert(self) -> None:
+        covariance = self._covariance.copy()
+        covariance.flat[:: len(covariance) + 1] += self.vagueness
         factor, _ = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
         triangle, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
         self.precision: Floats = triangle + triangle.T
-        self.precision.flat[:: len(gram) + 1] /= 2
+        self.precision.flat[:: len(covariance) + 1] /= 2
 
     def _condition(self, values: Floats) -> None:
-        """Replace each bound by the mean of what lies beyond it, given all other runs."""
+        """Expectation propagation: a bound acts as a vaguer value somewhere beyond it."""
         layout, censored, scatter = self.layout, self.censored, self.beliefs.scatter
         bounds, rows = values[censored], layout.row[censored]
-        runs = layout.row_runs[rows]
-        variance = 1 / (self.precision.diagonal()[rows] / runs**2 + (1 - 1 / runs) / scatter)
-        values[censored] += 0.5 * np.sqrt(variance)
-        for remaining in reversed(range(_IMPUTATIONS + 1 if len(rows) else 1)):
-            means, effects, self.within = layout.split(values, self.smoother)
-            self.weights = self.precision @ (means - self.prior_mean)
-            if remaining:
-                pull = self.weights[rows] / runs + self.within[censored] / scatter
-                expected = _mean_beyond(bounds, values[censored] - variance * pull, variance)
-                values[censored] += 0.7 * (expected - values[censored])
-        self.values = values
+        runs, vague = layout.row_runs[rows], np.full(len(rows), 0.5 * self.beliefs.noise)
+        values[censored] += np.sqrt(self.beliefs.noise)
+        self.values = values.copy()  # with the expected value in place of each bound
+        for last in (False, True) if len(rows) else (True,):
+            self.vagueness = np.bincount(rows, vague / runs**2, len(layout.configs))
+            self._invert()
+            total = 1 / (self.precision.diagonal()[rows] / runs**2 + (1 - 1 / runs) / scatter)
+            variance = np.maximum(total - vague * (runs == 1), 0.05 * total)
+            for remaining in reversed(range(_IMPUTATIONS + 1 if len(rows) else 1)):
+                means, effects, self.within = layout.split(values, self.smoother)
+                self.weights = self.precision @ (means - self.prior_mean)
+                if remaining:
+                    pull = self.weights[rows] / runs + self.within[censored] / scatter
+                    mean = values[censored] - total * pull
+                    beyond, narrowing = _beyond(bounds, mean, variance)
+                    wanted = mean + (beyond - mean) * total / variance
+                    values[censored] += 0.6 * (wanted - values[censored])
+                    self.values[censored] = beyond
+            if not last:
+                vague = variance * (1 / np.clip(narrowing, 0.2, 1) - 1) / runs
         self.effects = effects + self.uncertainty @ (self.weights @ layout.shares)
 
     def unwarp(self, values: Floats) -> Floats:
@@ -117,7 +134,11 @@ class Process:
         """The expected warped value, by configuration and instance."""
         scaled = features * self.scales
         kernel = scaled @ self.features.T + self.interactions_with(scaled)
-        own = (kernel * self.weights) @ self.loadings @ self.instance_loadings.T
+        weights = self.weights[:, None] * self.loadings
+        weights[:, 1:] -= weights[:, 1:].mean(axis=0)
+        own = kernel @ weights
+        own[:, 1:] -= self.kernel.mean(axis=0) @ weights[:, 1:]
+        own = own @ self.instance_loadings.T
         harm = np.outer(self.harm * scaled @ self.embedding.departure, self.gain)
         return np.asarray(self.level + self.effects + own + harm)
 
@@ -127,6 +148,18 @@ class Process:
         return 1 / (1 / beliefs.instances + self.layout.instance_runs / beliefs.scatter)
 
 
-def _mean_beyond(bound: Floats, mean: Floats, variance: Floats) -> Floats:
-    distance = np.maximum((bound - mean) / np.sqrt(2 * variance), -20)
-    return np.asarray(mean + np.sqrt(2 * variance / np.pi) / erfcx(distance))
+def centred(matrix: Floats) -> Floats:
+    """A symmetric matrix less the means of its rows and columns.
+
+    What is peculiar to an instance is centred, or it would compete with the instance's own effect.
+    """
+    means = matrix.mean(axis=0)
+    means -= means.mean() / 2
+    return np.asarray(matrix - means - means[:, None])
+
+
+def _beyond(bound: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """A normal distribution's mean beyond a bound, and the share of its variance that this takes."""
+    distance = np.maximum((bound - mean) / np.sqrt(variance), -25)
+    hazard = np.sqrt(2 / np.pi) / erfcx(distance / np.sqrt(2))
+    return mean + np.sqrt(variance) * hazard, hazard * (hazard - distance)

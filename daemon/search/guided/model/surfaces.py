@@ -25,10 +25,13 @@ class Surfaces:
 
         # The first two loadings are the part common to all instances and its drift with hardness.
         draws = rng.standard_normal((2, count, width + _WAVES)) * optimism[:, None]
-        noise = np.sqrt(process.run_noise + process.row_noise)
+        noise = np.sqrt(process.run_noise + process.row_noise + process.vagueness)
         imagined = rng.standard_normal((count, len(basis))) * noise * optimism[:, None]
-        imagined += ((draws @ basis.T) * process.loadings.T[:2, None]).sum(axis=0)
-        self._weights = (process.weights - imagined @ process.precision) * channel.affinity
+        common, drift = draws @ basis.T
+        drift -= (mean_drift := drift.mean(axis=1, keepdims=True))
+        imagined += common * process.loadings[:, 0] + drift * process.loadings[:, 1]
+        self._weights = channel.aimed(process.weights - imagined @ process.precision)
+        self._offset = channel.offset - channel.target[1] * mean_drift[:, 0]
         prior = np.tensordot(channel.target[:2], draws, 1)
         self._amplitudes = self._height * prior[:, width:]
         self._slopes = prior[:, :width] + self._weights @ process.features
@@ -47,5 +50,5 @@ class Surfaces:
         bent = bumps + (self._amplitudes * np.cos(angles)).sum(axis=1, keepdims=True)
         gradient = self._slopes + (pulls @ process.features - bumps * scaled) / reach
         gradient -= (self._amplitudes * np.sin(angles)) @ self._frequencies.T
-        effect = (self._slopes * scaled).sum(axis=1) + bent[:, 0]
+        effect = (self._slopes * scaled).sum(axis=1) + bent[:, 0] + self._offset
         return effect, gradient * process.scales, -bent / reach * process.scales**2

@@ -37,11 +37,13 @@ def rivals(warp: Warp, costs: Floats) -> list[Warp]:
     return found
 
 
-def renewed(warp: Warp | None, costs: Floats) -> Warp:
+def renewed(warp: Warp | None, costs: Floats, is_time: bool = False) -> Warp:
     """The same kind of warp for new costs; at first, the one nearest a plain logarithm."""
     sign = warp.sign if warp else 1
     edge = float((sign * costs).min())
     shift = warp.shift if warp else abs(edge)
+    if is_time:  # caps cut off the tail that would otherwise tell against a linear warp
+        shift = min(shift, 2 * abs(edge))
     return Warp(sign, edge, float(np.clip(shift, *_shift_range(sign * costs))))
 
 

@@ -22,7 +22,7 @@ def fitted(codes, instances, costs, censored=None):
     beliefs = usual = Beliefs(np.full(10, 0.1))
     for _ in range(15):
         process = Process(EMBEDDING, EMBEDDING(codes), layout, costs, censored, beliefs, 0.0)
-        beliefs = improved(process, usual.relevance, 1.4)
+        beliefs = improved(process, usual, 1.4)
     return process
 
 
