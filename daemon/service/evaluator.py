@@ -19,7 +19,7 @@ from paretune.daemon.search.problem import Case, Outcome
 from paretune.daemon.service.budget import share
 from paretune.daemon.service.ledger import Ledger
 from paretune.daemon.service.setup import Setup
-from paretune.daemon.service.watchdog import Watchdog, failure_of
+from paretune.daemon.service.watchdog import Watchdog, failure_of, require_finite_budget
 from paretune.daemon.space import Config
 from paretune.daemon.store.runs import RunKey
 from paretune.protocol.sessions import Session
@@ -44,7 +44,7 @@ class SessionEvaluator:
         self._view, self._setup, self._ledger = view, setup, ledger
         self._scheduler, self._executor, self._flights = scheduler, executor, flights
         self.problem, self.evidence, self.allowance = setup.problem, ledger.evidence, 1.0
-        self.watchdog = Watchdog(self.problem.train_count)
+        self.watchdog = Watchdog(self.problem)
         target = setup.scenario.target
         own_limits = (target.max_parallel, view.cores and max(view.cores // target.cores, 1))
         self._own_limit = min(filter(None, own_limits), default=None)
@@ -128,9 +128,7 @@ class SessionEvaluator:
         for delay in _START_DELAYS:
             if run.ending is not Ending.NOT_STARTED or not self.evidence.has_success:
                 break
-            await anyio.sleep(
-                delay
-            )  # it has started before: the machine may be at fault
+            await anyio.sleep(delay)  # it has started before: the machine may be at fault
             run = await self._executor.execute(job, cpus)
         if (run.ending, run.code) in _TERMINATED:
             # Slurm and systemd signal every process. If our turn follows, this was no crash.
@@ -175,8 +173,9 @@ class SessionEvaluator:
         if result.abort or suspect:
             run = self._setup.report_result(config, case, limit, result)
             if result.abort:
-                raise failure_of("The target asked to stop", run)
+                raise failure_of("A run has ended the session", run)
             self.watchdog.note_failure(config, run)
         self._ledger.pay(config, case, key, limit, result)
         if suspect and self.watchdog.has_seen_enough:
             raise self.watchdog.failure()
+        require_finite_budget(self._view.budget, self._view.spent)

@@ -2,13 +2,16 @@
 
 import shlex
 
+from paretune.daemon.search.problem import Problem
 from paretune.daemon.space import Config
 from paretune.protocol.runs import Run, RunStatus
+from paretune.protocol.sessions import Budget, Spent
 
 # One broken parameter value or one corrupt instance must not end a session.
 _ENOUGH_CONFIGS = 10
 _ENOUGH_INSTANCES = 3
 _ENOUGH_RUNS = 200
+_FREE_RUNS = 1000
 _OUTPUT_LINES = 15
 
 
@@ -17,8 +20,10 @@ class SessionFailed(Exception):
 
 
 class Watchdog:
-    def __init__(self, train_count: int) -> None:
-        self._enough_instances = min(_ENOUGH_INSTANCES, train_count)
+    def __init__(self, problem: Problem) -> None:
+        self._enough_instances = min(_ENOUGH_INSTANCES, problem.train_count)
+        few = problem.space.enumerate(_ENOUGH_CONFIGS) if problem.space.is_discrete else None
+        self._enough_configs = len(few) if few else _ENOUGH_CONFIGS
         self._configs: set[Config] = set()
         self._instances: set[str] = set()
         self._runs = 0
@@ -34,7 +39,7 @@ class Watchdog:
 
     @property
     def has_seen_enough(self) -> bool:
-        spread = len(self._configs) >= _ENOUGH_CONFIGS
+        spread = len(self._configs) >= self._enough_configs
         spread &= len(self._instances) >= self._enough_instances
         return spread or self._runs >= _ENOUGH_RUNS
 
@@ -44,6 +49,15 @@ class Watchdog:
                 "No run succeeded. `paretune check` tries one and shows its output."
             )
         return failure_of(f"All {self._runs} runs failed. The first", self._first)
+
+
+def require_finite_budget(budget: Budget, spent: Spent) -> None:
+    """A simulated target that reports no time would never use up a budget of time."""
+    if spent.runs >= _FREE_RUNS and not (spent.target_time or budget.runs or budget.wall_time):
+        raise SessionFailed(
+            f"{spent.runs} runs took no time at all, so the budget would never end. "
+            "Report a runtime, or limit the runs."
+        )
 
 
 def failure_of(heading: str, run: Run) -> SessionFailed:

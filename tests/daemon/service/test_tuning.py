@@ -50,6 +50,14 @@ def test_target_time_overshoots_by_at_most_the_runs_in_flight(daemon, tmp_path):
     assert 30 <= daemon.tune(scenario)["spent"]["target_time"] == len(ledger(tmp_path)) <= 41
 
 
+def test_budget_that_can_never_be_spent_is_refused_in_time(daemon, tmp_path):
+    script = 'echo "{\\"runtime\\": 0, \\"size\\": $((seed % 7))}"'
+    scenario = write_scenario(
+        tmp_path, script, objectives=["size"], budget="target_time = 9", target="simulated = true"
+    )
+    assert "never end" in daemon.tune(scenario, strategy="basic")["reason"]
+
+
 def test_wall_time_ends_a_session_whose_target_uses_no_cpu(daemon, tmp_path):
     view = daemon.tune(write_scenario(tmp_path, "sleep 0.05\n" + TRADE_OFF, budget="wall_time = 1"))
     assert view["state"] == "finished" and view["spent"]["wall_time"] >= 0.7
