@@ -106,6 +106,7 @@ class InitScenario(Request[ScenarioText], kw_only=True):
     solver: str | None = None
     instances: str
     space: str | None = None
+    cutoff: Annotated[float, Meta(gt=0)] | None = None
     destination: str = "scenario.toml"
     caller: Caller | None = None
 
@@ -124,7 +125,8 @@ class CreateSession(Request[Session], kw_only=True):
     """Start tuning, or learning a model for, a scenario file or bundled name.
 
     Each limit in `budget` replaces the scenario's limit of that kind. `objectives` adds to its
-    own, as `NAME[:STATISTIC]`. If a session with the same `key` exists, it is carried on instead.
+    own, as `NAME[:STATISTIC]`. A session with the same `key`, scenario and files is carried on
+    instead.
     """
 
     method = "session.create"

@@ -11,6 +11,7 @@ Floats = NDArray[np.float64]
 
 TIMES = ("runtime", "wall_time")
 MEASURED = (*TIMES, "memory")
+LARGEST_VALUE = 1e100  # beyond lie stand-ins for infinity, whose sums and squares overflow
 _STATISTIC = re.compile(r"(mean|median|geomean)|(q)(100|\d\d?)|(par)([1-9]\d{0,5})")
 _GEOMEAN_FLOOR = 1e-6  # one zero would otherwise decide the whole mean
 
@@ -43,6 +44,10 @@ class Objective(msgspec.Struct, frozen=True):
         """How many cutoffs a failed run counts as, if this objective is a time."""
         kind, number = parse_statistic(self.statistic)
         return number if kind == "par" else 1
+
+    def admits(self, value: float) -> bool:
+        """Whether the statistic is defined for it. A geomean takes rounding errors for zero."""
+        return self.statistic != "geomean" or value >= -_GEOMEAN_FLOOR
 
     def summarise(self, costs: Floats) -> Floats:
         """The statistic of per-run costs, along the last axis."""

@@ -76,7 +76,7 @@ def _fitted(view: Session) -> float:
         cause = f"session {view.session} tuned a scenario; a model comes from `paretune learn`"
         raise RequestError(ErrorCode.WRONG_STATE, cause)
     if view.learning is None or view.learning.fitted is None:
-        again = "resume it, or learn again on a small budget: the runs so far are free"
+        again = "resume it, or learn again: the runs so far are free"
         hint = "wait for it" if view.state in (State.QUEUED, State.RUNNING) else again
         raise wrong_state(view, f"it has no model yet, so {hint}")
     return view.learning.fitted

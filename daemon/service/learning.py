@@ -26,7 +26,6 @@ from paretune.daemon.service.features import Features, session_features, tabled_
 from paretune.daemon.service.work import Work
 from paretune.daemon.space import Space
 from paretune.daemon.space.constraints import constrained
-from paretune.daemon.store.sessions import Checkpoint
 from paretune.protocol.learning import POLICIES, Learning, TestedInstance, TestRun
 from paretune.protocol.runs import RunStatus
 from paretune.protocol.sessions import Budget
@@ -58,11 +57,11 @@ def for_learning(scenario: Scenario, weights: Mapping[str, float]) -> Scenario:
 
 
 class Training(Work):
-    async def run(self, checkpoint: Checkpoint | None) -> str:
-        view, checkpoint = self._record.view, self._if_valid(checkpoint)
+    async def run(self, checkpoint: bytes | None) -> str:
+        view = self._record.view
         self._state = _State(view.budget)
         if checkpoint:
-            self._state = msgspec.json.decode(checkpoint.search, type=_State)
+            self._state = msgspec.json.decode(checkpoint, type=_State)
         self._found = view.learning = view.learning or Learning(
             weights=self._setup.scenario.learn.weights
         )
@@ -78,7 +77,7 @@ class Training(Work):
         return "the budget is spent" if more_is_left else "nothing new is left to try"
 
     def _report_progress(self) -> None:
-        self._record.save(Checkpoint(self._ledger.cache.target, msgspec.json.encode(self._state)))
+        self._record.save(msgspec.json.encode(self._state))
 
     async def _learn(self) -> bool:
         record, setup, evaluator = self._record, self._setup, self._evaluator
@@ -106,7 +105,8 @@ class Training(Work):
         assert self._state.examination
         record.enter("confirm")
         contests = await learner.try_out(self._state.examination)
-        record.enter("search")
+        if evaluator.progress < 1:
+            record.enter("search")
         more_is_left = await learner.train(1.0)
         record.enter("fit")
         model = await self._conclude(self._state.examination, contests, features, scaling)

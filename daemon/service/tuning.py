@@ -9,19 +9,17 @@ from paretune.daemon.analysis.testing import run_tests
 from paretune.daemon.search import tuning
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.service.work import Work
-from paretune.daemon.store.sessions import Checkpoint
+
 
 
 class Tuning(Work):
     _confirmed: Front | None = None
 
-    async def run(self, checkpoint: Checkpoint | None) -> str:
+    async def run(self, checkpoint: bytes | None) -> str:
         """Search, confirm and test. After a restart the cache makes steps already taken free."""
         view, evaluator = self._record.view, self._evaluator
-        checkpoint = self._if_valid(checkpoint)
-        self._strategy = tuning.STRATEGIES[view.strategy](
-            evaluator, view.seed, checkpoint.search if checkpoint else None
-        )
+        extended = view.phase == "done"
+        self._strategy = tuning.STRATEGIES[view.strategy](evaluator, view.seed, checkpoint)
         if checkpoint:
             await evaluator.recall()
         tested: Sequence[Case] = ()
@@ -29,7 +27,7 @@ class Tuning(Work):
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._keep_reporting)
                 self._record.enter("search")
-                reason = await tuning.search(self._strategy, evaluator)
+                reason = await tuning.search(self._strategy, evaluator, extended=extended)
                 self._record.enter("confirm")
                 self._confirmed = await tuning.confirm(self._strategy, evaluator)
                 if evaluator.evidence.has_success and evaluator.problem.test_count:
@@ -62,4 +60,4 @@ class Tuning(Work):
             intervals=intervals,
         )
         self._record.show(results, [*self._disputes(), *results.notices])
-        self._record.save(Checkpoint(self._ledger.cache.target, self._strategy.save()))
+        self._record.save(self._strategy.save())

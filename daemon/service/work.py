@@ -1,4 +1,4 @@
-"""What a stretch does in every kind of session: carry on from a checkpoint, and keep reporting."""
+"""What a stretch does in every kind of session: keep reporting."""
 
 import time
 from abc import ABC, abstractmethod
@@ -10,7 +10,6 @@ from paretune.daemon.service.ledger import Ledger
 from paretune.daemon.service.record import Record
 from paretune.daemon.service.setup import Setup
 from paretune.daemon.service.shared import Shared
-from paretune.daemon.store.sessions import Checkpoint
 
 _TICK = 0.5
 _TICK_COST_SHARE = 0.02  # of the daemon's time, at most
@@ -30,18 +29,12 @@ class Work(ABC):
         self._ledger, self._evaluator = ledger, evaluator
 
     @abstractmethod
-    async def run(self, checkpoint: Checkpoint | None) -> str:
+    async def run(self, checkpoint: bytes | None) -> str:
         """Returns why the session ended."""
 
     @abstractmethod
     def _report_progress(self) -> None:
         """Called now and then while runs end."""
-
-    def _if_valid(self, checkpoint: Checkpoint | None) -> Checkpoint | None:
-        if checkpoint and checkpoint.target != self._ledger.cache.target:
-            self._record.notice("The target has changed, so its earlier runs no longer count.")
-            return None
-        return checkpoint
 
     async def _keep_reporting(self) -> None:
         view, reported, pause = self._record.view, (0, 0), _TICK

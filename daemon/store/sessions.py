@@ -18,9 +18,13 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return f"Plan({self.scenario.name!r})"
 
 
-class Checkpoint(msgspec.Struct, frozen=True):
-    target: int  # the cache that holds the runs behind `search`
-    search: bytes
+class Footing(msgspec.Struct, frozen=True):
+    """What a session's runs were made with. It can carry on only while that holds."""
+
+    target: int
+    cpu: str
+    instances: int  # a hash of their files
+    warned: bool = False  # the user was told that it no longer holds
 
 
 class SessionStore:
@@ -29,7 +33,8 @@ class SessionStore:
 
     async def create(self, plan: Plan, key: str | None) -> int:
         """An id, which becomes a session with the first `save_view`."""
-        statement = "REPLACE INTO sessions (key, plan) VALUES (?, ?)"
+        self._database.write("UPDATE sessions SET key = NULL WHERE key = ?", (key,))
+        statement = "INSERT INTO sessions (key, plan) VALUES (?, ?)"
         return await self._database.insert(statement, key, msgspec.json.encode(plan))
 
     async def views(self) -> list[Session]:
@@ -54,9 +59,13 @@ class SessionStore:
         [(plan,)] = await self._database.read("SELECT plan FROM sessions WHERE id = ?", session)
         return msgspec.json.decode(plan, type=Plan)
 
-    async def checkpoint(self, session: int) -> Checkpoint | None:
-        stored = await self.part(session, "checkpoint")
-        return msgspec.json.decode(stored, type=Checkpoint) if stored else None
+    async def footing(self, session: int) -> Footing | None:
+        stored = await self.part(session, "footing")
+        return msgspec.json.decode(stored, type=Footing) if stored else None
+
+    async def checkpoint(self, session: int) -> bytes | None:
+        """The strategy's own state."""
+        return await self.part(session, "checkpoint") or None
 
     async def part(self, session: int, part: str) -> bytes | None:
         await self._database.flush()
@@ -73,8 +82,11 @@ class SessionStore:
         """Call with no await since adding a run, so that the two are committed together."""
         self._save("spent", view.session, (view.spent, view.test_spent))
 
-    def save_checkpoint(self, session: int, checkpoint: Checkpoint) -> None:
-        self._save("checkpoint", session, checkpoint)
+    def save_footing(self, session: int, footing: Footing) -> None:
+        self._save("footing", session, footing)
+
+    def save_checkpoint(self, session: int, checkpoint: bytes) -> None:
+        self.save_part(session, "checkpoint", checkpoint)
 
     def remove(self, session: int) -> None:
         self._database.write("DELETE FROM sessions WHERE id = ?", (session,))

@@ -13,9 +13,9 @@ from paretune.protocol import current_caller
 from paretune.protocol.learning import Advice
 from paretune.protocol.methods import ExportModel, Recommend
 from paretune.protocol.offline import recommend_from_file
-from paretune.tui.cli.arguments import connect_for, session_argument
+from paretune.tui.cli.arguments import connect_for, scenario_argument, session_argument
 from paretune.tui.cli.output import JSON, Failed, json_option, say, show
-from paretune.tui.cli.tuning import session_options, start_session
+from paretune.tui.cli.tuning import run_options, tune
 from paretune.tui.views import learning
 from paretune.tui.views.text import count, inert
 
@@ -39,7 +39,8 @@ def pin(text: str) -> tuple[str, str]:
 
 
 @click.command("learn")
-@session_options("How training runs are chosen: steered (the default) or uniform.")
+@scenario_argument
+@run_options
 @click.option(
     "--weight",
     "weights",
@@ -59,7 +60,7 @@ def learn_command(weights: tuple[tuple[str, float], ...], **options: Any) -> int
       paretune learn mixed
       paretune learn scenario.toml --budget 12h --weight runtime
     """
-    return start_session(kind="learn", weights=dict(weights), **options)
+    return tune(kind="learn", weights=dict(weights), **options)
 
 
 @click.command("recommend")

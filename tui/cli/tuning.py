@@ -1,8 +1,7 @@
 """Commands that set a session going and follow it to its end."""
 
 from collections.abc import Callable
-from functools import reduce
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -22,43 +21,45 @@ from paretune.tui.cli.output import json_option, say, show
 from paretune.tui.views.sessions import details, headline, limits
 from paretune.tui.views.text import count, inert, notes, screen_width
 
-Command = TypeVar("Command", bound=Callable[..., int])
-
 _RUNS = click.IntRange(1, 2**62)
 _detach_option = click.option(
     "--detach", is_flag=True, help="Return at once and leave the session to the daemon."
 )
+_RUN_OPTIONS = (
+    click.option(
+        "--strategy", type=str.lower, metavar="NAME", help="For run: guided (the default), focused or basic. For learn: steered or uniform."
+    ),
+    click.option("--cores", type=CORES, metavar="N", help="Use at most N cores."),
+    click.option(
+        "--seed", type=click.IntRange(0, 2**62 - 1), default=1, metavar="N", help="Default: 1."
+    ),
+    click.option(
+        "--budget", type=seconds, metavar="TIME", help="Target time, as in 90s, 10m or 2h."
+    ),
+    click.option("--wall-time", type=seconds, metavar="TIME", help="Time on the clock."),
+    click.option("--runs", type=_RUNS, metavar="N", help="Number of target runs."),
+    objective_option,
+    click.option("--no-test", is_flag=True, help="Skip the runs on test instances."),
+    _detach_option,
+    click.option(
+        "--foreground",
+        is_flag=True,
+        help="Keep a private daemon inside this command, for batch jobs and CI. "
+        "SIGTERM saves, and the same command carries on.",
+    ),
+)
 
 
-def session_options(strategy_help: str) -> Callable[[Command], Command]:
-    """What `run` and `learn` both take."""
-    options = [
-        scenario_argument,
-        click.option("--strategy", metavar="NAME", help=strategy_help),
-        click.option("--cores", type=CORES, metavar="N", help="Use at most N cores."),
-        click.option(
-            "--seed", type=click.IntRange(0, 2**62 - 1), default=1, metavar="N", help="Default: 1."
-        ),
-        click.option(
-            "--budget", type=seconds, metavar="TIME", help="Target time, as in 90s, 10m or 2h."
-        ),
-        click.option("--wall-time", type=seconds, metavar="TIME", help="Time on the clock."),
-        click.option("--runs", type=_RUNS, metavar="N", help="Number of target runs."),
-        objective_option,
-        click.option("--no-test", is_flag=True, help="Skip the runs on test instances."),
-        _detach_option,
-        click.option(
-            "--foreground",
-            is_flag=True,
-            help="Keep a private daemon inside this command, for batch jobs and CI. "
-            "SIGTERM saves, and the same command carries on.",
-        ),
-    ]
-    return lambda command: reduce(lambda wrapped, add: add(wrapped), reversed(options), command)
+def run_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Gives a command the options that `tune` takes."""
+    for option in reversed(_RUN_OPTIONS):
+        command = option(command)
+    return command
 
 
 @click.command("run")
-@session_options("The search strategy, such as focused or basic.")
+@scenario_argument
+@run_options
 @json_option
 def run_command(**options: Any) -> int:
     """Tune a scenario and show its Pareto front.
@@ -74,10 +75,10 @@ def run_command(**options: Any) -> int:
       paretune run scenario.txt --objective memory
       sbatch -c 16 --wrap 'paretune run scenario.toml --foreground'
     """
-    return start_session(**options)
+    return tune(**options)
 
 
-def start_session(
+def tune(
     budget: float | None,
     wall_time: float | None,
     runs: int | None,
@@ -87,6 +88,7 @@ def start_session(
     foreground: bool,
     **options: Any,
 ) -> int:
+    """Start a session and follow it. Returns the exit status."""
     if detach and foreground:
         raise click.UsageError("--detach and --foreground exclude each other.")
     request = CreateSession(
