@@ -15,9 +15,9 @@ from msgspec.structs import replace
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.jobs import Context, Ending, Job, Measurement
 from paretune.daemon.runner.local import LocalExecutor
+from paretune.daemon.scenario.document import BUNDLED
 from paretune.daemon.scenario.features import feature_number
 from paretune.daemon.scenario.judging import last_line
-from paretune.daemon.scenario.loading import BUNDLED
 from paretune.daemon.scenario.model import Instance, Scenario
 from paretune.daemon.scenario.results import quoted
 from paretune.daemon.scenario.template import Template, number_text

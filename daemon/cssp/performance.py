@@ -37,7 +37,8 @@ class Predictor:
     def labels(self, inputs: Floats, codes: Codes) -> Floats:
         """The prediction for each row's instance and configuration."""
         similar = self._kernel.similarities(codes)[:, self._terms]
-        return np.einsum("ij,ij->i", self._weights(inputs), similar) + self._constants(inputs)
+        sums: Floats = np.einsum("ij,ij->i", self._weights(inputs), similar)
+        return sums + self._constants(inputs)
 
     def problem(self, inputs: Floats, grid: Grid | None = None) -> Problem:
         """The search for one instance's configuration, on the map's grid or a restriction of it."""

@@ -64,7 +64,7 @@ def fit_scaling(features: Floats) -> Scaling:
 
 def squared_distances(left: Floats, right: Floats) -> Floats:
     squares = np.square(left).sum(axis=1)[:, None] + np.square(right).sum(axis=1)
-    return np.maximum(squares - 2 * left @ right.T, 0.0)
+    return np.asarray(np.maximum(squares - 2 * left @ right.T, 0.0))
 
 
 def _spread(column: Floats) -> float:

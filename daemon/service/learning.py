@@ -186,4 +186,5 @@ class Training(Work):
         view.verdict = verdict_for(found)
         view.best = getattr(found.validation, found.policy or "").costs if found.validation else {}
         view.warnings = self._disputes()
-        self._record.announce()
+        self._record.save_view()
+        self._record.publish_progress()

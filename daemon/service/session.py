@@ -78,7 +78,9 @@ class Stretch:
                         view, setup, ledger, shared.scheduler, executor, runs
                     )
                     kind = Training if view.kind == "learn" else Tuning
-                    reason = await kind(shared, record, setup, ledger, self._evaluator).run(checkpoint)
+                    reason = await kind(shared, record, setup, ledger, self._evaluator).run(
+                        checkpoint
+                    )
             except* SessionFailed:
                 if not ledger.evidence.has_success:
                     ledger.forget_failures()

@@ -11,7 +11,6 @@ from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.service.work import Work
 
 
-
 class Tuning(Work):
     _confirmed: Front | None = None
 

@@ -27,7 +27,10 @@ _detach_option = click.option(
 )
 _RUN_OPTIONS = (
     click.option(
-        "--strategy", type=str.lower, metavar="NAME", help="For run: guided (the default), focused or basic. For learn: steered or uniform."
+        "--strategy",
+        type=str.lower,
+        metavar="NAME",
+        help="For run: guided (the default), focused or basic. For learn: steered or uniform.",
     ),
     click.option("--cores", type=CORES, metavar="N", help="Use at most N cores."),
     click.option(

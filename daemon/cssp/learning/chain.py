@@ -157,11 +157,11 @@ class Chain:
         def of_effects(effects: Floats, last: Floats, expected: float) -> Floats:
             squares = np.sum(effects * (self._value_precision @ effects), axis=1)
             usual = priors.draw_usual(last, expected / len(last), rng)
-            counts = grid.sizes * float(effects.shape[1])
+            counts = grid.sizes * effects.shape[1]
             return priors.draw_variances(np.bincount(grid.owners, squares), counts, usual, rng)
 
         def of_all(values: Floats, usual: float, count: int) -> float:
-            return float(priors.draw_variances(np.sum(values**2), np.array(count), usual, rng))
+            return float(priors.draw_variances(np.sum(values**2), count, usual, rng))
 
         main = (draw.main - self._expected_main())[:, None]
         draw.main_variances = of_effects(main, draw.main_variances, 1.0)

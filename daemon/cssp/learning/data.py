@@ -90,7 +90,7 @@ class Task(NamedTuple):
 
 def weight_vector(problem: Problem, weights: Mapping[str, float]) -> Floats:
     vector = np.array([weights.get(objective.name, 0.0) for objective in problem.objectives])
-    return vector / float(vector.sum())
+    return np.asarray(vector / vector.sum())
 
 
 async def gather(

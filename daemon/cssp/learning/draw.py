@@ -9,6 +9,8 @@ The surrogate steers the training runs and shapes the kernel. It gives no advice
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from paretune.daemon.cssp.grid import Codes, Grid
 from paretune.daemon.space.scale import Floats
 
@@ -31,7 +33,7 @@ class Draw:
     noise_variance: float
 
     def pair_effects(self, codes: Codes) -> Floats:
-        total = 0.0 * codes[:, 0]
+        total = np.zeros(len(codes))
         for (first, second), table in self.pairs.items():
             total += table[codes[:, first], codes[:, second]]
         return total

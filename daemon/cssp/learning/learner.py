@@ -62,10 +62,10 @@ class Learner:
             task = await self.task()
             least = max(_LEAST_ROUND, 4 * evaluator.slots)
             size = max(min(int(_GROWTH * task.runs.size), _LARGEST_ROUND), least)
-            self._draw, *proposed = await evaluator.think(
+            self._draw, instances, codes, caps = await evaluator.think(
                 worker.next_runs, task, self._draw, size, self._steered, self._seed
             )
-            requests = list(self._requests(task, *proposed) if len(proposed[0]) else ())
+            requests = list(self._requests(task, instances, codes, caps))
             if not (requests := requests or list(islice(self._left_over(), size))):
                 return False
             await run_all(evaluator, requests)

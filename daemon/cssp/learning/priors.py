@@ -1,6 +1,7 @@
 """What the surrogate believes before any run, and how its variances follow the effects."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import block_diag
 
 from paretune.daemon.cssp.grid import Grid
@@ -47,11 +48,11 @@ def value_precision(grid: Grid) -> Floats:
 
 
 def draw_variances(
-    squares: Floats, counts: Floats, usual: float, rng: np.random.Generator
+    squares: ArrayLike, counts: ArrayLike, usual: float, rng: np.random.Generator
 ) -> Floats:
     """The variance of each group of `counts` effects, from their sum of squares."""
-    drawn = (_FREEDOM * usual + squares) / rng.chisquare(_FREEDOM + counts)
-    return np.maximum(drawn, _LEAST_VARIANCE)
+    drawn = np.add(_FREEDOM * usual, squares) / rng.chisquare(np.add(_FREEDOM, counts))
+    return np.asarray(np.maximum(drawn, _LEAST_VARIANCE))
 
 
 def draw_usual(variances: Floats, expected: float, rng: np.random.Generator) -> float:

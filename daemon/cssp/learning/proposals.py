@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paretune.daemon.cssp.grid import Codes, Grid
+from paretune.daemon.cssp.grid import Codes, Flags, Grid
 from paretune.daemon.cssp.learning.chain import Chain
 from paretune.daemon.cssp.learning.data import Task
 from paretune.daemon.cssp.learning.draw import Draw, Pair
@@ -76,7 +76,7 @@ def _instances(task: Task, count: int, rng: np.random.Generator) -> Codes:
 
 
 def _favourites(
-    task: Task, chain: Chain, instances: Codes, is_single: Codes, heat: Floats, whim: Floats
+    task: Task, chain: Chain, instances: Codes, is_single: Flags, heat: Floats, whim: Floats
 ) -> Codes:
     draw, grid, rng = chain.draw, task.grid, chain.rng
     # Only what features reveal of the traits: a choice that knew more would bias the labels.
@@ -121,7 +121,7 @@ def _changed(grid: Grid, codes: Codes, rates: Floats, rng: np.random.Generator) 
 
 def _made_new(
     task: Task, instances: Codes, codes: Codes, rng: np.random.Generator
-) -> tuple[Codes, Codes]:
+) -> tuple[Codes, Flags]:
     """Runs that are known or proposed already, changed more and more; and which are now new."""
     done = task.runs.where(~task.runs.capped)
     taken = {row.tobytes() for row in np.column_stack([done.instances, done.codes])}

@@ -85,7 +85,7 @@ def _ruled_neighbours(grid: Grid, codes: Codes, rng: np.random.Generator) -> Cod
         first, second = rng.integers(len(moves), size=(2, _DOUBLE_MOVES))
         rows = np.vstack([rows, _exchanged(grid, rows[first], moves[second])])
     found = _legal(grid, rows)
-    return found[(found != codes).any(axis=1)]
+    return np.unique(found[(found != codes).any(axis=1)], axis=0)
 
 
 def _exchanged(grid: Grid, codes: Codes, moves: Codes) -> Codes:

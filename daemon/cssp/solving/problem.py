@@ -25,7 +25,8 @@ class Kernel:
             self.all_factors[grid.columns(at), grid.columns(at)] = factor
 
     def similarities(self, codes: Codes) -> Floats:
-        return np.exp(-self._grid.one_hot(codes) @ self.distances)
+        exponents = -self._grid.one_hot(codes) @ self.distances
+        return np.exp(exponents, out=exponents)
 
 
 class Problem(NamedTuple):

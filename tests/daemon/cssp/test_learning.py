@@ -42,12 +42,13 @@ def two_kinds(values, case):
 
 class Session:
     def __init__(self, target, objectives=PAR10, weights=None, runs=400, cache=None, **options):
+        features = options.pop("features", FEATURES)
         problem = Problem(SPACE, objectives, options.pop("cutoff", 100), TRAINED, **options)
         self.evaluator = MemoryEvaluator(problem, target, runs=runs, cache=cache)
-        self.scaling = fit_scaling(FEATURES[:TRAINED])
+        self.scaling = fit_scaling(features[:TRAINED])
         weights = weights or {objectives[0].name: 1}
         learner = Learner(
-            self.evaluator, Grid.of(SPACE), self.scaling(FEATURES[:TRAINED]), weights, 1
+            self.evaluator, Grid.of(SPACE), self.scaling(features[:TRAINED]), weights, 1
         )
         run_virtually(self.evaluator.recall())
         self.task, self.fitted, self.judgement, self.examination = run_virtually(learn(learner))
@@ -159,3 +160,13 @@ def test_weights_decide_between_objectives_of_either_sign(weights, mode):
     session = Session(trade, objectives, weights, runs=120)
     assert {choice["mode"] for choice in session.choices()} == {mode}
     assert session.judgement.comparison.default.costs == {"score": 10, "size": 1}
+
+
+def test_constant_features_and_equal_costs_do_no_harm():
+    session = Session(lambda *_: {"runtime": 1.0}, runs=40, features=np.ones_like(FEATURES))
+    assert session.judgement.policy != "model" and len(session.choices()) == 40
+
+
+def test_with_no_success_there_is_no_model():
+    session = Session(lambda *_: {"runtime": 1e9}, runs=40)
+    assert session.fitted is None and len(session.evaluator.paid) == 40

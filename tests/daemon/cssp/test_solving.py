@@ -177,3 +177,10 @@ def test_the_exported_minlp_is_one_that_scip_reads_and_agrees_with(tmp_path):
     scip.readProblem(str(tmp_path / "cssp.nl"))
     scip.optimize()
     assert scip.getObjVal() == pytest.approx(enumerate_all(problem).value, abs=1e-4)
+
+
+def test_with_every_parameter_pinned_the_answer_is_the_pins():
+    grid, fitted, inputs = case_on(space_of(SUMS))
+    problem = Predictor(fitted, grid).problem(inputs, grid.restricted(dict.fromkeys("abc", 2), []))
+    for solver in ("auto", "local"):
+        assert solve(problem, solver, 60).codes.tolist() == [2, 2, 2]
