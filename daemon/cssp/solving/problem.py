@@ -1,9 +1,11 @@
 """Minimise a weighted sum of Gaussian kernels over the legal rows of a grid."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paretune.daemon.cssp.grid import Codes, Grid
 from paretune.daemon.space.scale import Floats
@@ -17,12 +19,20 @@ class Kernel:
     def __init__(self, grid: Grid, anchors: Codes, distances: Sequence[Floats]) -> None:
         self._grid, self.anchors = grid, anchors
         self.factors = [np.exp(-table) for table in distances]
-        self.one_hot = grid.one_hot(anchors)
         # By one-hot column and anchor. The exponent is linear in a one-hot configuration.
-        self.distances = np.vstack([table[:, anchors[:, at]] for at, table in enumerate(distances)])
-        self.all_factors = np.zeros((len(grid.owners),) * 2)
+        self.distances = np.vstack(
+            [t.take(anchors[:, at], axis=1) for at, t in enumerate(distances)]
+        )
+
+    @cached_property
+    def for_descent(self) -> tuple[NDArray[np.float32], ...]:
+        """The anchors as one-hot rows, the distances, and all factors as one block matrix."""
+        grid = self._grid
+        blocks = np.zeros((len(grid.owners),) * 2)
         for at, factor in enumerate(self.factors):
-            self.all_factors[grid.columns(at), grid.columns(at)] = factor
+            blocks[grid.columns(at), grid.columns(at)] = factor
+        parts = grid.one_hot(self.anchors), self.distances, blocks
+        return tuple(np.ascontiguousarray(part, np.float32) for part in parts)
 
     def similarities(self, codes: Codes) -> Floats:
         exponents = -self._grid.one_hot(codes) @ self.distances
