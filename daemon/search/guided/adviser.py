@@ -52,7 +52,12 @@ class Adviser:
     @property
     def earliness(self) -> float:
         """From 1, when cheap lessons are best, to 0, when they must bear on the real goal."""
-        return max(1 - (self._evaluator.progress / 0.85) ** 2, 0.0)
+        return max(1 - (self._evaluator.progress / 0.85) ** 2, 0.0) / (1 + (self.runs / 3000) ** 2)
+
+    @property
+    def _maturity(self) -> float:
+        """From 0 to 1, as the runs come to suffice for more than one descent."""
+        return 1 - 1 / (1 + (self.runs / 800) ** 2)
 
     @property
     def is_due(self) -> bool:
@@ -79,7 +84,6 @@ class Adviser:
         count = count or min(ceil(batch / self.runs_each) + evaluator.slots - 1, _MAX_CHALLENGERS)
         beliefs = self.latest.plan.beliefs if self.latest else {}
         seed, instances = (self._seed, self.runs), list(history.instances)
-        earliness = self.earliness if optimism else 0.0
         briefing = Briefing(
             evaluator.problem,
             self._settings,
@@ -87,9 +91,10 @@ class Adviser:
             beliefs,
             seed,
             count,
-            optimism,
-            earliness,
+            optimism * (1 + 0.7 * self._maturity),
+            self.earliness if optimism else 0.0,
             self._stride,
+            self._settings.niches * self._maturity * (optimism > 0 and evaluator.progress < 0.75),
         )
         plan = await evaluator.think(make_plan, briefing)
         history.forget(configs, plan.worth)

@@ -38,6 +38,7 @@ class Briefing(NamedTuple):
     optimism: float  # at 0, the challengers are the model's own optima
     earliness: float
     exchanges: float  # about the most that a move should make
+    niches: float  # the share of challengers that are to search away from the archive
 
 
 class Plan(NamedTuple):

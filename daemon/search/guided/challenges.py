@@ -21,7 +21,7 @@ _ATTEMPTS = 60
 
 
 class Challenge(NamedTuple):
-    """Runs in order, which end early if the configuration is capped or fails."""
+    """Runs in order, which end early once most of them were capped or failed."""
 
     config: Config
     runs: list[tuple[Case, float | None]]

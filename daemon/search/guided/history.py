@@ -70,7 +70,7 @@ class History:
         blank = (np.nan,) * len(self._problem.objectives)
         rows = np.array([row for row, _, _ in runs], dtype=np.intp)
         outcomes = [outcome for _, _, outcome in runs]
-        costs = np.array([outcome.costs or blank for outcome in outcomes]).reshape(-1, len(blank))
+        costs = np.array([each.costs or blank for each in outcomes], float).reshape(-1, len(blank))
         costs[wrong[rows]] = np.nan
         return configs, Observations(
             np.array([self._codes[config] for config in configs]),

@@ -58,7 +58,7 @@ class Guided:
                     continue
                 for chore in self._due_chores():
                     # With one slot, nothing may depend on how long thinking takes.
-                    if self._evaluator.slots > 1 and self._adviser.latest:
+                    if self._evaluator.slots > 1:
                         group.start_soon(self._do, chore)
                     else:
                         await self._do(chore)
@@ -162,11 +162,12 @@ class Guided:
         self._challenges.booked.update((challenge.config, case) for case, _ in challenge.runs)
 
     async def _race(self, challenge: Challenge) -> None:
-        config, runs = challenge
+        (config, runs), lead = challenge, 0
         for case, cap in runs:
             outcome = await self._evaluator.run(config, case, cap)
             self._adviser.note(outcome.status)
-            if outcome.status is not RunStatus.SUCCESS:
+            lead += 1 if outcome.status is RunStatus.SUCCESS else -1
+            if lead < 0:
                 break
         self._challenges.booked.difference_update((config, case) for case, _ in runs)
         self._flights -= 1

@@ -23,7 +23,7 @@ class Awkward:
     objectives = ("runtime", "memory")
     deterministic = False
     forbidden = ()  # pairs of (parameter, value) that may not meet
-    reals, choices, instances, cutoff, budget = 0, 0, 50, 100, 16_000
+    reals, choices, instances, cutoff, budget = 0, 0, 50, 100, 6000
 
     def __init__(self, name):
         self.name, self.train = name, range(self.instances)
@@ -87,13 +87,14 @@ class Smooth(Awkward):
     def outcomes(self, config, instances, luck):
         time, memory = self._effects(config) - self._origin
         hard = self.hardness[instances]
-        return 5 * np.exp(time + hard + 0.3 * luck[0]), 90 * np.exp(memory / 2 + 0.03 * luck[1])
+        time = 0.5 + 5 * np.exp(time + hard + 0.3 * luck[0])
+        return time, 90 * np.exp(memory / 2 + 0.03 * luck[1])
 
 
 class Uneven(Awkward):
     objectives = ("runtime", "gap")
     deterministic = True
-    reals, choices, instances, cutoff, budget = 10, 20, 6, 120, 12_000
+    reals, choices, instances, cutoff, budget = 10, 20, 6, 120, 4000
 
     def draw(self, rng):
         self.hardness = np.log([0.003, 0.02, 0.3, 1.5, 8, 25])

@@ -53,6 +53,10 @@ class Embedding:
             )
         return features
 
+    def changes(self, features: Floats) -> Floats:
+        """How many parameters differ from their defaults."""
+        return np.asarray((features != 0) @ self.departure)
+
     def options(self, rng: np.random.Generator, good: Floats) -> Floats:
         """Codes to try, by option and parameter. Numbers are drawn anew, some near `good` rows."""
         width = min(int(self._sizes.max()), 2 * _NUMERIC_OPTIONS)

@@ -3,13 +3,12 @@
 import numpy as np
 
 from paretune.daemon.scenario.objectives import Floats
+from paretune.daemon.search.guided.briefing import Indices
 from paretune.daemon.search.guided.model.embedding import Embedding
 from paretune.daemon.search.guided.model.preferences import Preferences
 from paretune.daemon.search.guided.model.surfaces import Surfaces
 from paretune.daemon.space import Space
 from paretune.daemon.space.vectors import settle
-
-_CHANGE_COST = 0.001  # what a departure from the default must gain to be kept
 
 
 class Descent:
@@ -19,18 +18,20 @@ class Descent:
         embedding: Embedding,
         surfaces: list[Surfaces],
         preferences: Preferences,
+        parsimony: float,
         rng: np.random.Generator,
     ) -> None:
         self._space, self._embedding, self._rng = space, embedding, rng
-        self._surfaces, self._preferences = surfaces, preferences
-        self._firsts = np.flatnonzero(np.diff(embedding.owner, prepend=-1))
+        self._surfaces, self._preferences, self._parsimony = surfaces, preferences, parsimony
+        self._firsts = np.flatnonzero(embedding.departure)
 
-    def run(self, starts: Floats, steps: int, exchanges: Floats) -> Floats:
+    def run(self, starts: Floats, held: Indices, steps: int, exchanges: Floats) -> Floats:
         """A step makes a share of the exchanges that look good; a refusal halves that share."""
         codes, share = starts.copy(), np.ones((len(starts), 1))
         state, left = self._survey(codes), exchanges[:, None].copy()
         for _ in range(steps):
             wanted, gains = self._best_exchanges(codes, *state[1:])
+            gains[np.arange(gains.shape[1]) == held[:, None]] = 0
             luck = np.where(gains > 1e-9, self._rng.random(gains.shape), np.inf)
             chosen = (gains > 1e-9) & (luck <= np.maximum(share, luck.min(axis=1, keepdims=True)))
             chosen &= np.argsort(np.argsort(-gains * chosen, axis=1), axis=1) < left
@@ -48,9 +49,9 @@ class Descent:
         features = self._embedding(codes)
         effects, gradients, curvatures = zip(*(s.at(features) for s in self._surfaces), strict=True)
         regret, slopes = self._preferences.judge(list(effects))
-        changes = (features[:, self._firsts] != 0).sum(axis=1)
+        changes = self._embedding.changes(features)
         gradient, curvature = (np.einsum("bc,cbf->bf", slopes, x) for x in (gradients, curvatures))
-        return regret + _CHANGE_COST * changes, features, gradient, curvature
+        return regret + self._parsimony * changes, features, gradient, curvature
 
     def _best_exchanges(
         self, codes: Floats, features: Floats, gradient: Floats, curvature: Floats
@@ -61,7 +62,7 @@ class Descent:
         steps = offered[:, None] - features
         losses = np.add.reduceat(steps * (gradient + curvature / 2 * steps), self._firsts, axis=2)
         departs = (offered[:, None, self._firsts] != 0) * 1.0 - (features[:, self._firsts] != 0)
-        losses += _CHANGE_COST * departs
+        losses += self._parsimony * departs
         return np.take_along_axis(options, losses.argmin(axis=0), axis=0), -losses.min(axis=0)
 
 

@@ -4,13 +4,14 @@ import moocore
 import numpy as np
 
 from paretune.daemon.scenario.objectives import Floats
-from paretune.daemon.search.guided.briefing import Briefing, Flags, Indices, Plan
+from paretune.daemon.search.guided.briefing import Briefing, Indices, Plan
 from paretune.daemon.search.guided.history import timed_objective
 from paretune.daemon.search.guided.model.channel import Channel
 from paretune.daemon.search.guided.model.clock import Clock
 from paretune.daemon.search.guided.model.embedding import Embedding, embedding_of
 from paretune.daemon.search.guided.model.fitting import fit
 from paretune.daemon.search.guided.model.moves import Descent, perturbed
+from paretune.daemon.search.guided.model.niches import enter_niches
 from paretune.daemon.search.guided.model.preferences import Preferences
 from paretune.daemon.search.guided.model.surfaces import Surfaces
 from paretune.daemon.space.vectors import decode
@@ -28,15 +29,25 @@ def plan(briefing: Briefing) -> Plan:
     eligible = np.zeros(len(seen.codes), dtype=bool)
     eligible[seen.config[~np.isnan(seen.costs[:, 0])]] = True
     judges = Preferences(channels, len(problem.objectives), _JUDGES, rng)
-    ranking = _ranking(judges, eligible, len(problem.objectives), 2 * problem.options.front_size)
+    # Of equals, the one nearest the default wins; one that never succeeded cannot.
+    handicaps = briefing.settings.parsimony * embedding.changes(embedding(seen.codes))
+    handicaps[~eligible] = np.inf
+    ranking = _ranking(judges, handicaps, len(problem.objectives), 2 * problem.options.front_size)
     timed = timed_objective(problem)
     preferences = Preferences(channels, len(problem.objectives), briefing.count, rng)
     patience = np.ones(briefing.count)
     if timed is not None:
         patience = preferences.hasten(timed, briefing.settings.haste * briefing.earliness)
         patience *= 1 - 0.7 * briefing.earliness
-    parents = np.where(eligible[:, None], preferences.of_observed(), np.inf).argmin(axis=0)
-    codes = _breed(briefing, embedding, channels, preferences, seen.codes[parents], rng)
+    parents, held = enter_niches(
+        embedding,
+        embedding(seen.codes),
+        preferences.of_observed() + handicaps[:, None],
+        np.mean([each.relevance for each in beliefs.values()], axis=0),
+        briefing.niches,
+        rng,
+    )
+    codes = _breed(briefing, embedding, channels, preferences, seen.codes[parents], held, rng)
 
     clock = Clock(briefing, channels)
     inherited = embedding(seen.codes[parents])
@@ -56,12 +67,13 @@ def plan(briefing: Briefing) -> Plan:
     )
 
 
-def _ranking(judges: Preferences, eligible: Flags, objectives: int, size: int) -> Indices:
+def _ranking(judges: Preferences, handicaps: Floats, objectives: int, size: int) -> Indices:
     """Over and over, the configuration that lessens the judges' regret most; then the rest of
     the front, the most remote first; then, if these are few, the runners-up.
     """
-    rows = np.flatnonzero(eligible)
-    regrets, losses = judges.of_observed()[rows], judges.losses[rows, :objectives]
+    rows = np.flatnonzero(np.isfinite(handicaps))
+    regrets = (judges.of_observed() + handicaps[:, None])[rows]
+    losses = judges.losses[rows, :objectives]
     taken, best = [], np.full(regrets.shape[1], np.inf)
     while len(taken) < size and (regrets < best).any():
         taken.append(int(np.minimum(regrets, best).sum(axis=1).argmin()))
@@ -81,16 +93,17 @@ def _breed(
     channels: list[Channel],
     preferences: Preferences,
     starts: Floats,
+    held: Indices,
     rng: np.random.Generator,
 ) -> Floats:
     """For each preference, a challenger that sets out from its favourite in the archive."""
     space, (count, width) = briefing.problem.space, starts.shape
     optimism = briefing.optimism * np.exp(0.3 * rng.standard_normal(count))
     surfaces = [Surfaces(channel, optimism, rng) for channel in channels]
-    descent = Descent(space, embedding, surfaces, preferences, rng)
+    descent = Descent(space, embedding, surfaces, preferences, briefing.settings.parsimony, rng)
     if not briefing.optimism:
-        return descent.run(starts, 16, np.full(count, briefing.settings.exchanges))
-    codes = descent.run(starts, 5, np.ceil(briefing.exchanges * rng.uniform(0.3, 1, count)))
+        return descent.run(starts, held, 16, np.full(count, briefing.settings.exchanges))
+    codes = descent.run(starts, held, 5, np.ceil(briefing.exchanges * rng.uniform(0.3, 1, count)))
     # Blind moves, for what the model has wrongly written off.
     luck = rng.random((count, 1))
     odds = np.select([luck < _RESTARTED, luck < _PERTURBED], [1.0, min(2 / width, 0.5)])

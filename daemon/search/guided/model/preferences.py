@@ -5,7 +5,7 @@ import numpy as np
 from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.model.channel import Channel
 
-_FAILURE_WEIGHT = 3.0
+_FAILURE_WEIGHT = 10.0
 _LEAST_WEIGHT = 0.12  # shared among the objectives, so that none is ignored
 _BEND = 2.0
 _NARROW = 0.5  # an objective whose logarithm ranges over less is stretched to this

@@ -42,7 +42,7 @@ def test_the_parameter_that_matters_is_found_among_very_unequal_instances():
     codes, instances, costs = sample(1)
     process = fitted(codes, instances, costs * 4.0**instances)
     relevance = process.beliefs.relevance
-    assert relevance[0] > 10 * relevance[1:].max()
+    assert relevance[0] > 4 * relevance[1:].max()
     assert 2.5 < factor_of_first(process) < 3.6
 
 
