@@ -128,7 +128,8 @@ class Training(Work):
             raise self._evaluator.watchdog.failure()
         # A small extension of the budget cannot pay for a new judgement, so the old one stands.
         if not found.validation or 2 * len(contests) >= found.validation.runs:
-            found.validation, found.policy, found.fallback = learner.judge(task, contests)
+            judgement = await anyio.to_thread.run_sync(learner.judge, task, contests)
+            found.validation, found.policy, found.fallback = judgement
         model = Model(
             scenario=replace(self._setup.scenario, train=(), test=(), notes=()),
             values=[list(each) for each in task.grid.values],
@@ -147,8 +148,8 @@ class Training(Work):
         found.hyperparameters = fitted.hyperparameters
         found.support_vectors = len(fitted.performance.alphas)
         found.single = space.values(task.grid.configs(fitted.single[None])[0])
-        found.single_changes = dict(found.single.items() - space.values(space.default).items())
-        found.single_changes = dict(sorted(found.single_changes.items()))
+        defaults = space.values(space.default)
+        found.single_changes = {k: v for k, v in found.single.items() if defaults.get(k) != v}
         found.test, found.test_overhead, found.tested = None, None, []
         self._publish()
         return model
@@ -166,7 +167,8 @@ class Training(Work):
                 for position, answer in enumerate(answers, first)
             ]
         )
-        found.test = self._learner.judge(await self._learner.task(), contests).comparison
+        task = await self._learner.task()
+        found.test, *_ = await anyio.to_thread.run_sync(self._learner.judge, task, contests)
         overhead = sum(features.seconds[first:]) + sum(each.search_seconds for each in answers)
         found.test_overhead = overhead / len(answers)
         found.tested = [await self._tested(contest) for contest in contests[:_TESTS_SHOWN]]

@@ -12,6 +12,7 @@ from paretune.daemon.cssp.solving.problem import Problem, Solution
 from paretune.daemon.inputs import InputError
 
 _ENUMERATION_SHARE = 0.8  # of the time; the rest is for local search if that was too little
+_PYOMO_SHARE = 0.97  # ending its process takes a moment
 _TOLERANCE = 1e-5  # by which a solver's bound may miss the predictor's value
 
 
@@ -36,7 +37,7 @@ def solve(
         if found:
             return found
         solver = "scip"  # it finds a legal configuration where chance does not
-    return _by_pyomo(problem, solver, start + seconds, found, env)
+    return _by_pyomo(problem, solver, start + _PYOMO_SHARE * seconds, found, env)
 
 
 def _by_pyomo(

@@ -184,3 +184,11 @@ def test_with_every_parameter_pinned_the_answer_is_the_pins():
     problem = Predictor(fitted, grid).problem(inputs, grid.restricted(dict.fromkeys("abc", 2), []))
     for solver in ("auto", "local"):
         assert solve(problem, solver, 60).codes.tolist() == [2, 2, 2]
+
+
+def test_what_scip_has_at_its_time_limit_is_a_true_bound():
+    grid, fitted, inputs = random_case(0, 40, parameters=10, most_values=4)
+    problem = Predictor(fitted, grid).problem(inputs)
+    claim = minlp.solve(problem, "scip", time.monotonic() + 0.5)
+    assert claim.bound <= enumerate_all(problem).value + 1e-5
+    assert claim.codes is None or is_legal(grid, claim.codes)
