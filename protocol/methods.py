@@ -4,6 +4,7 @@ from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
+from paretune.protocol.decisions import Choice, Explanation, Export, Format, Page
 from paretune.protocol.learning import Advice, ModelText
 from paretune.protocol.runs import RunList, RunStatus, Value
 from paretune.protocol.scenarios import CheckReport, ScenarioList, ScenarioText
@@ -203,6 +204,50 @@ class ListRuns(Request[RunList], kw_only=True):
     statuses: list[RunStatus] = []
     before: Id | None = None
     limit: Annotated[int, Meta(ge=1, le=1000)] = 20
+
+
+class Pick(Request[Choice], kw_only=True):
+    """One member of the front: by its place, the `best` in one objective, or else the knee.
+
+    Only members within `limits`, each as `memory<=500` or `score>=0.9`, are considered.
+    """
+
+    method = "session.pick"
+    session: Id
+    limits: list[str] = []
+    best: str | None = None
+    member: Annotated[int, Meta(ge=1)] | None = None
+    format: Format = "arguments"
+
+
+class Explain(Request[Explanation], kw_only=True):
+    """What mattered. With `runs`, also a path from the default to `member`, or else to the knee.
+
+    The path's runs are paid from `budget`, by default a quarter of what the session spent.
+    """
+
+    method = "session.explain"
+    session: Id
+    member: Annotated[int, Meta(ge=1)] | None = None
+    runs: bool = True
+    budget: Budget | None = None
+
+
+class ExportSession(Request[Export], kw_only=True):
+    """Write the front, the trajectory and the runs into `folder`, an absolute path."""
+
+    method = "session.export"
+    session: Id
+    folder: str
+    format: Literal["csv", "json", "both"] = "both"
+    overwrite: bool = False
+
+
+class ReportSession(Request[Page]):
+    """One self-contained HTML page about a session."""
+
+    method = "session.report"
+    session: Id
 
 
 class Recommend(Request[Advice], kw_only=True):
