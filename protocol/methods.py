@@ -4,6 +4,7 @@ from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
+from paretune.protocol.activity import Activity
 from paretune.protocol.decisions import Choice, Explanation, Export, Format, Page
 from paretune.protocol.learning import Advice, ModelText
 from paretune.protocol.runs import RunList, RunStatus, Value
@@ -62,6 +63,12 @@ class GetInfo(Request[DaemonInfo]):
     """The daemon's versions, process and load."""
 
     method = "daemon.info"
+
+
+class GetActivity(Request[Activity]):
+    """What each busy core is running now."""
+
+    method = "daemon.activity"
 
 
 class Wake(Request[DaemonInfo]):

@@ -2,11 +2,15 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 
 from paretune.daemon.runner.machine import available_cores, usable_cpus
 from paretune.daemon.runner.shares import Request, Shares
+from paretune.protocol.activity import ActiveRun, BusySlot
 
 __all__ = ["Scheduler", "Slot", "available_cores"]
+
+Describe = Callable[[], ActiveRun]
 
 
 class Scheduler:
@@ -14,6 +18,7 @@ class Scheduler:
         self._shares = Shares(_positive(cores))
         self._cpus = usable_cpus()
         self._waiters: dict[Request, asyncio.Future[None]] = {}
+        self._held: set[Slot] = set()
 
     @property
     def cores(self) -> int:
@@ -30,9 +35,12 @@ class Scheduler:
         """The number of cores that are taken."""
         return self._shares.busy
 
-    def slot(self, owner: int, cores: int = 1) -> "Slot":
+    def activity(self) -> list[BusySlot]:
+        return sorted((slot.report() for slot in self._held), key=lambda busy: busy.cores)
+
+    def slot(self, owner: int, cores: int = 1, describe: Describe | None = None) -> "Slot":
         """For `async with`, which waits for the owner's turn and holds the cores."""
-        return Slot(self, owner, _positive(cores))
+        return Slot(self, owner, _positive(cores), describe)
 
     async def _acquire(self, owner: int, cores: int) -> Request:
         request = self._shares.ask(owner, cores, time.monotonic())
@@ -59,8 +67,19 @@ class Scheduler:
 
 
 class Slot:
-    def __init__(self, scheduler: Scheduler, owner: int, cores: int) -> None:
+    def __init__(
+        self, scheduler: Scheduler, owner: int, cores: int, describe: Describe | None
+    ) -> None:
         self._scheduler, self._owner, self._cores = scheduler, owner, cores
+        self._describe = describe
+
+    def report(self) -> BusySlot:
+        return BusySlot(
+            cores=sorted(self._request.places),
+            session=self._owner,
+            seconds=time.monotonic() - self._taken,
+            run=self._describe() if self._describe else None,
+        )
 
     @property
     def cpus(self) -> tuple[int, ...]:
@@ -70,9 +89,12 @@ class Slot:
 
     async def __aenter__(self) -> "Slot":
         self._request = await self._scheduler._acquire(self._owner, self._cores)
+        self._taken = time.monotonic()
+        self._scheduler._held.add(self)
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._scheduler._held.discard(self)
         self._scheduler._release(self._request)
 
 

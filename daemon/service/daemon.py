@@ -11,6 +11,7 @@ from paretune.daemon.service.registry import Registry
 from paretune.daemon.service.scenarios import ScenarioDesk
 from paretune.daemon.service.shared import Shared
 from paretune.protocol import methods
+from paretune.protocol.activity import Activity
 from paretune.protocol.home import Home
 from paretune.protocol.learning import Advice, ModelText
 from paretune.protocol.methods import DaemonInfo, Request
@@ -32,6 +33,7 @@ class Daemon:
         self.stopping = anyio.Event()
         self._handlers: dict[type[Request[Any]], Callable[[Any], Awaitable[object]]] = {
             methods.GetInfo: self._info,
+            methods.GetActivity: self._activity,
             methods.Wake: self._info,
             methods.StopDaemon: self._info,  # the server stops once it has replied
             methods.SetCores: self._set_cores,
@@ -73,6 +75,10 @@ class Daemon:
             active_sessions=self.registry.count(State.QUEUED, State.RUNNING),
             dormant=self.dormant,
         )
+
+    async def _activity(self, request: methods.GetActivity) -> Activity:
+        scheduler = self.shared.scheduler
+        return Activity(cores=scheduler.cores, dormant=self.dormant, slots=scheduler.activity())
 
     async def _set_cores(self, request: methods.SetCores) -> DaemonInfo:
         self.shared.scheduler.cores = request.cores

@@ -22,6 +22,7 @@ from paretune.daemon.service.setup import Setup
 from paretune.daemon.service.watchdog import Watchdog, failure_of, require_finite_budget
 from paretune.daemon.space import Config
 from paretune.daemon.store.runs import RunKey
+from paretune.protocol.activity import ActiveRun
 from paretune.protocol.sessions import Session
 
 _TERMINATED = {(Ending.SIGNALLED, signal.SIGTERM), (Ending.EXITED, 128 + signal.SIGTERM)}
@@ -95,7 +96,7 @@ class SessionEvaluator:
             if key not in cache.flights:
                 known = runs.get(key)
                 async with AsyncExitStack() as held:
-                    execute = await self._take_slot(held, case)
+                    execute = await self._take_slot(held, config, case, limit)
                     if key not in cache.flights and runs.get(key) is known:
                         self._launch(held.pop_all(), execute, config, case, key, limit)
             if flight := cache.flights.get(key):
@@ -109,19 +110,32 @@ class SessionEvaluator:
         for flight in list(self._in_flight):
             await flight.wait()
 
-    async def _take_slot(self, held: AsyncExitStack, case: Case) -> Execute:
+    async def _take_slot(
+        self, held: AsyncExitStack, config: Config, case: Case, limit: float
+    ) -> Execute:
         self._require_budget(case)
         target = self._setup.scenario.target
         if self._turns:
             await held.enter_async_context(self._turns)
+        describe = partial(self._describe, config, case, limit)
         slot = await held.enter_async_context(
-            self._scheduler.slot(self._view.session, target.cores)
+            self._scheduler.slot(self._view.session, target.cores, describe)
         )
         if self._closed:
             await held.aclose()
             await anyio.sleep_forever()
         self._require_budget(case)
         return partial(self._execute, slot.cpus if target.pin else None)
+
+    def _describe(self, config: Config, case: Case, limit: float) -> ActiveRun:
+        space, instance = self._setup.space, self._setup.instances[case.instance]
+        defaults = space.values(space.default)
+        return ActiveRun(
+            instance=instance.listed or instance.name,
+            test=self._setup.is_test(case.instance),
+            limit=limit,
+            changes={k: v for k, v in space.values(config).items() if defaults.get(k) != v},
+        )
 
     async def _execute(self, cpus: tuple[int, ...] | None, job: Job) -> Measurement:
         run = await self._executor.execute(job, cpus)

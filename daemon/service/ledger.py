@@ -93,8 +93,12 @@ class Ledger:
         spent = self.spent_on(case)
         spent.target_time += result.runtime
         spent.runs += 1
-        spent.capped += result.status is RunStatus.CAPPED
-        spent.failed += result.status.is_failure
+        if result.status is RunStatus.CAPPED:
+            spent.capped += 1
+            spent.capped_time += result.runtime
+        elif result.status.is_failure:
+            spent.failed += 1
+            spent.failed_time += result.runtime
         self._shared.sessions.save_spent(self._view)
         self.evidence.add(config, case, self._outcome(run))
 
