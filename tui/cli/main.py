@@ -31,6 +31,7 @@ _MODULES = {
     "init": "scenarios",
     "check": "scenarios",
     "convert": "scenarios",
+    "tui": "dashboard",
     "daemon": "daemon",
     "completion": "completion",
 }

@@ -1,0 +1,1 @@
+"""Messages as lines of text and as charts, with no widget in sight."""

@@ -1,0 +1,107 @@
+"""What the plots show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from paretune.protocol.learning import Accuracy
+from paretune.protocol.sessions import ObjectiveInfo, Session, Spent
+from paretune.tui.dashboard.history import Milestone
+from paretune.tui.views.front import members
+from paretune.tui.views.text import inert
+
+XY = tuple[float, float]
+_MOST_MILESTONES = 200
+
+
+class Series(NamedTuple):
+    """Later series are drawn over earlier ones. Without a marker, the points make a line."""
+
+    label: str
+    points: list[XY]
+    colour: str
+    marker: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    series: Sequence[Series] = ()
+    x_unit: Literal["number", "seconds"] = "number"
+    log_x: bool = False
+    log_y: bool = False
+    empty: str = "Nothing to plot yet."
+
+
+def goal_name(goal: ObjectiveInfo) -> str:
+    return f"{inert(goal.name)} ({'max ' * goal.maximize}{goal.statistic})"
+
+
+def front_chart(
+    session: Session, x: ObjectiveInfo, y: ObjectiveInfo, chosen: str | None, log: bool
+) -> Chart:
+    """With more objectives, a member that is beaten on these two is drawn hollow."""
+    points = members(session) | ({"default": session.default} if session.default else {})
+    spots = {label: (p.costs[x.name], p.costs[y.name]) for label, p in points.items()}
+    default = [spots["default"]] if "default" in spots else []
+    front = [spot for label, spot in spots.items() if label != "default"]
+    x_sign, y_sign = (-1 if goal.maximize else 1 for goal in (x, y))
+    leading: list[XY] = []
+    for spot in sorted(front, key=lambda spot: (x_sign * spot[0], y_sign * spot[1])):
+        if not leading or y_sign * spot[1] < y_sign * leading[-1][1]:
+            leading.append(spot)
+    series = [
+        Series("", _steps(leading), "gray+"),
+        Series("best elsewhere", [spot for spot in front if spot not in leading], "cyan", "○"),
+        Series("front", leading, "cyan", "●"),
+        Series("default", default, "orange", "◆"),
+    ]
+    if chosen and chosen != "default" and chosen in spots:
+        series.append(Series(chosen, [spots[chosen]], "magenta", "■"))
+    title = f"↑ {goal_name(y)}  → {goal_name(x)}"
+    return Chart(title, series, log_x=log, log_y=log, empty=_why_empty(session))
+
+
+def progress_chart(
+    session: Session, history: Sequence[Milestone], goal: ObjectiveInfo, log: bool
+) -> Chart:
+    """The best value on the front, over whatever the budget is counted in."""
+    budget = session.budget
+    unit = "target_time" if budget.target_time else "runs" if budget.runs else "wall_time"
+
+    def used(spent: Spent) -> float:
+        return float(getattr(spent, unit))
+
+    thinned = history[:: len(history) // _MOST_MILESTONES + 1]
+    milestones = [*thinned, Milestone(session.spent, session.best)]
+    best = [(used(spent), costs[goal.name]) for spent, costs in milestones if goal.name in costs]
+    series = [Series("best", _steps(best), "cyan"), Series("", best[-1:], "cyan", "●")]
+    if session.default and best:
+        level = session.default.costs[goal.name]
+        end = max(getattr(budget, unit) or 0, used(session.spent))
+        series.insert(0, Series("default", [(0, level), (end, level)], "orange"))
+    title = f"↑ {goal_name(goal)}  → {unit.replace('_', ' ')}"
+    x_unit: Literal["number", "seconds"] = "number" if unit == "runs" else "seconds"
+    return Chart(title, series, x_unit, log_y=log, empty=_why_empty(session))
+
+
+def prediction_chart(accuracy: Accuracy | None, log: bool) -> Chart:
+    points = [(each.actual, each.predicted) for each in accuracy.sample] if accuracy else []
+    values = [value for point in points for value in point]
+    diagonal = [(end, end) for end in (min(values), max(values))] if values else []
+    series = [Series("exact", diagonal, "orange"), Series("held-out run", points, "cyan", "•")]
+    empty = "Predictions come once the model is fitted."
+    return Chart("↑ predicted  → actual", series, log_x=log, log_y=log, empty=empty)
+
+
+def _steps(corners: Sequence[XY]) -> list[XY]:
+    path = list(corners[:1])
+    for x, y in corners[1:]:
+        path += [(x, path[-1][1]), (x, y)]
+    return path
+
+
+def _why_empty(session: Session) -> str:
+    if session.state.is_active:
+        return "Waiting for the first results."
+    return "No results. The Summary tab says why."

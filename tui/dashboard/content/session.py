@@ -1,0 +1,176 @@
+"""The parts of one session's page."""
+
+import shlex
+from collections.abc import Sequence
+
+from click import style
+
+from paretune.protocol.learning import Advice
+from paretune.protocol.runs import Run, RunStatus
+from paretune.protocol.sessions import Point, Session, SessionSummary
+from paretune.tui.dashboard.content.charts import goal_name
+from paretune.tui.dashboard.content.overview import bar, budget_bar, time_left
+from paretune.tui.views import front, learning
+from paretune.tui.views.sessions import headline, limits
+from paretune.tui.views.text import (
+    GAP,
+    Lines,
+    bold,
+    cells,
+    count,
+    dim,
+    duration,
+    inert,
+    number,
+    numbers,
+    paragraphs,
+    percent,
+    shorten,
+    table,
+    wrap,
+)
+
+_COLOURS = {RunStatus.SUCCESS: "green", RunStatus.CAPPED: "yellow"}
+
+
+def heading(summary: SessionSummary, session: Session | None, width: int) -> Lines:
+    """Who it is and how far, and then what most needs saying."""
+    left = time_left(summary)
+    first, rest = headline(summary), f"  {left} left" * bool(left)
+    room = max(4, min(40, width - cells(first) - len(rest) - 8))
+    word = inert(summary.reason.partition("\n")[0])
+    if session and session.warnings:
+        word = style(shorten(inert(session.warnings[0]), width), fg="yellow")
+    elif session and session.phase == "done" and session.verdict:
+        word = shorten(inert(session.verdict), width)
+    else:
+        spent = f"{count(summary.spent.runs, 'run')} in {duration(summary.spent.wall_time)}"
+        word = shorten(word or f"{spent}; the budget is {limits(summary.budget)}", width)
+    return [f"{first}  {budget_bar(summary, room)}{rest}", word]
+
+
+def points(session: Session) -> dict[str, Point]:
+    return front.members(session) | ({"default": session.default} if session.default else {})
+
+
+def front_rows(session: Session) -> tuple[str, dict[str, str]]:
+    labelled = points(session)
+    columns = [["", *labelled]]
+    for goal in session.objectives:
+        costs = numbers([point.costs.get(goal.name) for point in labelled.values()])
+        columns.append([shorten(inert(goal.name), 12), *costs])
+    columns.append(["unsolved", *(percent(point.unsolved) for point in labelled.values())])
+    head, *body = table(zip(*columns, strict=True), "<" + ">" * len(columns))
+    return head, dict(zip(labelled, body, strict=True))
+
+
+def point_details(session: Session, label: str | None, width: int) -> Lines:
+    """Its changes, and beside them if there is room, what they bring."""
+    if not (point := points(session).get(label or "")) or not (default := session.default):
+        return []
+    rows = [
+        [inert(name), dim(inert(default.config.get(name, "inactive"))), "→", bold(inert(value))]
+        for name, value in point.changes.items()
+    ]
+    changes = table(rows, "<><<") or ["This is the default configuration."]
+    effects = _effects(session, point, default)
+    arguments = [dim("Arguments  ") + inert(shlex.join(point.arguments))]
+    blanks = max(len(changes), len(effects))
+    sides = [side + [""] * (blanks - len(side)) for side in (changes, [GAP + e for e in effects])]
+    beside = table(zip(*sides, strict=True), "<<")
+    if max(map(cells, beside)) <= width:
+        return paragraphs(beside, arguments)
+    return paragraphs(changes, effects, arguments)
+
+
+def _effects(session: Session, point: Point, default: Point) -> Lines:
+    tested = bool(point.test_costs and default.test_costs)
+    before, after = ((p.test_costs if tested else None) or p.costs for p in (default, point))
+    rows = []
+    for name in (goal.name for goal in session.objectives):
+        verdict = point.versus_default[name].verdict if name in point.versus_default else ""
+        word = style(verdict, fg={"better": "green", "worse": "red"}.get(verdict))
+        old, new = numbers([before.get(name), after.get(name)])
+        rows.append([inert(name), dim(old), "→", bold(new), word * bool(point.changes)])
+    basis = count(point.test_runs, "test run") if tested else count(point.runs, "training run")
+    return [*table(rows, "<><><"), dim(f"on {basis}")]
+
+
+def spending(session: Session, width: int) -> Lines:
+    """Where the budget went."""
+    spent, test = session.spent, session.test_spent
+    solved_time = max(0.0, spent.target_time - spent.capped_time - spent.failed_time)
+    kinds = [
+        ("solved", spent.runs - spent.capped - spent.failed, solved_time, "green"),
+        ("capped", spent.capped, spent.capped_time, "yellow"),
+        ("failed", spent.failed, spent.failed_time, "red"),
+    ]
+    rows = [["", dim("runs"), dim("target time"), "", ""]]
+    for name, runs, seconds, colour in kinds:
+        share = seconds / spent.target_time if spent.target_time else 0.0
+        picture = bar(share, max(4, min(50, width - 44)), colour)
+        rows.append([name, f"{runs:,}", duration(seconds * bool(runs)), percent(share), picture])
+    rows.append(["cached", f"{spent.cached:,}", "free", "", ""])
+    if test.runs:
+        rows.append(["test", f"{test.runs:,}", duration(test.target_time), "", "on top"])
+    return table(rows, "<>>><")
+
+
+def run_rows(session: Session, runs: Sequence[Run], width: int) -> tuple[str, dict[int, str]]:
+    names = [goal.name for goal in session.objectives if goal.name != "runtime"]
+    rows = [["RUN", "STATUS", "INSTANCE", "TIME", *(shorten(inert(n), 12) for n in names)]]
+    rows += [
+        [
+            str(run.run),
+            style(run.status.value, fg=_COLOURS.get(run.status, "red")),
+            shorten("test " * run.test + inert(run.instance.rpartition("/")[2]), width // 3),
+            duration(run.runtime),
+            *(number(run.metrics[name]) if name in run.metrics else "-" for name in names),
+        ]
+        for run in runs
+    ]
+    head, *body = table(rows, "><<>" + ">" * len(names))
+    return head, {run.run: line for run, line in zip(runs, body, strict=True)}
+
+
+def advice_lines(advice: Advice, width: int) -> Lines:
+    return paragraphs(
+        *(
+            [*wrap(learning.grounds(each), width), bold(inert(shlex.join(each.arguments)))]
+            for each in advice.recommendations
+        )
+    )
+
+
+def quality(session: Session, width: int) -> Lines:
+    """The mean cost of each way of choosing, as bars."""
+    found, blocks = session.learning, []
+    if found is None or not (found.validation or found.test):
+        return wrap("The comparison comes once most of the budget is spent.", width)
+    for title, compared in (("Cross-validated", found.validation), ("Test", found.test)):
+        if compared is None:
+            continue
+        rivals = {"model": compared.model, "best single": compared.single}
+        rivals["default"] = compared.default
+        for goal in session.objectives:
+            costs = [each.costs.get(goal.name) for each in rivals.values()]
+            longest = max(abs(cost or 0) for cost in costs) or 1
+            rows = [
+                [
+                    label,
+                    text,
+                    bar(abs(cost or 0) / longest, max(4, width - 24), colour),
+                ]
+                for label, cost, text, colour in zip(
+                    rivals, costs, numbers(costs), ("cyan", "white", "yellow"), strict=True
+                )
+            ]
+            unsolved = ", ".join(percent(each.unsolved) for each in rivals.values())
+            blocks.append(
+                [
+                    f"{bold(title)} {goal_name(goal)}",
+                    *table(rows, "<><"),
+                    dim(f"{count(compared.runs, 'run')} each; unsolved {unsolved}"),
+                ]
+            )
+    return paragraphs(*blocks, wrap(session.verdict, width))

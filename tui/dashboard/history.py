@@ -1,0 +1,46 @@
+"""How a session's front came about, replayed from its events and then kept up."""
+
+from typing import NamedTuple, Self
+
+from paretune.protocol import Client, Home
+from paretune.protocol.sessions import Costs, Spent
+
+_LULL = 0.02  # seconds without an event, after which the rest is left to the next look
+
+
+class Milestone(NamedTuple):
+    spent: Spent
+    best: Costs
+
+
+class History:
+    """Of one session at a time, on a connection of its own."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._client: Client | None = None
+        self._session = 0
+        self._milestones: list[Milestone] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+        self._client, self._milestones = None, []
+
+    def of(self, session: int) -> list[Milestone]:
+        if self._client is None or session != self._session:
+            self.close()
+            self._client, self._session = Client.connect(self._home, "never"), session
+            self._client.events(session, cursor=0)
+        while event := self._client.next_event(_LULL):
+            if event.kind == "front" and (summary := event.summary) and summary.best:
+                if self._milestones and summary.spent.runs < self._milestones[-1].spent.runs:
+                    self._milestones.clear()  # it has started over
+                self._milestones.append(Milestone(summary.spent, summary.best))
+        return list(self._milestones)

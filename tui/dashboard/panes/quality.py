@@ -1,0 +1,40 @@
+"""How good a learnt model is: against its rivals, and predicted against actual."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+
+from paretune.protocol.sessions import Session
+from paretune.tui.dashboard.content.charts import prediction_chart
+from paretune.tui.dashboard.content.session import quality, spending
+from paretune.tui.dashboard.panes.pane import Pane
+from paretune.tui.dashboard.screens.page import Page
+from paretune.tui.dashboard.widgets.plot import Plot
+from paretune.tui.dashboard.widgets.sheet import Panel
+
+
+class QualityPane(Pane):
+    LABEL = "Quality"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("l", "log", "Log")]
+
+    def __init__(self, page: Page) -> None:
+        super().__init__(page)
+        self._rivals, self._plot = Panel("The model and its rivals", "rivals"), Plot("predictions")
+        self._spending = Panel("Where the budget went", "spending")
+        self._log = True
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(self._rivals, self._plot)
+        yield self._spending
+
+    def present(self, session: Session) -> None:
+        accuracy = session.learning.accuracy if session.learning else None
+        self._rivals.present(lambda width: quality(session, width))
+        self._plot.present(prediction_chart(accuracy, self._log))
+        self._spending.present(lambda width: spending(session, width))
+
+    def action_log(self) -> None:
+        self._log = not self._log
+        self.present_again()

@@ -1,0 +1,81 @@
+"""One session, in tabs."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from paretune.protocol.sessions import SessionSummary
+from paretune.tui.dashboard.content.session import heading
+from paretune.tui.dashboard.link import Snapshot
+from paretune.tui.dashboard.panes.advice import AdvicePane
+from paretune.tui.dashboard.panes.front import FrontPane
+from paretune.tui.dashboard.panes.pane import Pane
+from paretune.tui.dashboard.panes.progress import ProgressPane
+from paretune.tui.dashboard.panes.quality import QualityPane
+from paretune.tui.dashboard.panes.runs import RunsPane
+from paretune.tui.dashboard.panes.summary import SummaryPane
+from paretune.tui.dashboard.screens.page import Context
+from paretune.tui.dashboard.screens.steering import SteeringPage
+from paretune.tui.dashboard.widgets.keys import Hint, Keys
+from paretune.tui.dashboard.widgets.sheet import Sheet
+
+_PANES: dict[str, list[type[Pane]]] = {
+    "tune": [FrontPane, ProgressPane, RunsPane, SummaryPane],
+    "learn": [QualityPane, AdvicePane, RunsPane, SummaryPane],
+}
+
+
+class SessionPage(SteeringPage):
+    """A tab is built when it is first opened, and kept up only while it shows."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss", "Back"),
+        *(Binding(str(tab + 1), f"tab({tab})", show=False) for tab in range(4)),
+    ]
+
+    def __init__(self, context: Context, session: SessionSummary) -> None:
+        super().__init__(context)
+        self._number, self._was_listed = session.session, False
+        self._heading, self._tabs = Sheet("heading"), Keys("tabs")
+        self._panes = [kind(self) for kind in _PANES[session.kind]]
+        self._pane = self._panes[0]
+
+    @property
+    def number(self) -> int:
+        return self._number
+
+    def compose_body(self) -> ComposeResult:
+        yield from (self._heading, self._tabs, self._pane)
+
+    def on_mount(self) -> None:
+        self.context.link.follow(self._number)
+
+    def action_dismiss(self, result: object = None) -> None:  # type: ignore[override]
+        self.context.link.follow(None)
+        self.dismiss()
+
+    def present_body(self, snapshot: Snapshot) -> None:
+        self._tabs.present(
+            Hint(str(key), str(key), pane.LABEL, pane is self._pane)
+            for key, pane in enumerate(self._panes, 1)
+        )
+        if (summary := self.summary) is None:
+            if self._was_listed and self.app.screen is self:  # it was removed
+                self.action_dismiss()
+            return
+        self._was_listed, session = True, snapshot.session
+        if session and session.session != self._number:
+            session = None
+        self._heading.present(lambda width: heading(summary, session, width))
+        if session and self._pane.is_mounted:
+            self._pane.take(session, snapshot.history)
+
+    async def action_tab(self, index: int) -> None:
+        self._pane.display = False
+        self._pane = pane = self._panes[index]
+        pane.display = True
+        if not pane.is_mounted:
+            await self.mount(pane, after=self._tabs)
+        self.set_focus(next(each for each in pane.query("*") if each.can_focus))
+        self.present()
