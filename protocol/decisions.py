@@ -36,7 +36,7 @@ class Choice(Struct, kw_only=True):
 
 
 class Importance(Struct, kw_only=True):
-    """`shares` are each parameter's part of the variation that parameters explain, largest first."""
+    """`shares` are parts of the variation that parameters explain, largest first."""
 
     objective: str
     shares: dict[str, float]

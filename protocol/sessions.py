@@ -51,6 +51,7 @@ class ObjectiveInfo(Struct):
     name: str
     statistic: str
     maximize: bool = False
+    limit: Annotated[float | None, Meta(description="No member of the front is worse")] = None
 
 
 class Difference(Struct):

@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from paretune.daemon.analysis.bootstrap import Bootstrap
-from paretune.daemon.analysis.verdict import notices_for, verdict_for
+from paretune.daemon.analysis.verdict import nearest_to_limits, notices_for, verdict_for
 from paretune.daemon.scenario.objectives import Floats, Objective
 from paretune.daemon.search.evidence import Evidence
+from paretune.daemon.search.limits import excess
 from paretune.daemon.search.pareto import non_dominated
 from paretune.daemon.search.problem import Case, Front, Problem
 from paretune.daemon.space import Config
@@ -46,10 +47,10 @@ def describe(
         values = space.values(config)
         return Point(
             config=values,
-            costs=_user_costs(problem, training[config]),
+            costs=user_costs(problem, training[config]),
             runs=len(front.cases),
             unsolved=evidence.unsolved(config, front.cases),
-            test_costs=_user_costs(problem, compared[config]) if tested else None,
+            test_costs=user_costs(problem, compared[config]) if tested else None,
             test_runs=len(tested),
             test_unsolved=evidence.unsolved(config, tested) if tested else None,
             versus_default={} if config == space.default else baseline.compare(compared[config]),
@@ -59,14 +60,22 @@ def describe(
 
     points = {config: point(config) for config in configs}
     first, default = problem.objectives[0], points[space.default]
-    ranked = sorted((points[config] for config in members), key=lambda p: p.costs[first.name])
-    dropped = sum(map(evidence.is_wrong, front.members))
-    return Results(
-        ranked,
-        default,
-        verdict_for(ranked, default, evidence.is_wrong(space.default)) if intervals else "",
-        notices_for(evidence, problem, default, dropped),
-    )
+    within = [points[config] for config in members if not _excess(problem, points[config].costs)]
+    ranked = sorted(within, key=lambda p: p.costs[first.name])
+    dropped = sum(map(evidence.gave_wrong_answer, front.members))
+    verdict = verdict_for(ranked, default, evidence.is_wrong(space.default)) if intervals else ""
+    notices = notices_for(evidence, problem, default, dropped)
+    if members and not within and intervals:
+        verdict = nearest_to_limits(points[members[0]], problem)
+    elif _excess(problem, default.costs):
+        notices.append("The default is beyond the scenario's limits, so it is off the front.")
+    if any(p.test_costs and _excess(problem, p.test_costs) for p in within):
+        notices.append("On the test instances, a member is beyond the scenario's limits.")
+    return Results(ranked, default, verdict, notices)
+
+
+def _excess(problem: Problem, costs: Costs) -> float:
+    return excess(problem.objectives, tuple(o.sign * costs[o.name] for o in problem.objectives))
 
 
 def _right_members(evidence: Evidence, problem: Problem, front: Front) -> list[Config]:
@@ -78,7 +87,7 @@ def _right_members(evidence: Evidence, problem: Problem, front: Front) -> list[C
     return non_dominated({config: evidence.cost(config, front.cases) for config in right}, default)
 
 
-def _user_costs(problem: Problem, run_costs: Floats) -> Costs:
+def user_costs(problem: Problem, run_costs: Floats) -> Costs:
     costs = zip(problem.objectives, problem.summarise(run_costs).tolist(), strict=True)
     return {objective.name: _signed(objective, cost) for objective, cost in costs}
 

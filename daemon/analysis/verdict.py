@@ -24,6 +24,15 @@ def verdict_for(front: list[Point], default: Point, default_is_wrong: bool) -> s
     )
 
 
+def nearest_to_limits(nearest: Point, problem: Problem) -> str:
+    values = ", ".join(
+        f"{goal.name} {nearest.costs[goal.name]:.4g} against {goal.limit:g}"
+        for goal in problem.objectives
+        if goal.limit is not None
+    )
+    return f"Nothing was found within the scenario's limits. The nearest has {values}."
+
+
 def _judge(rivals: list[Point], where: str) -> str:
     if all(d.low is None for point in rivals for d in point.versus_default.values()):
         return f"Nothing is shown to beat the default {where}: too few for a confidence interval."

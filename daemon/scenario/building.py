@@ -99,7 +99,7 @@ def _objective(name: str, keys: ObjectiveKeys) -> Objective:
         raise ValueError(f"{statistic} counts cutoffs, so it is for runtime and wall_time only")
     if keys.maximize and name in TIMES:
         raise ValueError(f"{name} cannot be maximised, as a timeout would then be best")
-    return Objective(name, statistic, keys.maximize, keys.pattern, keys.failure)
+    return Objective(name, statistic, keys.maximize, keys.pattern, keys.failure, keys.limit)
 
 
 def _only_numbered(names: Iterable[str]) -> bool:

@@ -34,6 +34,7 @@ class Objective(msgspec.Struct, frozen=True):
     maximize: bool = False
     pattern: str | None = None
     failure: float | None = None  # the value of a failed run, in place of the usual rule
+    limit: float | None = None  # the worst value of the statistic that is of any use
 
     @property
     def sign(self) -> int:

@@ -92,6 +92,7 @@ class ObjectiveKeys(Struct, kw_only=True):
     maximize: bool = False
     pattern: Text | None = None
     failure: Annotated[float, Meta(ge=-LARGEST_VALUE, le=LARGEST_VALUE)] | None = None
+    limit: Annotated[float, Meta(ge=-LARGEST_VALUE, le=LARGEST_VALUE)] | None = None
 
 
 class BudgetKeys(Struct, kw_only=True):

@@ -7,6 +7,7 @@ import numpy as np
 from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.answers import Jury
 from paretune.daemon.search.failures import FailureCosts
+from paretune.daemon.search.limits import Strikes, ranked
 from paretune.daemon.search.problem import Case, Outcome, Problem
 from paretune.daemon.space import Config
 from paretune.protocol.runs import RunStatus
@@ -20,6 +21,8 @@ class Evidence:
         self.outcomes: dict[Config, dict[Case, Outcome]] = {}
         self.jury = Jury(problem.space, problem.answer_tolerance)
         self._failures = FailureCosts(problem)
+        limited = (pair for pair in enumerate(problem.objectives) if pair[1].limit is not None)
+        self._strikes = {index: Strikes(objective) for index, objective in limited}
 
     def add(self, config: Config, case: Case, outcome: Outcome) -> None:
         """Keep an outcome, unless as much is known already."""
@@ -34,6 +37,9 @@ class Evidence:
             self.jury.reject(config)
         elif outcome.status is RunStatus.SUCCESS:
             self._failures.note_success(case.instance, outcome.costs)
+            if case.instance < self._problem.train_count:
+                for index, strikes in self._strikes.items():
+                    strikes.note(config, case.instance, outcome.costs[index])
             if outcome.answer is not None:
                 self.jury.hear(config, case.instance, outcome.answer)
 
@@ -51,7 +57,15 @@ class Evidence:
         return outcome is not None and outcome.status is not RunStatus.CAPPED
 
     def is_wrong(self, config: Config) -> bool:
-        """Whether it gave a wrong answer anywhere. It must then stay off every front."""
+        """Whether it gave a wrong answer, or is far beyond a limit. No front may hold it."""
+        return self.gave_wrong_answer(config) or self.is_out_of_limits(config)
+
+    def is_out_of_limits(self, config: Config) -> bool:
+        if not self._strikes or config == self._problem.space.default:  # which is the yardstick
+            return False
+        return any(strikes.is_out(config) for strikes in self._strikes.values())
+
+    def gave_wrong_answer(self, config: Config) -> bool:
         return config in self.jury.rejected or config in self.jury.overruled()
 
     def failure_costs(self, instance: int) -> tuple[float, ...]:
@@ -60,7 +74,7 @@ class Evidence:
 
     def run_costs(self, config: Config, cases: Sequence[Case]) -> Floats:
         """Costs by objective and case. All runs of a wrong configuration count as failed."""
-        if self.is_wrong(config):
+        if self.gave_wrong_answer(config):
             return self._failures.on([case.instance for case in cases])
         runs, blank = self.of(config), (np.nan,) * len(self._problem.objectives)
         rows = [runs[case].costs or blank for case in cases]
@@ -70,8 +84,12 @@ class Evidence:
         return costs
 
     def cost(self, config: Config, cases: Sequence[Case]) -> tuple[float, ...]:
-        """Each objective's statistic over `cases`, all of which the configuration has run."""
-        return tuple(self._problem.summarise(self.run_costs(config, cases)).tolist())
+        """Each objective's statistic over `cases`, all of which the configuration has run.
+
+        It is for comparisons: beyond a limit it is a stand-in that loses to all within.
+        """
+        cost = tuple(self._problem.summarise(self.run_costs(config, cases)).tolist())
+        return ranked(self._problem.objectives, cost)
 
     def unsolved(self, config: Config, cases: Sequence[Case]) -> float:
         runs = self.outcomes[config]

@@ -38,7 +38,7 @@ def thin(costs: Mapping[Config, Cost], size: int, keep: Sequence[Config] = ()) -
     configs = list(costs)
     if len(configs) <= size:
         return configs
-    points = _normalised(np.array(list(costs.values())))
+    points = normalised(np.array(list(costs.values())))
     first = [configs.index(config) for config in keep if config in costs]
     first = list(dict.fromkeys([*first, *points.argmin(axis=0).tolist()]))
     gaps, taken = np.full(len(configs), np.inf), []
@@ -56,7 +56,7 @@ def select_front(costs: Mapping[Config, Cost], default: Config, size: int) -> li
     return thin(front, size, keep=[default] if size > 1 else [])
 
 
-def _normalised(points: Floats) -> Floats:
+def normalised(points: Floats) -> Floats:
     """Each objective from 0 to 1; by ratios if none is negative, lest an outlier crowd the rest."""
     for column in points.T:
         if column.min() >= 0 and column.max() > 0:

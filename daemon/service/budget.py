@@ -23,6 +23,12 @@ def override(budget: Budget, given: Budget | None) -> Budget:
     return msgspec.structs.replace(budget, **limits(given or Budget()))
 
 
+def part_of(budget: Budget, fraction: float) -> Budget:
+    new = {name: limit * fraction for name, limit in limits(budget).items()}
+    runs = math.ceil(new["runs"]) if "runs" in new else None
+    return Budget(new.get("target_time"), new.get("wall_time"), runs)
+
+
 def extend(budget: Budget, spent: Spent, more: Budget) -> Budget:
     """Add `more`. The other limits grow in proportion, or one of them would end it at once."""
     old, new, growth = limits(budget), {}, 1.0

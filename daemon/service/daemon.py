@@ -7,6 +7,7 @@ from typing import Any
 
 import anyio
 
+from paretune.daemon.service.decisions import Decisions
 from paretune.daemon.service.registry import Registry
 from paretune.daemon.service.scenarios import ScenarioDesk
 from paretune.daemon.service.shared import Shared
@@ -31,6 +32,7 @@ class Daemon:
         self._version = version("paretune")  # now: an upgrade may replace the files
         self.dormant = True
         self.stopping = anyio.Event()
+        decisions = Decisions(shared, registry, self._version)
         self._handlers: dict[type[Request[Any]], Callable[[Any], Awaitable[object]]] = {
             methods.GetInfo: self._info,
             methods.GetActivity: self._activity,
@@ -50,6 +52,10 @@ class Daemon:
             methods.StopSession: registry.stop,
             methods.RemoveSession: registry.remove,
             methods.ListRuns: registry.runs,
+            methods.Pick: decisions.pick,
+            methods.Explain: decisions.explain,
+            methods.ExportSession: decisions.export,
+            methods.ReportSession: decisions.report,
             methods.Recommend: self._recommend,
             methods.ExportModel: self._export_model,
         }

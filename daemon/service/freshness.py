@@ -111,6 +111,7 @@ async def watched_ledger(shared: Shared, record: Record, setup: Setup) -> AsyncI
     footing = survey.footing(cache)
     shared.sessions.save_footing(session, footing)
     instance_ids = await anyio.to_thread.run_sync(survey.instance_ids)
+    shared.sessions.save_instance_ids(session, instance_ids)
     ledger = Ledger(shared, record.view, setup, cache, instance_ids)
     watch = _Watch(shared, record, survey, ledger)
     try:

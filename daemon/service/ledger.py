@@ -1,5 +1,7 @@
 """One session's window on the cache: what is known already, and what the session has paid."""
 
+import math
+
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.results import RunResult
 from paretune.daemon.search.evidence import Evidence
@@ -14,6 +16,8 @@ from paretune.protocol.sessions import Session, Spent
 
 
 class Ledger:
+    """One that is kept `apart` charges only the view that it is given, and never the session."""
+
     def __init__(
         self,
         shared: Shared,
@@ -21,8 +25,11 @@ class Ledger:
         setup: Setup,
         cache: TargetCache,
         instance_ids: list[int],
+        *,
+        apart: bool = False,
     ) -> None:
         self._shared, self._view, self._setup = shared, view, setup
+        self._apart, self._payer = apart, -view.session if apart else view.session
         self.cache = cache
         self.evidence = Evidence(setup.problem)
         self.unverified: list[RunKey] = []  # paid for since the files were last seen unchanged
@@ -45,7 +52,7 @@ class Ledger:
         """What a stored run says of one under `limit`, now in the evidence; None if too little."""
         if run is None or (run.was_cut_short and run.time_limit < limit):
             return None
-        if run.session != self._view.session and case not in self.evidence.of(config):
+        if run.session != self._payer and case not in self.evidence.of(config):
             # Counted afresh after a restart, which meets the same hits again.
             kind, spent = self._setup.is_test(case.instance), self.spent_on(case)
             self._hits[kind] += 1
@@ -66,12 +73,17 @@ class Ledger:
         costs = tuple(goal.sign * metrics[goal.name] for goal in self._setup.problem.objectives)
         return Outcome(RunStatus.SUCCESS, run.runtime, costs, run.answer)
 
-    async def recall(self) -> None:
-        """Of test runs only wrong answers count: they bar a configuration for good."""
+    async def recall(self, configs: float = math.inf, runs: float = math.inf) -> None:
+        """Of test runs only wrong answers count: they bar a configuration for good.
+
+        With limits it takes a fair sample, since configurations come in the order of their hashes.
+        """
         positions: dict[int, list[int]] = {}
         for position, instance in enumerate(self._instance_ids):
             positions.setdefault(instance, []).append(position)
         async for config_id, values in self.cache.configs():
+            if runs <= 0 or len(self.evidence.outcomes) >= configs:
+                break
             try:
                 config = self._setup.space.config(values)
             except InputError:
@@ -83,10 +95,11 @@ class Ledger:
                     for position in positions.get(key.instance, ()):
                         if not self._setup.is_test(position) or run.status == RunStatus.WRONG:
                             self.reuse(config, Case(position, run.repeat), run, 0)
+            runs -= len(self.evidence.of(config))
 
     def pay(self, config: Config, case: Case, key: RunKey, limit: float, result: RunResult) -> None:
         """Store a run and charge it, in one commit."""
-        run, output = stored_form(result, case, limit, self._view.session)
+        run, output = stored_form(result, case, limit, self._payer)
         failure = output if result.status.is_failure else None
         self.cache.add(key, self._setup.space.values(config), run, case.instance, failure)
         self.unverified.append(key)
@@ -99,7 +112,8 @@ class Ledger:
         elif result.status.is_failure:
             spent.failed += 1
             spent.failed_time += result.runtime
-        self._shared.sessions.save_spent(self._view)
+        if not self._apart:
+            self._shared.sessions.save_spent(self._view)
         self.evidence.add(config, case, self._outcome(run))
 
     def forget_failures(self) -> None:

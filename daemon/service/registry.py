@@ -59,6 +59,8 @@ class Registry:
         if request.kind == "learn":
             known_strategies = list(learner.STRATEGIES)
             strategy = request.strategy or known_strategies[0]
+            if any(goal.limit is not None for goal in scenario.objectives):
+                raise InputError("`learn` cannot keep an objective's limit", scenario.source)
         if strategy not in known_strategies:
             choices = ", ".join(known_strategies)
             raise InputError(f"unknown strategy {strategy!r}; choose from {choices}")

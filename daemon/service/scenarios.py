@@ -128,7 +128,7 @@ class ScenarioDesk:
 
 
 def objective_infos(scenario: Scenario) -> list[ObjectiveInfo]:
-    return [ObjectiveInfo(goal.name, goal.statistic, goal.maximize) for goal in scenario.objectives]
+    return [ObjectiveInfo(o.name, o.statistic, o.maximize, o.limit) for o in scenario.objectives]
 
 
 def _folder(caller: Caller | None) -> Path:

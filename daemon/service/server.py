@@ -26,6 +26,10 @@ _SLOW = (
     methods.CheckScenario,
     methods.Subscribe,
     methods.Recommend,
+    methods.Pick,
+    methods.Explain,
+    methods.ExportSession,
+    methods.ReportSession,
 )
 _GONE = (anyio.BrokenResourceError, anyio.ClosedResourceError)
 

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 import anyio
+import msgspec
 
+from paretune.daemon.analysis.pairs import pair_up
 from paretune.daemon.analysis.results import describe
 from paretune.daemon.analysis.testing import run_tests
 from paretune.daemon.search import tuning
@@ -13,6 +15,7 @@ from paretune.daemon.service.work import Work
 
 class Tuning(Work):
     _confirmed: Front | None = None
+    _paired: Front | None = None
 
     async def run(self, checkpoint: bytes | None) -> str:
         """Search, confirm and test. After a restart the cache makes steps already taken free."""
@@ -60,3 +63,13 @@ class Tuning(Work):
         )
         self._record.show(results, [*self._disputes(), *results.notices])
         self._record.save(self._strategy.save())
+        if results.default:
+            members = [self._setup.space.config(point.config) for point in results.front]
+            if intervals or Front(members, front.cases) != self._paired:
+                self._save_pairs(Front(members, list(front.cases)), tested)
+
+    def _save_pairs(self, front: Front, tested: Sequence[Case]) -> None:
+        """From the evidence, which also holds runs that other sessions paid for."""
+        pairs = pair_up(self._evaluator.evidence, self._setup.problem, *front, tested)
+        session, self._paired = self._record.view.session, front
+        self._shared.sessions.save_part(session, "pairs", msgspec.json.encode(pairs))

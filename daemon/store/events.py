@@ -58,6 +58,15 @@ class EventLog:
             sent = progress
             await news.wait()
 
+    async def history(self, session: int) -> AsyncGenerator[Event, None]:
+        """A session's stored events so far."""
+        cursor, newest = 0, self.cursor
+        await self._database.flush()
+        while page := await self._page(session, cursor, newest):
+            for event in page:
+                yield event
+            cursor = page[-1].cursor
+
     async def _page(self, session: int | None, after: int, newest: int) -> list[Event]:
         whose = "?1 IS NULL" if session is None else "session = ?1"
         rows = await self._database.read(

@@ -1,7 +1,7 @@
 """Stored runs: their identity, what they say about another time limit, and listing them."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -9,6 +9,7 @@ import msgspec
 from paretune.daemon.store.database import Database
 from paretune.protocol.runs import RunStatus, Value
 
+_PAGE = 1000
 _decode_metrics = msgspec.json.Decoder(dict[str, float]).decode
 decode_config = msgspec.json.Decoder(dict[str, Value]).decode
 
@@ -82,13 +83,43 @@ async def list_runs(
         )
         total += count
         ids += [run_id for (run_id,) in newest]
+    return await _listed(database, sorted(ids)[-limit:]), total
+
+
+async def paid_runs(database: Database, session: int) -> AsyncIterator[list[ListedRun]]:
+    """All that a session has paid for so far, oldest first, a page at a time."""
+    await database.flush()
+    statuses = ", ".join(f"'{status}'" for status in RunStatus)  # so that the index leads to ids
+    matching = f"FROM runs WHERE session = ? AND status IN ({statuses}) AND id > ?"
+    [(newest,)] = await database.read("SELECT coalesce(max(id), 0) FROM runs")
+    for after in range(0, newest, _PAGE):
+        last = min(after + _PAGE, newest)
+        if rows := await database.read(f"SELECT id {matching} AND id <= ?", session, after, last):
+            yield (await _listed(database, [run_id for (run_id,) in rows]))[::-1]
+
+
+async def borrowed_runs(
+    database: Database, session: int, target: int, config: int, positions: dict[int, int]
+) -> list[ListedRun]:
+    """A configuration's runs that other sessions paid for, on the instances of `positions`."""
+    rows = await database.read(
+        "SELECT id, instance FROM runs WHERE target = ? AND config = ? AND session NOT IN (?, ?)",
+        *(target, config, session, -session),
+    )
+    places = {run_id: positions[instance] for run_id, instance in rows if instance in positions}
+    listed = await _listed(database, list(places))
+    return [run._replace(position=places[run.id]) for run in reversed(listed)]
+
+
+async def _listed(database: Database, ids: list[int]) -> list[ListedRun]:
+    """Newest first."""
     rows = await database.read(
         f"SELECT runs.id, configs.config, position, seed, failure, {STORED_RUN_COLUMNS}"
         " FROM runs JOIN configs ON configs.id = runs.config"
         " WHERE runs.id IN (SELECT value FROM json_each(?)) ORDER BY runs.id DESC",
-        str(sorted(ids)[-limit:]),
+        str(ids),
     )
-    listed = [
+    return [
         ListedRun(
             run_id,
             decode_config(config),
@@ -99,4 +130,3 @@ async def list_runs(
         )
         for run_id, config, position, seed, failure, *run in rows
     ]
-    return listed, total

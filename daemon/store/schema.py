@@ -12,7 +12,7 @@ MIGRATIONS = (
     -- Apart from the plan and each other, so that a frequent small write moves no large value.
     CREATE TABLE session_parts (
         session INTEGER NOT NULL,
-        part TEXT NOT NULL,  -- view, spent, footing, checkpoint, features or model
+        part TEXT NOT NULL,  -- such as view, spent, footing, checkpoint or model
         value BLOB NOT NULL,
         PRIMARY KEY (session, part)
     );
@@ -58,7 +58,7 @@ MIGRATIONS = (
         runtime REAL NOT NULL,
         metrics BLOB NOT NULL,
         answer,
-        session INTEGER NOT NULL,   -- which paid for it; it may have been removed since
+        session INTEGER NOT NULL,   -- which paid for it, and may be gone; negated if to explain it
         position INTEGER NOT NULL,  -- of the instance in that session's scenario
         failure BLOB                -- JSON: cause and output
     );

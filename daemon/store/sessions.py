@@ -63,6 +63,10 @@ class SessionStore:
         stored = await self.part(session, "footing")
         return msgspec.json.decode(stored, type=Footing) if stored else None
 
+    async def instance_ids(self, session: int) -> list[int]:
+        """What its instances were called in the cache when it last ran."""
+        return msgspec.json.decode(await self.part(session, "instances") or b"[]", type=list[int])
+
     async def checkpoint(self, session: int) -> bytes | None:
         """The strategy's own state."""
         return await self.part(session, "checkpoint") or None
@@ -84,6 +88,9 @@ class SessionStore:
 
     def save_footing(self, session: int, footing: Footing) -> None:
         self._save("footing", session, footing)
+
+    def save_instance_ids(self, session: int, ids: list[int]) -> None:
+        self._save("instances", session, ids)
 
     def save_checkpoint(self, session: int, checkpoint: bytes) -> None:
         self.save_part(session, "checkpoint", checkpoint)

@@ -4,6 +4,8 @@ from paretune.scenarios.queens import boards
 from paretune.scenarios.solvers import clasp
 from paretune.scenarios.solvers.files import Config, Result, written
 
+option_file = clasp.option_file
+
 
 def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     board = boards.generate(*map(int, instance.split("-")[1:]))

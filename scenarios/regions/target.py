@@ -4,6 +4,8 @@ from paretune.scenarios.regions import auctions
 from paretune.scenarios.solvers import highs
 from paretune.scenarios.solvers.files import Config, Result, written
 
+option_file = highs.option_file
+
 
 def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     auction = auctions.generate(*map(int, instance.split("-")[1:]))

@@ -33,6 +33,11 @@ def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
                 return {"answer": "SAT"} if satisfies(model, formula) else {"status": "wrong"}
 
 
+def option_file(config: Config) -> str:
+    """For `clasp --configuration=FILE`."""
+    return f"[paretune]: {' '.join(arguments(config))}\n"
+
+
 def solve(config: Config, path: str, seed: int) -> list[int] | None:
     """The numbers that the first model shows, or None if there is none. Works once a process."""
     options = ["--mode=clasp", "--outf=2", f"--seed={seed % 2**32}", *arguments(config)]

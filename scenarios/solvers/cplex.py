@@ -2,12 +2,13 @@
 
 from functools import reduce
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 from cplex import Cplex
 
 from paretune.scenarios.solvers import mip
-from paretune.scenarios.solvers.files import Config, Result, unpacked
+from paretune.scenarios.solvers.files import Config, Result, unpacked, written
 
 _NO_OPTIMUM = (
     "infeasible",
@@ -34,12 +35,23 @@ def solve(cplex: Cplex, config: Config, instance: str, seed: int) -> Result:
     if not cplex.variables.get_num():
         raise ValueError(f"CPLEX finds no model in {instance}")
     model = _model(cplex)
-    fixed = {"threads": 1, "randomseed": seed % cplex.parameters.randomseed.max()}
-    for name, value in {**fixed, **config}.items():
-        parameter = reduce(getattr, name.split("."), cplex.parameters)
-        parameter.set(type(parameter.default())(value))
+    _configure(cplex, {"randomseed": seed % cplex.parameters.randomseed.max(), **config})
     cplex.solve()
     return _result(cplex, model)
+
+
+def option_file(config: Config) -> str:
+    """For `read FILE.prm` in the interactive optimizer, and `parameters.read_file`."""
+    with Cplex() as cplex, written(".prm", []) as path:
+        _configure(cplex, config)
+        cplex.parameters.write_file(path)
+        return Path(path).read_text("utf-8")
+
+
+def _configure(cplex: Cplex, config: Config) -> None:
+    for name, value in {"threads": 1, **config}.items():
+        parameter = reduce(getattr, name.split("."), cplex.parameters)
+        parameter.set(type(parameter.default())(value))
 
 
 def _result(cplex: Cplex, model: mip.LinearModel) -> Result:

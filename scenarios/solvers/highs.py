@@ -39,7 +39,8 @@ _LIMITS = (HighsModelStatus.kSolutionLimit, HighsModelStatus.kTimeLimit)
 def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     """Solve the file. HiGHS is not told the cutoff, since its time limit runs on the wall clock."""
     highs = Highs()
-    for name, value in _options(config, seed).items():
+    fixed: Config = {"output_flag": "false", "random_seed": seed % 2**31}
+    for name, value in {**fixed, **_options(config)}.items():
         if highs.setOptionValue(name, str(value)) == HighsStatus.kError:
             raise ValueError(f"HiGHS refuses {name} = {value}")
     model = read_model(highs, instance)
@@ -63,12 +64,15 @@ def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     )
 
 
-def _options(config: Config, seed: int) -> Config:
+def option_file(config: Config) -> str:
+    """For `highs --options_file FILE` and `Highs.readOptions`."""
+    return "".join(f"{name} = {value}\n" for name, value in _options(config).items())
+
+
+def _options(config: Config) -> Config:
     rules_off = sum(1 << bit for rule, bit in _PRESOLVE_RULES.items() if config.get(rule) == "off")
     return {
-        "output_flag": "false",
         "threads": 1,
-        "random_seed": seed % 2**31,
         "presolve_rule_off": rules_off,
         **{name: value for name, value in config.items() if name not in _PRESOLVE_RULES},
     }

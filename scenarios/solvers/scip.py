@@ -1,9 +1,11 @@
 """SCIP, on MPS and LP files."""
 
+from pathlib import Path
+
 from pyscipopt import SCIP_PARAMSETTING, Model
 
 from paretune.scenarios.solvers import mip
-from paretune.scenarios.solvers.files import Config, Result, unpacked
+from paretune.scenarios.solvers.files import Config, Result, unpacked, written
 
 # These parameters are SCIP's emphasis settings, each of which sets a whole group of its options.
 _GROUPS = {
@@ -25,12 +27,26 @@ def solve(config: Config, instance: str, seed: int) -> Model:
         scip.readProblem(path)
     if not scip.getNVars():
         raise ValueError(f"SCIP finds no model in {instance}")
-    for group, emphasise in _GROUPS.items():
-        emphasise(scip, getattr(SCIP_PARAMSETTING, str(config.get(group, "default")).upper()))
-    scip.setParams({name: value for name, value in config.items() if name not in _GROUPS})
+    _configure(scip, config)
     scip.setParam("randomization/randomseedshift", seed % 2**31)
     scip.optimize()
     return scip
+
+
+def option_file(config: Config) -> str:
+    """For `scip -s FILE` and `Model.readParams`, with the emphasis settings spelled out."""
+    scip = Model()
+    scip.hideOutput()
+    _configure(scip, config)
+    with written(".set", []) as path:
+        scip.writeParams(path, comments=False, onlychanged=True, verbose=False)
+        return Path(path).read_text("utf-8")
+
+
+def _configure(scip: Model, config: Config) -> None:
+    for group, emphasise in _GROUPS.items():
+        emphasise(scip, getattr(SCIP_PARAMSETTING, str(config.get(group, "default")).upper()))
+    scip.setParams({name: value for name, value in config.items() if name not in _GROUPS})
 
 
 def result(scip: Model) -> Result:

@@ -114,7 +114,7 @@ class Comparison(ABC):
                 return first.done > second.done
             leader = self._leaders()[0].config
             return pareto.distance(first.config, leader) <= pareto.distance(second.config, leader)
-        ours, theirs = self.ledger.cost(first, count), self.ledger.cost(second, count)
+        ours, theirs = self.ledger.rank(first, count), self.ledger.rank(second, count)
         if ours != theirs:
             return pareto.dominates(ours, theirs)
         patient = count < min(TIE_PATIENCE, first.level) and first.has_succeeded

@@ -10,6 +10,7 @@ import numpy as np
 from paretune.daemon.scenario.objectives import Floats, Objective, parse_statistic
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.failures import FailureCosts
+from paretune.daemon.search.limits import ranked
 from paretune.daemon.search.pareto import Cost, distance
 from paretune.daemon.search.problem import Outcome
 from paretune.daemon.space import Config
@@ -60,6 +61,7 @@ class Ledger:
         self._instances = [case.instance for case in self.cases]
         kinds = [parse_statistic(objective.statistic)[0] for objective in problem.objectives]
         self._kinds = [{"par": "mean", "median": "q"}.get(kind, kind) for kind in kinds]
+        self._has_limits = any(goal.limit is not None for goal in problem.objectives)
         self._signs = [objective.sign for objective in problem.objectives]
 
     def record(self, config: Config) -> Record:
@@ -112,6 +114,11 @@ class Ledger:
                 record.memo.clear()
             record.memo[key] = self._summarise(record, count)
         return record.memo[key]
+
+    def rank(self, record: Record, count: int) -> Cost:
+        """The cost for comparisons, in which one beyond a limit loses to all within."""
+        cost = self.cost(record, count)
+        return ranked(self.problem.objectives, cost) if self._has_limits else cost
 
     def _summarise(self, record: Record, count: int) -> Cost:
         failed = record.failed[: bisect_left(record.failed, count)]

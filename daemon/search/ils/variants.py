@@ -76,7 +76,7 @@ class Focused(Comparison):
         count = behind.level
         if count == 0 or min(behind.done, ahead.done) < count:
             return self.dominates(ahead, behind)
-        ours, theirs = self.ledger.cost(behind, count), self.ledger.cost(ahead, count)
+        ours, theirs = self.ledger.rank(behind, count), self.ledger.rank(ahead, count)
         return not pareto.dominates(ours, theirs) and (
             ours != theirs or self.dominates(ahead, behind)
         )

@@ -1,0 +1,25 @@
+"""A session as one HTML page. The libraries load on the call, so only in the worker process."""
+
+from typing import NamedTuple
+
+from paretune.daemon.analysis.pairs import Pairs
+from paretune.daemon.scenario.model import Scenario
+from paretune.protocol.decisions import Choice, Explanation, Milestone
+from paretune.protocol.sessions import Session
+
+
+class Facts(NamedTuple):
+    view: Session
+    scenario: Scenario
+    version: str
+    cpu: str
+    choice: Choice | None
+    pairs: Pairs | None
+    trajectory: list[Milestone]
+    explanation: Explanation
+
+
+def render(facts: Facts) -> str:
+    from paretune.daemon.analysis.report.page import page
+
+    return page(facts)

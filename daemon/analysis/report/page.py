@@ -1,0 +1,49 @@
+"""Filling in the page. The template escapes everything but the plots."""
+
+import shlex
+from datetime import UTC, datetime
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+
+from paretune.daemon.analysis.pairs import TOLERANCE
+from paretune.daemon.analysis.report import Facts, plots
+
+
+def page(facts: Facts) -> str:
+    view, choice, pairs = facts.view, facts.choice, facts.pairs
+    scatters = []
+    if choice and pairs and (profile := pairs.of(choice.point.config)):
+        scatters = plots.scatters(view, pairs.default, profile, choice.member)
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters |= {"number": _number, "percent": "{:.0%}".format, "shell": shlex.join}
+    template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
+    return template.render(
+        **facts._asdict(),
+        created=datetime.fromtimestamp(view.created, UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        command=_command(facts),
+        tolerance=TOLERANCE,
+        fronts=plots.fronts(view),
+        progress=plots.progress(view, facts.trajectory),
+        scatters=scatters,
+    )
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value + 0:.4g}"
+
+
+def _command(facts: Facts) -> list[str]:
+    view, budget = facts.view, facts.view.budget
+    options = {
+        "--strategy": view.strategy,
+        "--seed": view.seed,
+        "--cores": view.cores,
+        "--budget": budget.target_time and f"{budget.target_time:.10g}",
+        "--wall-time": budget.wall_time and f"{budget.wall_time:.10g}",
+        "--runs": budget.runs,
+    }
+    words = ["paretune", "run", view.scenario]
+    words += [f"{option}={value}" for option, value in options.items() if value is not None]
+    words += [f"--objective={goal.name}:{goal.statistic}" for goal in view.objectives]
+    return words + ["--no-test"] * (not facts.scenario.test)

@@ -1,0 +1,139 @@
+"""The report's plots, as SVG that stands inside the page."""
+
+from collections.abc import Sequence
+from io import StringIO
+from itertools import combinations, islice
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from numpy.typing import ArrayLike
+
+from paretune.daemon.analysis.pairs import TOLERANCE, Profile
+from paretune.protocol.decisions import Milestone
+from paretune.protocol.sessions import Costs, ObjectiveInfo, Session
+
+_BLUE, _ORANGE, _GREY = "#2563b0", "#c8561b", "#7a828e"
+_MOST_PANELS = 6
+_MOST_DOTS = 2000
+_LOG_RATIO = 20
+_LEGEND = {"loc": "lower left", "bbox_to_anchor": (-0.02, 1), "ncols": 4, "frameon": False}
+
+matplotlib.rcParams.update(
+    {
+        "svg.fonttype": "none",
+        "text.parse_math": False,
+        "font.size": 9,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.edgecolor": _GREY,
+        "axes.grid": True,
+        "axes.axisbelow": True,
+        "grid.color": "#e8eaee",
+        "legend.handletextpad": 0.3,
+        "legend.columnspacing": 1,
+    }
+)
+
+
+def fronts(view: Session) -> list[str]:
+    """For each pair of objectives, training beside test. With one, the table says it all."""
+    assert view.default
+    sets = {"Training": [point.costs for point in [view.default, *view.front]]}
+    if view.default.test_costs:
+        sets["Test"] = [point.test_costs or {} for point in [view.default, *view.front]]
+    plots = []
+    for across, up in islice(combinations(view.objectives, 2), _MOST_PANELS):
+        every = [costs for points in sets.values() for costs in points]
+        for title, (default, *members) in sets.items():
+            axes = _axes(_label(across), _label(up))
+            xs, ys = _column(members, across), _column(members, up)
+            axes.update_datalim(list(zip(_column(every, across), _column(every, up), strict=True)))
+            axes.plot(
+                default[across.name], default[up.name], "D", color=_ORANGE, ms=8, label="default"
+            )
+            axes.plot(xs, ys, "o", color=_BLUE, label=f"front, on {title.lower()} instances")
+            for place, spot in enumerate(zip(xs, ys, strict=True), 1):
+                axes.annotate(str(place), spot, (4, 4), textcoords="offset points", color=_BLUE)
+            _scale(axes, _column(every, across), _column(every, up))
+            plots.append(_svg(axes))
+    return plots
+
+
+def progress(view: Session, trajectory: Sequence[Milestone]) -> list[str]:
+    assert view.default
+    steps, plots = [step for step in trajectory if step.costs], []
+    for goal in view.objectives[:_MOST_PANELS] if steps else ():
+        best = [(max if goal.maximize else min)(_column(step.costs, goal)) for step in steps]
+        axes, default = _axes("target time spent (s)", _label(goal)), view.default.costs[goal.name]
+        times = [step.target_time for step in steps]
+        axes.axhline(default, color=_ORANGE, ls="--", lw=1.2, label="default")
+        axes.plot(times, best, ".-", color=_BLUE, drawstyle="steps-post", label="best on the front")
+        axes.update_datalim([(0, default)])
+        _scale(axes, [0], [default, *best])
+        plots.append(_svg(axes))
+    return plots
+
+
+def scatters(view: Session, default: Profile, member: Profile, place: int) -> list[str]:
+    plots, stride = [], -(-len(default.failed) // _MOST_DOTS)
+    for index, goal in enumerate(view.objectives[:_MOST_PANELS]):
+        theirs, ours = (np.array(each.costs[index][::stride]) for each in (default, member))
+        change = np.sign(ours - theirs) * (np.abs(ours - theirs) > TOLERANCE * np.abs(theirs))
+        xs, ys = (-costs if goal.maximize else costs for costs in (theirs, ours))
+        axes = _axes(f"{goal.name} of the default", f"{goal.name} of member {place}")
+        both = np.concatenate([xs, ys])
+        axes.plot(*[[both.min(), both.max()]] * 2, color=_GREY, lw=0.8)
+        for sign, label, colour in (
+            (-1, "better", _BLUE),
+            (0, "alike", _GREY),
+            (1, "worse", _ORANGE),
+        ):
+            dots = change == sign
+            axes.plot(xs[dots], ys[dots], "o", color=colour, ms=4.5, mew=0, alpha=0.75, label=label)
+        _scale(axes, both, both)
+        plots.append(_svg(axes))
+    return plots
+
+
+def _column(points: Sequence[Costs], goal: ObjectiveInfo) -> list[float]:
+    return [costs[goal.name] for costs in points]
+
+
+def _label(goal: ObjectiveInfo) -> str:
+    return f"{goal.name} ({goal.statistic}; {'higher' if goal.maximize else 'lower'} is better)"
+
+
+def _axes(across: str, up: str) -> Axes:
+    figure = Figure(figsize=(4.6, 3.2))
+    figure.subplots_adjust(0.15, 0.15, 0.97, 0.9)
+    return figure.add_subplot(xlabel=across, ylabel=up)
+
+
+def _scale(axes: Axes, xs: ArrayLike, ys: ArrayLike) -> None:
+    """Logarithmic where the values span much."""
+    for axis, set_scale, values in (
+        (axes.xaxis, axes.set_xscale, xs),
+        (axes.yaxis, axes.set_yscale, ys),
+    ):
+        low, high = np.min(values), np.max(values)
+        if 0 < _LOG_RATIO * low < high:
+            set_scale("log")
+            axis.set_major_locator(LogLocator(subs=(1, 3) if high < 1e3 * low else (1,)))
+            axis.set_minor_formatter(NullFormatter())
+        else:
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value + 0:.6g}"))
+    axes.margins(0.08)
+
+
+def _svg(axes: Axes) -> str:
+    axes.legend(**_LEGEND)
+    text, figure = StringIO(), axes.figure
+    assert isinstance(figure, Figure)
+    figure.savefig(
+        text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
+    )
+    return "<svg" + text.getvalue().partition("<svg")[2]

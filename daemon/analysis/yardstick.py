@@ -1,0 +1,65 @@
+"""What it means to keep a member's gain over the default."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from paretune.daemon.analysis.bootstrap import Bootstrap
+from paretune.daemon.scenario.objectives import Floats
+from paretune.daemon.search.evaluator import Evaluator
+from paretune.daemon.search.limits import excess
+from paretune.daemon.search.problem import Case
+from paretune.daemon.space import Config
+
+_SLACK = (0.05, 0.15)  # the share of a gain that may be lost: the least, and the most under noise
+_NOISE = 0.1  # the most that noise excuses in an objective with no gain
+
+
+class Yardstick:
+    """How much of a member's gain over the default another configuration keeps.
+
+    Gains are measured as ratios where costs are positive: half as fast is never nearly as good.
+    """
+
+    def __init__(self, evaluator: Evaluator, member: Config, cases: Sequence[Case]) -> None:
+        self._evidence, self._problem, self.cases = evaluator.evidence, evaluator.problem, cases
+        ends = [self._run_costs(config) for config in (self._problem.space.default, member)]
+        self._floor = 1e-3 * np.minimum(*map(self._problem.summarise, ends))[:, None]
+        self._start, self._goal = (self._scaled(self._problem.summarise(e))[:, 0] for e in ends)
+        bootstrap = Bootstrap(self._problem, cases, 200)
+        noise = np.subtract(*(self._scaled(bootstrap.statistics(e)) for e in ends)).std(axis=1)
+        self._gain = gain = self._start - self._goal
+        self.gained = gain > noise if np.any(gain > noise) else gain > 0
+        self._size = np.where(self._floor[:, 0] > 0, 1.0, np.abs(self._goal))
+        self._slack = 1e-9 * self._size + np.where(
+            self.gained,
+            np.clip(noise, *(share * np.abs(gain) for share in _SLACK)),
+            np.maximum(np.minimum(2 * noise, _NOISE * self._size), _SLACK[0] * np.abs(gain)),
+        )
+
+    def share(self, config: Config) -> float:
+        return float(
+            ((self._start - self._cost(config))[self.gained] / self._gain[self.gained]).mean()
+        )
+
+    def merit(self, config: Config) -> float:
+        """The share, less what it loses where the member gains nothing."""
+        harm = self._cost(config) - np.maximum(self._start, self._goal) - self._slack
+        harm = np.maximum(harm, 0) / np.maximum(self._size, 1e-9)
+        return self.share(config) - float(np.minimum(harm, 1)[~self.gained].sum())
+
+    def is_kept_by(self, config: Config) -> bool:
+        cost = tuple(self._problem.summarise(self._run_costs(config)).tolist())
+        if self._evidence.is_wrong(config) or excess(self._problem.objectives, cost):
+            return False
+        return bool(np.all(self._cost(config) <= self._goal + self._slack))
+
+    def _run_costs(self, config: Config) -> Floats:
+        return self._evidence.run_costs(config, self.cases)
+
+    def _cost(self, config: Config) -> Floats:
+        return self._scaled(self._problem.summarise(self._run_costs(config)))[:, 0]
+
+    def _scaled(self, costs: Floats) -> Floats:
+        costs = costs.reshape(len(self._floor), -1)
+        return np.where(self._floor > 0, np.log(np.maximum(costs, self._floor.clip(1e-300))), costs)

@@ -1,0 +1,48 @@
+"""The handlers of `pick`, `explain`, `export` and `report`."""
+
+import anyio
+
+from paretune.daemon.analysis.report import Facts, render
+from paretune.daemon.service.decisions.dossier import Dossier
+from paretune.daemon.service.decisions.explaining import explain, latest_ablation
+from paretune.daemon.service.decisions.exporting import export
+from paretune.daemon.service.decisions.picking import pick
+from paretune.daemon.service.registry import Registry
+from paretune.daemon.service.shared import Shared
+from paretune.protocol import methods
+from paretune.protocol.decisions import Choice, Explanation, Export, Page
+
+
+class Decisions:
+    def __init__(self, shared: Shared, registry: Registry, version: str) -> None:
+        self._shared, self._registry, self._version = shared, registry, version
+
+    async def pick(self, request: methods.Pick) -> Choice:
+        return await pick(await self._dossier(request.session), request)
+
+    async def explain(self, request: methods.Explain) -> Explanation:
+        return await explain(await self._dossier(request.session), request)
+
+    async def export(self, request: methods.ExportSession) -> Export:
+        return await export(await self._dossier(request.session), request)
+
+    async def report(self, request: methods.ReportSession) -> Page:
+        dossier = await self._dossier(request.session)
+        dossier.require_results()
+        view, number = dossier.view, request.session
+        explanation = await explain(dossier, methods.Explain(session=number, runs=False))
+        explanation.ablation = await latest_ablation(dossier)
+        facts = Facts(
+            view=view,
+            scenario=dossier.setup.scenario,
+            version=self._version,
+            cpu=dossier.footing.cpu if dossier.footing else "",
+            choice=await pick(dossier, methods.Pick(session=number)) if view.front else None,
+            pairs=dossier.pairs,
+            trajectory=await dossier.trajectory(),
+            explanation=explanation,
+        )
+        return Page(number, await anyio.to_process.run_sync(render, facts, cancellable=True))
+
+    async def _dossier(self, session: int) -> Dossier:
+        return await Dossier.open(self._shared, self._registry.find(session).view)
