@@ -1,5 +1,6 @@
 """The application: it keeps the latest snapshot and hands it to the page on top."""
 
+from rich.traceback import Traceback
 from textual.app import App
 
 from paretune.tui.dashboard.link import Disconnected, Link, Polled
@@ -34,6 +35,10 @@ class Dashboard(App[None]):
     def on_disconnected(self, message: Disconnected) -> None:
         self.context.trouble = message.cause
         self._present()
+
+    def _fatal_error(self) -> None:
+        # Textual's own report prints local variables, and requests hold the user's environment.
+        self.panic(Traceback(show_locals=False))
 
     def _present(self) -> None:
         if pages := [screen for screen in self.screen_stack if isinstance(screen, Page)]:

@@ -15,17 +15,19 @@ _MOST_MILESTONES = 200
 
 
 class Series(NamedTuple):
-    """Later series are drawn over earlier ones. Without a marker, the points make a line."""
+    """Later series are drawn over earlier ones."""
 
     label: str
     points: list[XY]
     colour: str
-    marker: str = ""
+    marker: str = "braille"
+    joined: bool = False
 
 
 @dataclass(frozen=True)
 class Chart:
-    title: str
+    x_name: str = ""
+    y_name: str = ""
     series: Sequence[Series] = ()
     x_unit: Literal["number", "seconds"] = "number"
     log_x: bool = False
@@ -51,15 +53,16 @@ def front_chart(
         if not leading or y_sign * spot[1] < y_sign * leading[-1][1]:
             leading.append(spot)
     series = [
-        Series("", _steps(leading), "gray+"),
+        Series("", _steps(leading), "gray", "·", joined=True),
         Series("best elsewhere", [spot for spot in front if spot not in leading], "cyan", "○"),
         Series("front", leading, "cyan", "●"),
         Series("default", default, "orange", "◆"),
     ]
     if chosen and chosen != "default" and chosen in spots:
         series.append(Series(chosen, [spots[chosen]], "magenta", "■"))
-    title = f"↑ {goal_name(y)}  → {goal_name(x)}"
-    return Chart(title, series, log_x=log, log_y=log, empty=_why_empty(session))
+    return Chart(
+        goal_name(x), goal_name(y), series, log_x=log, log_y=log, empty=_why_empty(session)
+    )
 
 
 def progress_chart(
@@ -75,23 +78,26 @@ def progress_chart(
     thinned = history[:: len(history) // _MOST_MILESTONES + 1]
     milestones = [*thinned, Milestone(session.spent, session.best)]
     best = [(used(spent), costs[goal.name]) for spent, costs in milestones if goal.name in costs]
-    series = [Series("best", _steps(best), "cyan"), Series("", best[-1:], "cyan", "●")]
+    series = [Series("best", _steps(best), "cyan", joined=True)]
     if session.default and best:
         level = session.default.costs[goal.name]
-        end = max(getattr(budget, unit) or 0, used(session.spent))
-        series.insert(0, Series("default", [(0, level), (end, level)], "orange"))
-    title = f"↑ {goal_name(goal)}  → {unit.replace('_', ' ')}"
+        end = used(session.spent)
+        series.insert(0, Series("default", [(0, level), (end, level)], "orange", joined=True))
+    names = unit.replace("_", " "), goal_name(goal)
     x_unit: Literal["number", "seconds"] = "number" if unit == "runs" else "seconds"
-    return Chart(title, series, x_unit, log_y=log, empty=_why_empty(session))
+    return Chart(*names, series, x_unit, log_y=log, empty=_why_empty(session))
 
 
 def prediction_chart(accuracy: Accuracy | None, log: bool) -> Chart:
     points = [(each.actual, each.predicted) for each in accuracy.sample] if accuracy else []
     values = [value for point in points for value in point]
     diagonal = [(end, end) for end in (min(values), max(values))] if values else []
-    series = [Series("exact", diagonal, "orange"), Series("held-out run", points, "cyan", "•")]
+    series = [
+        Series("exact", diagonal, "gray", "·", joined=True),
+        Series("held-out run", points, "cyan", "●"),
+    ]
     empty = "Predictions come once the model is fitted."
-    return Chart("↑ predicted  → actual", series, log_x=log, log_y=log, empty=empty)
+    return Chart("actual", "predicted", series, log_x=log, log_y=log, empty=empty)
 
 
 def _steps(corners: Sequence[XY]) -> list[XY]:

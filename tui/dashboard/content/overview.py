@@ -64,7 +64,7 @@ def session_rows(sessions: Iterable[SessionSummary], width: int) -> tuple[str, d
         ]
         for each in ordered
     ]
-    lines = table([row if wide else row[:-1] for row in rows], "><<<<>>")
+    lines = table(rows, "><<<<>>") if wide else table([r[:2] + r[3:-1] for r in rows], "><<<>")
     used = max(map(cells, lines))
     bests = ["BEST", *(best(s.best) or inert(s.reason.partition("\n")[0]) for s in ordered)]
     heading, *body = (

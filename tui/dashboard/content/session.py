@@ -88,12 +88,15 @@ def _effects(session: Session, point: Point, default: Point) -> Lines:
     before, after = ((p.test_costs if tested else None) or p.costs for p in (default, point))
     rows = []
     for name in (goal.name for goal in session.objectives):
-        verdict = point.versus_default[name].verdict if name in point.versus_default else ""
+        difference = point.versus_default.get(name)
+        verdict = difference.verdict if difference and difference.low is not None else ""
         word = style(verdict, fg={"better": "green", "worse": "red"}.get(verdict))
         old, new = numbers([before.get(name), after.get(name)])
-        rows.append([inert(name), dim(old), "→", bold(new), word * bool(point.changes)])
+        ratio = after.get(name, 0) / before[name] if before.get(name, 0) > 0 else 1
+        change = f"{ratio - 1:+.0%}" if 0.005 < abs(ratio - 1) < 100 else ""
+        rows.append([inert(name), dim(old), "→", bold(new), change, word * bool(point.changes)])
     basis = count(point.test_runs, "test run") if tested else count(point.runs, "training run")
-    return [*table(rows, "<><><"), dim(f"on {basis}")]
+    return [*table(rows, "<><>><"), dim(f"on {basis}")]
 
 
 def spending(session: Session, width: int) -> Lines:

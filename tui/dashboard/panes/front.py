@@ -21,8 +21,8 @@ class FrontPane(Pane):
     LABEL = "Front"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("a", "copy", "Copy"),
-        Binding("x", "axis(0)", "X axis"),
-        Binding("y", "axis(1)", "Y axis"),
+        Binding("x", "axis(0)", "Axes", key_display="x/y"),
+        Binding("y", "axis(1)", show=False),
         Binding("l", "log", "Log"),
     ]
 

@@ -46,6 +46,7 @@ class RunsPane(Pane):
         self._befores: list[int] = []  # where each page after the first begins
         self._request: ListRuns | None = None
         self._fetched_at = -_REFRESH_SECONDS
+        self._fetched_for: Session | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self._rows, self._details)
@@ -56,12 +57,16 @@ class RunsPane(Pane):
 
     def present(self, session: Session) -> None:
         due = time.monotonic() - self._fetched_at > _REFRESH_SECONDS or not session.state.is_active
-        if due and not (self._request or self._befores or self._rows.cursor):
+        if (
+            due
+            and session is not self._fetched_for
+            and not (self._request or self._befores or self._rows.cursor)
+        ):
             self._fetch()
 
     def _fetch(self) -> None:
         if self.session:
-            self._fetched_at = time.monotonic()
+            self._fetched_at, self._fetched_for = time.monotonic(), self.session
             self._request = ListRuns(
                 session=self.session.session,
                 statuses=_FILTERS[self._filter][1],
@@ -81,6 +86,7 @@ class RunsPane(Pane):
             self._rows.border_subtitle = shown if runs else "none"
             self.on_rows_moved()
             self.page.present_keys()
+            self.present_again()  # it may have ended meanwhile
 
     def on_refused(self, message: Refused) -> None:
         self._request = None

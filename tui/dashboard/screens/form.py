@@ -56,7 +56,7 @@ class Form(ModalScreen[Any]):
             dialog.border_title = Content(question.title)
             yield Label(question.text, id="question", markup=False)
             for name, (label, hint, value) in question.fields.items():
-                entry = Input(value, hint, id=name, compact=True)
+                entry = Input(value, hint, name=name, compact=True)
                 entry.cursor_blink = False
                 yield Horizontal(Label(label), entry, classes="field")
             yield self._outcome
@@ -82,7 +82,7 @@ class Form(ModalScreen[Any]):
     def action_submit(self) -> None:
         if self._waiting:
             return
-        values = {str(entry.id): entry.value.strip() for entry in self.query(Input)}
+        values = {str(entry.name): entry.value.strip() for entry in self.query(Input)}
         try:
             request = self._question.request(values)
         except ValueError as error:

@@ -65,7 +65,7 @@ class Page(Screen[Any]):
     def present_keys(self) -> None:
         shown = [each.binding for each in self.active_bindings.values() if each.binding.show]
         general = [binding.key for binding in Page.BINDINGS if isinstance(binding, Binding)]
-        shown.sort(key=lambda binding: (binding.key in general, binding.key != "escape"))
+        shown.sort(key=lambda b: (b.key in general, b.key != "escape", b.key not in ("enter", "n")))
         self._keys.present(Hint(b.key, self.app.get_key_display(b), b.description) for b in shown)
 
     def on_mount(self) -> None:

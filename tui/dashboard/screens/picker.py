@@ -62,7 +62,9 @@ class Picker(Page):
         for path in _entries(self._folder):
             rows[path] = inert(path.name) + "/" * os.path.isdir(path)
         files = {key: line for key, line in rows.items() if not line.endswith("/")}
-        bundled = {name: f"{name} {dim('bundled')}" for name in self._bundled}
+        bundled: dict[str | Path, str] = {
+            name: f"{name} {dim('bundled')}" for name in self._bundled
+        }
         self._rows.fill(f"In {inert(self._folder)}/", {**files, **bundled, **rows})
         self._rows.move_to(0)
         self.on_rows_moved()

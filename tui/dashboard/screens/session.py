@@ -40,6 +40,7 @@ class SessionPage(SteeringPage):
         self._heading, self._tabs = Sheet("heading"), Keys("tabs")
         self._panes = [kind(self) for kind in _PANES[session.kind]]
         self._pane = self._panes[0]
+        context.link.follow(self._number)  # now, so that it has come when the widgets are ready
 
     @property
     def number(self) -> int:
@@ -47,9 +48,6 @@ class SessionPage(SteeringPage):
 
     def compose_body(self) -> ComposeResult:
         yield from (self._heading, self._tabs, self._pane)
-
-    def on_mount(self) -> None:
-        self.context.link.follow(self._number)
 
     def action_dismiss(self, result: object = None) -> None:  # type: ignore[override]
         self.context.link.follow(None)
