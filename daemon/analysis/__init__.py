@@ -1,1 +1,1 @@
-"""Turning runs into results: validation, testing and intervals."""
+"""Turning runs into results and decisions: validation, intervals, importance, reports."""

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from paretune.daemon.inputs import InputError
+from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.scenario.results import finite, quoted
 from paretune.daemon.search.pareto import normalised
 from paretune.daemon.space.values import suggestion
 from paretune.protocol.sessions import Costs, ObjectiveInfo, Point
 
+_FULL_SPAN = 0.1  # an objective that varies by a smaller share along the front counts for less
 _LIMIT = re.compile(r"([^<>]+)([<>])(=?)([^<>]+)")
 
 
@@ -68,10 +70,17 @@ def choose(
     deciding = deciding or names
     signs = {goal.name: -1 if goal.maximize else 1 for goal in objectives}
     costs = np.array([[signs[n] * front[at].costs[n] for n in deciding] for at in within])
-    # The knee is the nearest to the ideal point, which has every objective's best value.
-    chosen = within[int(np.linalg.norm(normalised(costs), axis=1).argmin())]
+    chosen = within[_knee(costs)]
     kind = f"the best in {deciding[0]}" if len(deciding) == 1 else "the knee of the front"
     return chosen, kind + condition
+
+
+def _knee(costs: Floats) -> int:
+    """The row whose worst objective is nearest that objective's best."""
+    spans = np.ptp(costs, axis=0) / np.maximum(np.abs(costs).max(axis=0), 1e-300)
+    regrets = normalised(costs.copy())
+    worst = (regrets * np.minimum(spans, _FULL_SPAN)).max(axis=1)
+    return int(np.lexsort((regrets @ spans, worst))[0])
 
 
 def _known(name: str, objectives: Sequence[ObjectiveInfo]) -> str:

@@ -38,9 +38,9 @@ class Yardstick:
         )
 
     def share(self, config: Config) -> float:
-        return float(
-            ((self._start - self._cost(config))[self.gained] / self._gain[self.gained]).mean()
-        )
+        """The mean over objectives, in which a surplus in one does not make up for another."""
+        shares = (self._start - self._cost(config))[self.gained] / self._gain[self.gained]
+        return float(np.minimum(shares, 1).mean())
 
     def merit(self, config: Config) -> float:
         """The share, less what it loses where the member gains nothing."""

@@ -7,7 +7,7 @@ import numpy as np
 from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.answers import Jury
 from paretune.daemon.search.failures import FailureCosts
-from paretune.daemon.search.limits import Strikes, ranked
+from paretune.daemon.search.limits import Screen, ranked
 from paretune.daemon.search.problem import Case, Outcome, Problem
 from paretune.daemon.space import Config
 from paretune.protocol.runs import RunStatus
@@ -22,7 +22,7 @@ class Evidence:
         self.jury = Jury(problem.space, problem.answer_tolerance)
         self._failures = FailureCosts(problem)
         limited = (pair for pair in enumerate(problem.objectives) if pair[1].limit is not None)
-        self._strikes = {index: Strikes(objective) for index, objective in limited}
+        self._screens = {index: Screen(goal, problem.train_count) for index, goal in limited}
 
     def add(self, config: Config, case: Case, outcome: Outcome) -> None:
         """Keep an outcome, unless as much is known already."""
@@ -38,8 +38,8 @@ class Evidence:
         elif outcome.status is RunStatus.SUCCESS:
             self._failures.note_success(case.instance, outcome.costs)
             if case.instance < self._problem.train_count:
-                for index, strikes in self._strikes.items():
-                    strikes.note(config, case.instance, outcome.costs[index])
+                for index, screen in self._screens.items():
+                    screen.note(config, case.instance, outcome.costs[index])
             if outcome.answer is not None:
                 self.jury.hear(config, case.instance, outcome.answer)
 
@@ -61,9 +61,9 @@ class Evidence:
         return self.gave_wrong_answer(config) or self.is_out_of_limits(config)
 
     def is_out_of_limits(self, config: Config) -> bool:
-        if not self._strikes or config == self._problem.space.default:  # which is the yardstick
+        if not self._screens or config == self._problem.space.default:  # which is the yardstick
             return False
-        return any(strikes.is_out(config) for strikes in self._strikes.values())
+        return any(screen.rejects(config) for screen in self._screens.values())
 
     def gave_wrong_answer(self, config: Config) -> bool:
         return config in self.jury.rejected or config in self.jury.overruled()

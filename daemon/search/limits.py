@@ -1,13 +1,14 @@
 """Limits on objectives: how they rank costs, and who is too far beyond them for more runs."""
 
-from collections import Counter
 from collections.abc import Sequence
+from math import log, sqrt
 
 from paretune.daemon.scenario.objectives import LARGEST_VALUE, Objective, parse_statistic
 from paretune.daemon.search.pareto import Cost
 from paretune.daemon.space import Config
 
-_STRIKES = 5
+_STANDARD_ERRORS = 3.0
+_ENOUGH_INSTANCES, _ENOUGH_FREEDOM = 5, 8
 _BEYOND = 1e6 * LARGEST_VALUE  # worse than any real cost
 
 
@@ -26,29 +27,42 @@ def ranked(objectives: Sequence[Objective], cost: Cost) -> Cost:
     return (_BEYOND * (1 + min(beyond, 1e12)),) * len(cost) if beyond else cost
 
 
-class Strikes:
-    """Runs that were beyond a limit, of configurations that have had none within it.
+class Screen:
+    """Tells which configurations are beyond one limit by more than instances and luck explain.
 
-    A run counts only on an instance where another kept the limit, or large instances would
-    strike everyone out.
+    One with any run within the limit passes, and so do all until there is such a one.
     """
 
-    def __init__(self, objective: Objective) -> None:
+    def __init__(self, objective: Objective, train_count: int) -> None:
         assert objective.limit is not None
         self._bound = objective.sign * objective.limit
         kind, number = parse_statistic(objective.statistic)
         # A quantile on the good side keeps a limit that most runs break.
         self._tells = kind != "q" or objective.sign * (number - 50) >= 0
-        self._attained: set[int] = set()
-        self._cleared: set[Config] = set()
-        self._strikes = Counter[Config]()
+        self._enough_instances = min(_ENOUGH_INSTANCES, train_count)
+        self._instances: set[int] = set()
+        self._passed: set[Config] = set()
+        self._excesses: dict[Config, tuple[int, float]] = {}  # runs, and their mean
+        self._squares, self._freedom = 0.0, 0  # of the spread within configurations
 
     def note(self, config: Config, instance: int, cost: float) -> None:
+        beyond = cost - self._bound
+        if self._bound > 0:  # as a ratio, which a cost of zero leaves finite
+            beyond = log(0.1 + 0.9 * max(cost / self._bound, 0))
         if cost <= self._bound:
-            self._attained.add(instance)
-            self._cleared.add(config)
-        elif self._tells and instance in self._attained:
-            self._strikes[config] += 1
+            self._passed.add(config)
+        runs, mean = self._excesses.get(config, (0, beyond))
+        self._excesses[config] = runs + 1, mean + (beyond - mean) / (runs + 1)
+        if runs:
+            self._squares += (beyond - mean) ** 2 * runs / (runs + 1)
+            self._freedom += 1
+        self._instances.add(instance)
 
-    def is_out(self, config: Config) -> bool:
-        return self._strikes[config] >= _STRIKES and config not in self._cleared
+    def rejects(self, config: Config) -> bool:
+        informed = (
+            self._freedom >= _ENOUGH_FREEDOM and len(self._instances) >= self._enough_instances
+        )
+        if not (self._tells and informed and self._passed) or config in self._passed:
+            return False
+        runs, mean = self._excesses.get(config, (0, 0.0))
+        return mean * sqrt(runs) > _STANDARD_ERRORS * sqrt(self._squares / self._freedom)

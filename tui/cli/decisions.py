@@ -1,6 +1,7 @@
 """Commands that turn a front into a decision."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -43,7 +44,7 @@ def pick_command(
 ) -> None:
     """Choose one configuration from the front.
 
-    Without options it is the knee: the member nearest to the best value of every objective. The
+    Without options it is the knee: the member that gives up least in its worst objective. The
     configuration goes to stdout, and how it compares with the default to stderr.
 
     \b
@@ -56,7 +57,7 @@ def pick_command(
     with connect_for(session) as client:
         choice = client.call(request)
     say(*choice_details(choice, screen_width()))
-    for_a_person = click.get_text_stream("stdout").isatty()
+    for_a_person = sys.stdout.isatty()
     show(choice, lambda _: inert_lines(choice.text) if for_a_person else [choice.text])
 
 
@@ -73,7 +74,7 @@ def explain_command(
     """Show which parameters matter, and the fewest changes that keep the gain.
 
     The path from the default takes new runs, by default up to a quarter of what the session
-    spent. They are cached, so asking again goes further.
+    spent. They are cached, and not charged to the session.
 
     \b
     Examples:

@@ -67,11 +67,7 @@ def _regression(found: Regression) -> str:
 def explanation_details(explanation: Explanation, width: int) -> Lines:
     return paragraphs(
         *map(_importance, explanation.importance),
-        [
-            dim(
-                f"Shares of the explained variation in {count(explanation.runs, 'run')}."
-            )
-        ],
+        [dim(f"Shares of the explained variation in {count(explanation.runs, 'run')}.")],
         _hazards(explanation.hazards),
         _ablation(explanation.ablation, width) if explanation.ablation else [],
         notes(explanation.notices, width),
@@ -115,7 +111,9 @@ def _ablation(path: Ablation, width: int) -> Lines:
     cost = f"This took {count(path.spent.runs, 'new run')} and {duration(path.spent.target_time)}"
     cost += " of target time, apart from the session's budget."
     if not path.complete:
-        cost += " Its own budget ended first, so fewer changes may do: ask again to go further."
+        cost += (
+            " Its own budget ended first, so fewer changes may do: try a larger --budget or --runs."
+        )
     return paragraphs(
         [
             f"{title}, {count(path.runs, 'training run')} each",

@@ -8,7 +8,8 @@ from scipy.special import log_ndtr
 from paretune.daemon.analysis.study.table import Indices, Mask
 from paretune.daemon.scenario.objectives import Floats
 
-_ROUNDS = 20
+_ROUNDS = 40
+_HEAD_START = 2.0
 _LEAST_VARIANCE = 1e-3  # of costs that are scaled to a variance of 1
 
 
@@ -32,7 +33,8 @@ def fit_effects(
     design = np.column_stack([columns, np.ones(len(columns))])
     groups = np.append(owners, owners.max() + 1)
     priors = np.full(groups[-1] + 1, 0.05)
-    noise, remainder, filled = 0.3, 0.1, y.copy()
+    # Costs behind a bound creep up slowly from round to round, so they start well above it.
+    noise, remainder, filled = 0.3, 0.1, y + _HEAD_START * cut
     predicted, level, hardness = np.zeros(len(counts)), np.zeros(len(counts)), np.zeros(len(visits))
     for _ in range(_ROUNDS):
         trust = remainder / (remainder + noise / counts)

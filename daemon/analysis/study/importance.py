@@ -14,8 +14,8 @@ from paretune.daemon.space.vectors import encode
 from paretune.protocol.decisions import Importance
 from paretune.protocol.runs import RunStatus
 
-_MOST_LEVELS = 8  # into which an ordered parameter is divided
-_MOST_COLUMNS = 800
+_MOST_LEVELS = 10  # into which an ordered parameter is divided
+_MOST_COLUMNS = 600
 _LEAST_SHARE = 0.005
 _FOREST_CONFIGS = 30  # fewer show no interaction
 _PROBES = 200
