@@ -44,12 +44,14 @@ class _Basis:
 
     def columns(self, codes: Floats) -> Floats:
         values = codes[:, self.owners]
-        return np.where(self._ordered, values > self._levels, values == self._levels).astype(float)
+        answers = np.where(self._ordered, values > self._levels, values == self._levels)
+        return np.asarray(answers, dtype=float)
 
     def effects(self, codes: Floats, coefficients: Floats) -> Floats:
         """By configuration and parameter."""
         belongs = self.owners[:, None] == np.arange(codes.shape[1])
-        return self.columns(codes) @ (belongs * coefficients[:, None])
+        effects: Floats = self.columns(codes) @ (belongs * coefficients[:, None])
+        return effects
 
 
 def rank_parameters(
