@@ -21,7 +21,7 @@ import psutil
 from tests.daemons import TRADE_OFF, Daemon, write_scenario
 
 SESSIONS, RUNS, LIVE = 50, 1_000_000, 4
-WATCH_SECONDS = 6
+WATCH_SECONDS = 5
 UP, DOWN = "\x1b[A", "\x1b[B"
 
 
@@ -78,7 +78,7 @@ class Terminal:
 
     def answer(self, key, shown):
         """Seconds on the clock, and of CPU, from a key until its effect is written."""
-        self.read(0.15)
+        self.read(0.25)
         start, used = time.monotonic(), self.cpu()
         os.write(self._screen, key.encode())
         self.read(20, shown)
@@ -122,12 +122,14 @@ def measure(daemon):
         report("First screen", starts)
         print(f"Watching all sessions: {terminal.load():.1%} of a core")
         answer = terminal.answer
-        report("Open a running session", [answer("\r", "Arguments")])
+        report("Open a session for the first time, in full", [answer("\r", "Arguments")])
         print(f"Watching a running session: {terminal.load():.1%} of a core")
         answer("\x1b", "SCENARIO")
         moves = [answer(DOWN, "live") for _ in range(LIVE - 1)] + [answer(DOWN, "done")]
         report("Move among sessions", moves + [answer(key, "done") for key in [DOWN, UP] * 3])
-        report("Open a finished session", [answer("\r", "Arguments")])
+        there_and_back = [("\r", "Session 4"), ("\x1b", "SCENARIO")] * 3
+        report("Open a session: its heading", [answer(*each) for each in there_and_back][::2])
+        report("Open a session: in full", [answer("\r", "Arguments")])
         report("Move along the front", [answer(*each) for each in [(DOWN, "#2"), (UP, "#1")] * 3])
         report("Change the axes", [answer("x", "↑") for _ in range(4)])
         tabs = [("2", "cached"), ("4", "Spent"), ("1", "Arguments")]

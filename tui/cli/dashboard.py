@@ -1,5 +1,6 @@
 """The command that opens the dashboard."""
 
+import gc
 import sys
 
 import click
@@ -22,5 +23,6 @@ def tui_command(session: int | None) -> int:
     from paretune.tui.dashboard.link import Link
 
     app = Dashboard(Link(Home()), session)
+    gc.freeze()  # a collection that walks all modules would delay a key's answer
     app.run()
     return app.return_code or 0

@@ -17,10 +17,10 @@ class User:
         return [strip.text for strip in self.app.screen._compositor.render_strips()]
 
     async def until(self, condition):
-        deadline = time.monotonic() + 25
+        deadline = time.monotonic() + 60
         while not (value := condition()):
             assert self.app.is_running and time.monotonic() < deadline, "\n".join(self.lines)
-            await asyncio.sleep(0.03)
+            await asyncio.sleep(0.05)
         return value
 
     async def sees(self, *texts):

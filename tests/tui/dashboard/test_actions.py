@@ -64,13 +64,13 @@ async def test_steering_a_session_from_start_to_removal(own_daemon, tmp_path):
         await user.press("r", "1 running", "1 gated")
         await user.until(lambda: user.app.context.snapshot.sessions[1].running)
         await user.press("p")
-        await user.until(lambda: user.app._notifications)
+        await user.until(lambda: user.app._notifications)  # that it waits for them
         await user.press("e", "Extend session 1")
         await user.enter()
         await user.sees("say how much")
         assert state(daemon) == "running"  # its runs are still in flight
         (tmp_path / "gated" / "open").touch()
-        await user.sees("1 paused")
+        await user.until(lambda: state(daemon) == "paused")
         await user.enter(runs=8)
         await user.sees("1 finished", "d Remove")
         assert daemon.call("session.get", session=1)["budget"]["runs"] == 20

@@ -32,7 +32,7 @@ class Chart:
     x_unit: Literal["number", "seconds"] = "number"
     log_x: bool = False
     log_y: bool = False
-    empty: str = "Nothing to plot yet."
+    empty: str = ""
 
 
 def goal_name(goal: ObjectiveInfo) -> str:

@@ -4,11 +4,12 @@ from click import style
 from rich.text import Text
 from textual.strip import Strip
 from textual.widget import Widget
+from textual_plotext.plot import Plot as Figure
 
 from paretune.tui.dashboard.content.axis import Axis
 from paretune.tui.dashboard.content.charts import Chart
 from paretune.tui.dashboard.widgets.rows import strip_of
-from paretune.tui.views.text import GAP, Lines, cells, dim, duration, numbers
+from paretune.tui.views.text import GAP, Lines, cells, dim, duration, numbers, wrap
 
 _ANSI = {"orange": "yellow", "gray": "bright_black"}  # plotext's names, where they differ
 _SMALLEST = (20, 4)
@@ -17,39 +18,42 @@ _SMALLEST = (20, 4)
 class Plot(Widget):
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
-        self.chart = Chart()
-        self._drawn: Lines = []
+        self._chart = Chart()
+        self._drawn: Lines | None = None  # only when painted, by when its size has settled
 
     def present(self, chart: Chart) -> None:
-        if chart != self.chart:
-            self.chart = chart
-            self._draw()
+        if chart != self._chart:
+            self._chart = chart
+            self.on_resize()
 
     def on_resize(self) -> None:
-        self._draw()
+        chart, width = self._chart, self.size.width
+        self.border_title = Text(_title(chart, width))
+        self.border_subtitle = Text.from_ansi(_legend(chart, width))
+        self._drawn = None
+        self.refresh()
 
     def render_line(self, y: int) -> Strip:
+        if self._drawn is None:
+            self._drawn = _canvas(self._chart, *self.size)
         line, base = self._drawn[y] if y < len(self._drawn) else "", self.rich_style
         strip = strip_of(line, self.app.console)
         return strip.crop_extend(0, self.size.width, base).apply_style(base)
 
-    def _draw(self) -> None:
-        chart, (width, height) = self.chart, self.size
-        points = [point for series in chart.series for point in series.points]
-        old, title = self._drawn, ""
-        if not points or width < _SMALLEST[0] or height < _SMALLEST[1]:
-            self._drawn = [""] * (height // 2) + [dim(chart.empty.center(width))] * (not points)
-        else:
-            x = Axis([point[0] for point in points], chart.log_x)
-            y = Axis([point[1] for point in points], chart.log_y)
-            self._drawn = _canvas(chart, x, y, width, height)
-            names = ["log " * y.log + chart.y_name, "log " * x.log + chart.x_name]
-            if sum(map(len, names)) + 10 > width:
-                names = [name.rsplit(" (", 1)[0] for name in names]  # without the statistic
-            title = "↑ {}  → {}".format(*names)
-        self.border_title, self.border_subtitle = Text(title), Text.from_ansi(_legend(chart, width))
-        if old != self._drawn:
-            self.refresh()
+
+def _axes(chart: Chart) -> tuple[Axis, Axis] | None:
+    if points := [point for series in chart.series for point in series.points]:
+        return Axis([x for x, _ in points], chart.log_x), Axis([y for _, y in points], chart.log_y)
+    return None
+
+
+def _title(chart: Chart, width: int) -> str:
+    if (axes := _axes(chart)) is None:
+        return ""
+    names = ["log " * axes[1].log + chart.y_name, "log " * axes[0].log + chart.x_name]
+    if sum(map(len, names)) + 10 > width:
+        names = [name.rsplit(" (", 1)[0] for name in names]  # without the statistic
+    return "↑ {}  → {}".format(*names)
 
 
 def _legend(chart: Chart, width: int) -> str:
@@ -63,9 +67,12 @@ def _legend(chart: Chart, width: int) -> str:
     return GAP.join(entries)
 
 
-def _canvas(chart: Chart, x: Axis, y: Axis, width: int, height: int) -> Lines:
-    from textual_plotext.plot import Plot as Figure  # not needed for the first screen
-
+def _canvas(chart: Chart, width: int, height: int) -> Lines:
+    if (axes := _axes(chart)) is None:
+        return [""] * (height // 2) + [dim(line.center(width)) for line in wrap(chart.empty, width)]
+    if width < _SMALLEST[0] or height < _SMALLEST[1]:
+        return []
+    x, y = axes
     figure = Figure()
     figure.theme("clear")
     figure.plotsize(width, height)
