@@ -6,12 +6,12 @@ import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
-import paretune.scenarios
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.instance_lists import absolute
 from paretune.daemon.scenario.results import quoted
@@ -20,7 +20,7 @@ from paretune.protocol.durations import parse_duration
 Section = TypeVar("Section", bound=msgspec.Struct)
 
 MAX_DEPTH = 16
-BUNDLED = Path(os.path.realpath(paretune.scenarios.__file__)).parent
+BUNDLED = Path(os.path.realpath(str(files("paretune.scenarios"))))
 BUNDLED_PREFIX = "paretune:"  # of a path among the bundled files, wherever they are installed
 _KEY = r"""(?:[\w-]+|"[^"\n]*"|'[^'\n]*')"""
 _DOTTED = rf"{_KEY}(?:[ \t]*\.[ \t]*{_KEY})*"
