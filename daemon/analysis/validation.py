@@ -160,9 +160,3 @@ class Validation:
     def _costs(self, configs: Sequence[Config], count: int) -> dict[Config, Cost]:
         cases = self._cases[:count]
         return {config: self._evidence.cost(config, cases) for config in self._right(configs)}
-
-
-async def validate(
-    evaluator: Evaluator, candidates: Iterable[Config], cases: Iterable[Case]
-) -> Front:
-    return await Validation(evaluator, candidates, cases).run()

@@ -1,12 +1,13 @@
-"""When to consult the model, and with what."""
+"""When to consult the model, with what, and in which mood."""
 
 from math import ceil, exp, sqrt
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
 from paretune.daemon.search.evaluator import Evaluator
-from paretune.daemon.search.guided.briefing import Briefing, Plan, make_plan
+from paretune.daemon.search.guided.briefing import Briefing, Mood, Plan, make_plan
 from paretune.daemon.search.guided.history import History
 from paretune.daemon.search.guided.settings import Settings
 from paretune.daemon.search.problem import Case
@@ -15,7 +16,9 @@ from paretune.protocol.runs import RunStatus
 
 _THINKING_SHARE = 0.12  # of target time
 _THINKING_RANGE = 0.002, 0.012  # seconds for each run
+_GROWTH = 0.1  # of the history, which makes a new plan worthwhile
 _MAX_CHALLENGERS = 64
+_CUT_OFF_SHARE = 0.45  # of the runs, to which the length of moves is steered
 
 
 class Advice(NamedTuple):
@@ -32,22 +35,22 @@ class Adviser:
         self, evaluator: Evaluator, settings: Settings, cases: list[Case], seed: int
     ) -> None:
         self._evaluator, self._settings, self._cases = evaluator, settings, cases
-        self._seed = seed % 2**64
+        self._seed, self._rng = seed % 2**64, Random(seed)
         self.history = History(evaluator.problem, evaluator.evidence, settings.window)
         self.latest: Advice | None = None
         self.runs = 0
-        self._due, self._stride = 3, float(min(10, settings.exchanges))
+        self._due, self._stride = 3, 10.0
         self.history.admit(case.instance for case in cases[: self.pool])
 
     @property
     def pool(self) -> int:
         """How many cases the search draws on. Few, so that their hardness is known well."""
-        return self._settings.first_pool + int(self._settings.pool * sqrt(self.runs))
+        return 5 + int(0.6 * sqrt(self.runs))
 
     @property
     def runs_each(self) -> int:
         """More runs for each challenger let a model of bounded size take in a long history."""
-        return min(1 + 4 * self.runs // (3 * self._settings.window), 32)
+        return min(1 + 3 * self.runs // (2 * self._settings.window), 32)
 
     @property
     def earliness(self) -> float:
@@ -55,9 +58,9 @@ class Adviser:
         return max(1 - (self._evaluator.progress / 0.85) ** 2, 0.0) / (1 + (self.runs / 3000) ** 2)
 
     @property
-    def _maturity(self) -> float:
+    def maturity(self) -> float:
         """From 0 to 1, as the runs come to suffice for more than one descent."""
-        return 1 - 1 / (1 + (self.runs / 800) ** 2)
+        return 1 - 1 / (1 + (self.runs / 1200) ** 2)
 
     @property
     def is_due(self) -> bool:
@@ -67,11 +70,25 @@ class Adviser:
         """Moves grow shorter while many runs are cut off, and longer while few are."""
         self.runs += 1
         slow = status in (RunStatus.CAPPED, RunStatus.TIMEOUT)
-        longest = min(len(self._evaluator.problem.space.parameters), self._settings.exchanges)
-        self._stride *= exp(0.1 * (self._settings.capped - slow))
-        self._stride = min(max(self._stride, 5), longest)
+        stride = self._stride * exp(0.1 * (_CUT_OFF_SHARE - slow))
+        self._stride = max(min(stride, len(self._evaluator.problem.space.parameters)), 5)
 
-    async def consult(self, optimism: float, count: int | None = None) -> Advice | None:
+    async def explore(self) -> None:
+        settings = self._settings
+        mood = Mood(
+            exchanges=min(self._stride, settings.exchanges),
+            optimism=settings.optimism * (1 + 0.7 * self.maturity),
+            haste=settings.haste * self.earliness,
+            patience=1 - 0.7 * self.earliness,
+            niches=settings.niches * self.maturity * (self._evaluator.progress < 0.75),
+        )
+        await self._consult(mood, None)
+
+    async def conclude(self, count: int) -> Advice | None:
+        """The challengers are the model's own optima for `count` preferences."""
+        return await self._consult(Mood(self._settings.exchanges), count)
+
+    async def _consult(self, mood: Mood, count: int | None) -> Advice | None:
         """None while no run has succeeded that a model could start from."""
         evaluator, history = self._evaluator, self.history
         history.admit(case.instance for case in self._cases[: self.pool])
@@ -81,34 +98,30 @@ class Adviser:
             return None
         batch = self._batch(len(configs), float(seen.runtime.mean()))
         self._due = self.runs + batch
-        count = count or min(ceil(batch / self.runs_each) + evaluator.slots - 1, _MAX_CHALLENGERS)
-        beliefs = self.latest.plan.beliefs if self.latest else {}
-        seed, instances = (self._seed, self.runs), list(history.instances)
+        needed = ceil(2 * batch / (1 + self.runs_each)) + evaluator.slots - 1
+        instances = list(history.instances)
         briefing = Briefing(
             evaluator.problem,
-            self._settings,
             seen,
-            beliefs,
-            seed,
-            count,
-            optimism * (1 + 0.7 * self._maturity),
-            self.earliness if optimism else 0.0,
-            self._stride,
-            self._settings.niches * self._maturity * (optimism > 0 and evaluator.progress < 0.75),
+            self.latest.plan.beliefs if self.latest else {},
+            self._settings.harm,
+            (self._seed, self.runs),
+            count or max(min(needed, _MAX_CHALLENGERS), 1),
+            mood,
         )
         plan = await evaluator.think(make_plan, briefing)
-        history.forget(configs, plan.worth)
         timed = [configs[row] for row in [0, *plan.ranking]]
+        history.forget(set(configs).difference(timed), self._rng)
         seconds = dict(zip(timed, plan.seconds.tolist(), strict=True))
         self.latest = Advice(plan, instances, timed[1:], seconds)
         return self.latest
 
     def _batch(self, rows: int, run_seconds: float) -> int:
         """How many runs are to pass before the next plan."""
-        problem = self._evaluator.problem
+        problem, latest = self._evaluator.problem, self.latest
         width = len(problem.space.parameters)
-        per_channel = 0.003 + 5e-5 * width + rows**2 * (4e-8 + 4e-10 * width + 5e-11 * rows)
-        thinking = 0.003 + len(problem.objectives) * per_channel
-        affordable = thinking / np.clip(_THINKING_SHARE * run_seconds, *_THINKING_RANGE)
-        worthwhile = min(self._settings.growth * self.runs, 16 * self.runs_each)
-        return ceil(max(min(affordable, 2 + self.runs / 2), worthwhile, 2))
+        channels = len(latest.plan.beliefs if latest else problem.objectives)
+        seconds = 0.008 + 1e-4 * width + rows**2 * (1.2e-7 + 1.5e-9 * width + 1.2e-10 * rows)
+        affordable = channels * seconds / np.clip(_THINKING_SHARE * run_seconds, *_THINKING_RANGE)
+        worthwhile = min(_GROWTH * self.runs, 24 * self.runs_each)
+        return ceil(max(min(float(affordable), 2 + self.runs / 2), worthwhile, 2))

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.model.beliefs import Beliefs
-from paretune.daemon.search.guided.settings import Settings
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.space import Config
 
@@ -28,17 +27,24 @@ class Observations(NamedTuple):
     timed_out: Flags
 
 
+class Mood(NamedTuple):
+    """How challengers are to be bred. The defaults give the model's own optima."""
+
+    exchanges: float  # about the most that a move should make
+    optimism: float = 0.0
+    haste: float = 0.0  # the extra weight of time
+    patience: float = 1.0  # scales the room that caps leave to trade time for something else
+    niches: float = 0.0  # the share that searches away from the archive
+
+
 class Briefing(NamedTuple):
     problem: Problem
-    settings: Settings
     observations: Observations
     beliefs: dict[int, Beliefs]  # from the last plan, by channel
+    harm: float
     seed: tuple[int, ...]
-    count: int  # of challengers wanted
-    optimism: float  # at 0, the challengers are the model's own optima
-    earliness: float
-    exchanges: float  # about the most that a move should make
-    niches: float  # the share of challengers that are to search away from the archive
+    challengers: int
+    mood: Mood
 
 
 class Plan(NamedTuple):
@@ -47,11 +53,13 @@ class Plan(NamedTuple):
     prices: Floats  # the same, but drawn at random where an instance is not yet known well
     ranking: Indices  # the archive, as observed configurations, the most useful first
     seconds: Floats  # the mean time of a run, for the default and then the archive
-    worth: Floats  # by observed configuration: what the model would lose without it
+    blur: float  # the noise of a run in the noisiest objective, roughly as a logarithm
+    ends: int  # how many ends the front has
     beliefs: dict[int, Beliefs]
 
 
 def make_plan(briefing: Briefing) -> Plan:
+    """Imports the model when it is called, which is in the worker process."""
     from paretune.daemon.search.guided.model.planner import plan
 
     return plan(briefing)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paretune.daemon.analysis.bootstrap import MIN_UNITS
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.guided.adviser import Advice, Adviser
 from paretune.daemon.search.guided.history import timed_objective
@@ -18,6 +19,7 @@ from paretune.daemon.space import Config, Value
 _LEAST_CAP = 0.05  # seconds; below this, timing is mostly noise
 _ENUMERABLE = 20_000
 _ATTEMPTS = 60
+_OPENING_SHARE = 0.025  # of the budget
 
 
 class Challenge(NamedTuple):
@@ -47,10 +49,10 @@ class Challenges:
             yield Challenge(config, [(self._cases[0], None)])
         # The final needs these runs anyway, and now they also show the model what is good.
         default, share = self._problem.space.default, 0.0
-        for last, case in pairwise(self._cases[: self._settings.first_pool]):
+        for last, case in pairwise(self._cases[:MIN_UNITS]):
             if run := self._evidence.of(default).get(last):
                 share += self._evaluator.share_of_budget(run.runtime, 1)
-            if share > self._settings.opening:
+            if share > _OPENING_SHARE and last != self._cases[0]:
                 return
             yield Challenge(default, [(case, None)])
 
@@ -65,11 +67,11 @@ class Challenges:
         steps_aside = bool(self._evidence.of(wanted)) and self._rng.random() < 0.7
         for config in islice(self._near(wanted), steps_aside, None):
             if cases := self._open_cases(config, instances, self._adviser.runs_each):
-                return self.under_caps(config, cases, advice, index)
+                return self.capped(config, cases, advice, index, 1 + 0.7 * self._adviser.maturity)
         return None
 
-    def under_caps(
-        self, config: Config, cases: list[Case], advice: Advice, index: int, slack: float = 1.0
+    def capped(
+        self, config: Config, cases: list[Case], advice: Advice, index: int, slack: float
     ) -> Challenge:
         """With the caps of the plan's challenger `index`."""
         allowances, numbers = advice.plan.allowances[index], self._adviser.history.instances
@@ -99,13 +101,17 @@ class Challenges:
         return None
 
     def _instances(self, advice: Advice, index: int) -> list[int]:
-        """A random order that favours cheap instances at first and none in the end."""
+        """One drawn at random, cheap ones likelier at first and dear ones in the end; then those
+        nearest it in price, as the model learns how effects drift with hardness from whole rows.
+        """
         evaluator, prices = self._evaluator, advice.plan.prices[index]
         shares = np.array([evaluator.share_of_budget(price, 1) for price in prices.tolist()])
-        thrift = self._settings.thrift * self._adviser.earliness
+        thrift = (self._settings.thrift + 0.5) * self._adviser.earliness - 0.5
         burdens = (shares / (shares.mean() or 1.0) + 0.15) ** thrift
         waits = [self._rng.expovariate(1) for _ in advice.instances]
-        return [advice.instances[at] for at in np.argsort(burdens * waits)]
+        first = (burdens * waits).argmin()
+        ranks = np.argsort(np.argsort(shares * (1 + 1e-6 * np.array(waits))))
+        return [advice.instances[at] for at in np.argsort(abs(ranks - ranks[first]))]
 
     def _near(self, config: Config) -> Iterator[Config]:
         """The configuration, a random walk from it, and lastly whatever a small space has left."""

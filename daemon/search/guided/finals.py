@@ -1,76 +1,88 @@
 """The model proposes and evidence decides: the archive and the default on common cases."""
 
+from collections.abc import Iterator
+from itertools import accumulate, islice, takewhile
 from math import sqrt
 
+from paretune.daemon.analysis.bootstrap import MIN_UNITS
 from paretune.daemon.analysis.validation import Validation
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.guided.adviser import Advice
-from paretune.daemon.search.guided.settings import Settings
 from paretune.daemon.search.pareto import select_front
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.space import Config
 
 
 class Finals:
-    """Holds the front of the latest comparison."""
+    """Holds the standing front. A new comparison replaces it only on enough cases."""
 
-    def __init__(self, evaluator: Evaluator, settings: Settings, cases: list[Case]) -> None:
-        self._evaluator, self._settings, self._cases = evaluator, settings, cases
+    def __init__(self, evaluator: Evaluator, cases: list[Case]) -> None:
+        self._evaluator, self._cases = evaluator, cases
         self._problem, self._evidence = evaluator.problem, evaluator.evidence
-        self._front = Front([], [])
+        self._default = evaluator.problem.space.default
+        self._front, self._enough = Front([], []), 0
 
     def front(self) -> Front:
         members, cases = self._front
-        default = self._problem.space.default
-        if not cases and self._evidence.has_run(default, self._cases[0]):
-            members, cases = [default], self._cases[:1]
+        if not cases and self._evidence.has_run(self._default, self._cases[0]):
+            members, cases = [self._default], self._cases[:1]
         return Front([config for config in members if not self._evidence.is_wrong(config)], cases)
 
     def restore(self, front: Front) -> None:
-        configs = [self._problem.space.default, *front.members]
-        if all(self._evidence.has_run(config, case) for config in configs for case in front.cases):
-            self._front = front
+        if all(self._has_run(config, front.cases) for config in [self._default, *front.members]):
+            self._front, self._enough = front, len(front.cases) // 2
 
     def finalists(self, advice: Advice, share: float) -> list[Config]:
         """As many as `share` of the budget can tell apart. Few and sure beats many and vague."""
         seconds = sum(advice.seconds[config] for config in advice.archive) / len(advice.archive)
         price = self._evaluator.share_of_budget(seconds, 1)
         runs = min(max(share, 0) / price, 1e9) if price else 1e9
-        objectives = len(self._problem.objectives)
-        count = max(objectives * self._settings.finalists * sqrt(runs), objectives)
-        count = max(count, runs / len(self._cases) - 1)
+        clarity = 0.5 / min(max(advice.plan.blur, 0.15), 0.5)
+        count = 0.2 * len(self._problem.objectives) * clarity * sqrt(runs)
+        count = max(min(count, runs / MIN_UNITS), advice.plan.ends, runs / len(self._cases) - 1)
         return advice.archive[: min(round(count), max(self._problem.options.front_size, 3))]
+
+    def least_share(self, advice: Advice) -> float:
+        """What the smallest final costs that yields confidence intervals."""
+        return sum(islice(self._prices(advice, advice.archive[: advice.plan.ends]), MIN_UNITS))
 
     async def heat(self, advice: Advice, share: float) -> None:
         """A comparison on the way, for about `share` of the budget."""
         finalists = self.finalists(advice, share)
-        configs = dict.fromkeys([self._problem.space.default, *finalists])
-        count = 0
+        paid = takewhile(lambda total: total <= share, accumulate(self._prices(advice, finalists)))
+        if await self._compare(finalists, self._cases[: max(len(list(paid)), 1)]):
+            self._enough = max(self._enough, min(len(self._front.cases), 3))
+
+    async def final(self, finalists: list[Config]) -> None:
+        await self._compare([*finalists, *self._exact_front()], self._cases)
+        self._enough = max(self._enough, len(self._front.cases) // 2)
+
+    async def _compare(self, finalists: list[Config], cases: list[Case]) -> bool:
+        members, cases = await Validation(self._evaluator, finalists, cases, keep_order=True).run()
+        entered = any(self._has_run(config, cases) for config in finalists)
+        standing = self.front().members
+        if not cases or (standing and (not entered or len(cases) < self._enough)):
+            return False
+        defenders = [config for config in standing if self._has_run(config, cases)]
+        self._front = Front(self._best([*members, *defenders], cases), cases)
+        return True
+
+    def _prices(self, advice: Advice, finalists: list[Config]) -> Iterator[float]:
+        """The share of the budget that each further case of a comparison takes."""
+        configs = dict.fromkeys([self._default, *finalists])
         for case in self._cases:
-            owing = [config for config in configs if not self._evidence.has_run(config, case)]
-            seconds = sum(advice.seconds[config] for config in owing)
-            share -= self._evaluator.share_of_budget(seconds, len(owing))
-            if share < 0 and count:
-                break
-            count += 1
-        await self.compare(finalists, self._cases[:count])
+            owing = [advice.seconds[c] for c in configs if not self._evidence.has_run(c, case)]
+            yield self._evaluator.share_of_budget(sum(owing), len(owing))
 
-    async def compare(self, finalists: list[Config], cases: list[Case]) -> None:
-        front = await Validation(self._evaluator, finalists, cases, keep_order=True).run()
-        entered = any(self._evidence.has_run(config, cases[0]) for config in finalists)
-        if (
-            entered and len(front.cases) >= min(len(self._front.cases), 3)
-        ) or not self._front.cases:
-            self._front = front
-
-    def exact_front(self) -> list[Config]:
+    def _exact_front(self) -> list[Config]:
         """The best of those that have run on every case, where no model is needed."""
-        evidence, problem = self._evidence, self._problem
-        costs = {
-            config: evidence.cost(config, self._cases)
-            for config, runs in evidence.outcomes.items()
-            if len(runs) >= len(self._cases)
-            and all(evidence.has_run(config, case) for case in self._cases)
-            and not evidence.is_wrong(config)
-        }
-        return select_front(costs, problem.space.default, problem.options.front_size)
+        complete = [c for c in self._evidence.outcomes if self._has_run(c, self._cases)]
+        return self._best(complete, self._cases)
+
+    def _best(self, configs: list[Config], cases: list[Case]) -> list[Config]:
+        evidence = self._evidence
+        costs = {c: evidence.cost(c, cases) for c in configs if not evidence.is_wrong(c)}
+        return select_front(costs, self._default, self._problem.options.front_size)
+
+    def _has_run(self, config: Config, cases: list[Case]) -> bool:
+        return all(self._evidence.has_run(config, case) for case in cases)

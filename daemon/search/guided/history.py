@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
+from random import Random
 
 import numpy as np
 
@@ -49,11 +50,14 @@ class History:
             if len(self.instances) < MAX_INSTANCES:
                 self.instances.setdefault(instance, len(self.instances))
 
-    def forget(self, configs: list[Config], worth: Floats) -> None:
-        """Shrink to size, by dropping those of `configs` that are worth least."""
-        for index in np.argsort(worth)[: max(len(self._codes) - self._size, 0)]:
-            if np.isfinite(worth[index]):
-                del self._codes[configs[index]]
+    def forget(self, dispensable: set[Config], rng: Random) -> None:
+        """Shrink to size, mostly by age. Going by outcomes would bias the model."""
+        count = len(self._codes)
+        if count > self._size:
+            ages = enumerate(self._codes)
+            odds = {c: at + count * rng.random() for at, c in ages if c in dispensable}
+            for config in sorted(odds, key=odds.__getitem__)[: count - self._size]:
+                del self._codes[config]
 
     def observe(self) -> tuple[list[Config], Observations]:
         evidence, numbers, space = self._evidence, self.instances, self._problem.space

@@ -12,6 +12,7 @@ from paretune.daemon.search.ils.comparison import Archive, Comparison
 from paretune.daemon.search.ils.variants import Basic, Focused
 from paretune.daemon.search.pareto import select_front
 from paretune.daemon.search.problem import Front
+from paretune.daemon.search.resuming import resume
 from paretune.daemon.space import Value
 
 _VERSION = 1
@@ -83,11 +84,8 @@ class ParamILS:
     async def _restore(self) -> None:
         if self._unread_state is None:
             return
-        if not self._evaluator.evidence.outcomes:
-            await self._evaluator.recall()
         # Without a state that it can read, the search starts over and replays its runs.
-        if msgspec.json.decode(self._unread_state).get("version") == _VERSION:
-            state = msgspec.json.decode(self._unread_state, type=_State)
+        if state := await resume(self._evaluator, self._unread_state, _State, _VERSION):
             comparison, ils = self._comparison, self._ils
             default = _Member(self._space.values(self._space.default), state.default_runs)
             await self._revive([default])

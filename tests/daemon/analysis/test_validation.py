@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paretune.daemon.analysis.testing import run_tests
-from paretune.daemon.analysis.validation import Validation, validate
+from paretune.daemon.analysis.validation import Validation
 from paretune.daemon.search.pareto import dominates
 from paretune.daemon.search.problem import Case, Front
 from tests.daemon.search.toys import RUNTIME, landscape, make_problem
@@ -22,7 +22,9 @@ def validated(problem, target, *, known=None, allowance=1.0, **limits):
             for case in islice(problem.training_cases(0), count):
                 await evaluator.run(config, case)
         evaluator.allowance = allowance
-        front = await validate(evaluator, problem.space.enumerate(99), problem.training_cases(0))
+        front = await Validation(
+            evaluator, problem.space.enumerate(99), problem.training_cases(0)
+        ).run()
         return front, asyncio.get_running_loop().time()
 
     front, elapsed = run_virtually(session())

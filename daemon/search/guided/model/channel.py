@@ -1,42 +1,39 @@
-"""One thing that the model predicts, from a run's warped value up to the user's statistic."""
+"""What the model predicts, from a run's warped value up to what the user cares about."""
 
+from abc import ABC, abstractmethod
 from statistics import NormalDist
 
 import numpy as np
+from scipy.special import ndtr
 
 from paretune.daemon.scenario.objectives import TIMES, Floats, Objective
 from paretune.daemon.search.guided.model.process import Process
 from paretune.daemon.search.problem import Problem
 
 _NOISE = np.array([NormalDist().inv_cdf((k + 0.5) / 7) for k in range(7)])
-_GRID = 25
+_GRID = 41
+_SOFTNESS = 0.01
 
 
-class Channel:
-    """An objective, or without one the chance of failure.
+class Channel(ABC):
+    """A configuration's *effect* is its warped value, averaged over the instances by `weights`.
 
-    A configuration's *effect* is its warped value averaged over the instances, each weighted by
-    how much it moves the statistic. Its *loss* is the logarithm of the statistic that follows.
+    Its *loss* follows from the effect, and is what preferences add up.
     """
 
-    def __init__(
-        self, process: Process, features: Floats, objective: Objective | None, problem: Problem
-    ) -> None:
-        self.process, self._objective, self._cutoff = process, objective, problem.cutoff
-        self._seen = process.layout.instance_runs > 0
-        self.target = self._target(problem.train_count)
-        scaled = features * process.scales
-        kernel = scaled @ process.features.T + process.interactions_with(scaled)
-        self.effects = kernel @ self.aimed(process.weights)
+    def __init__(self, process: Process, features: Floats, weights: Floats, coverage: float):
+        self.process = process
+        target = weights @ process.instance_loadings
+        target[2:] *= coverage  # the quirks of a sample of the instances do not generalise
+        self.target: Floats = target / target[0]
         peculiar = process.loadings[:, 1:] @ self.target[1:] * process.weights
         self.offset = -process.kernel.mean(axis=0) @ (peculiar - peculiar.mean())
-        self.effects += self.offset
+        scaled = features * process.scales
+        kernel = scaled @ process.features.T + process.interactions_with(scaled)
+        self.effects = self.offset + kernel @ self.aimed(process.weights)
         self.effects += process.harm * scaled @ process.embedding.departure
         residuals = process.beliefs.residual * process.loadings[:, 0] * process.weights
         self.effects[process.layout.configs] += residuals
-        self._grid = np.linspace(self.effects.min() - 2, self.effects.max() + 1, _GRID)
-        self._losses = self._tabulate()
-        self._slopes = np.gradient(self._losses, self._grid)
 
     def aimed(self, weights: Floats) -> Floats:
         """The rows' weights as they bear on the effect."""
@@ -44,39 +41,90 @@ class Channel:
         peculiar = weights * (loadings[:, 1:] @ self.target[1:])
         return np.asarray(weights * loadings[:, 0] + peculiar - peculiar.mean(-1, keepdims=True))
 
+    @abstractmethod
+    def loss(self, effects: Floats) -> Floats: ...
+
+
+class Cost(Channel):
+    """An objective. The loss is the logarithm of the user's statistic."""
+
+    def __init__(
+        self, process: Process, features: Floats, objective: Objective, problem: Problem
+    ) -> None:
+        self._objective, self._seen = objective, process.layout.instance_runs > 0
+        self._cutoff = problem.cutoff if objective.name in TIMES and objective.sign > 0 else None
+        coverage = self._seen.sum() / problem.train_count
+        super().__init__(process, features, self._seen * self._leverage(process), coverage)
+        self._grid = np.linspace(self.effects.min() - 2, self.effects.max() + 1, _GRID)
+        self._losses = self._tabulate()
+        slopes = np.interp(self.effects, self._grid, np.gradient(self._losses, self._grid))
+        self.blur = float(np.sqrt(process.beliefs.noise) * np.median(slopes))
+
     def loss(self, effects: Floats) -> Floats:
-        beyond = effects - np.clip(effects, self._grid[0], self._grid[-1])
-        return np.asarray(
-            np.interp(effects, self._grid, self._losses) + beyond * self.slope(effects)
-        )
+        # Where the statistic is flat, a lower effect is still the way to go.
+        tilt = 0.03 * np.ptp(self._losses) / np.ptp(self._grid)
+        return np.asarray(np.interp(effects, self._grid, self._losses) + tilt * effects)
 
-    def slope(self, effects: Floats) -> Floats:
-        return np.asarray(np.interp(effects, self._grid, self._slopes))
+    def _leverage(self, process: Process) -> Floats:
+        """How much each instance moves the statistic: the costly ones, and those near a penalty."""
+        if self._objective.statistic in ("median", "geomean"):
+            return np.ones(len(process.effects))
+        usual = process.level + process.effects + process.mean_effect() * process.gain
+        leverage = process.spread / process.warp.slope(process.unwarp(usual))
+        if self._cutoff is None:
+            return leverage
+        margin, deviation = self._margin(process, usual, self._cutoff)
+        brink = np.exp(-(margin**2) / 2) / np.sqrt(2 * np.pi) / deviation
+        penalty = (self._objective.penalty - 1) * self._cutoff
+        return np.asarray(leverage * ndtr(margin) + penalty * brink)
 
-    def _target(self, train_count: int) -> Floats:
-        process, objective = self.process, self._objective
-        weights = self._seen.astype(float)
-        if objective and objective.statistic not in ("median", "geomean"):
-            weights /= process.warp.slope(process.unwarp(process.level + process.effects))
-        target = weights @ process.instance_loadings
-        target[2:] *= self._seen.sum() / train_count  # the quirks of a sample do not generalise
-        return np.asarray(target / target[0])
+    @staticmethod
+    def _margin(process: Process, values: Floats, cutoff: float) -> tuple[Floats, Floats]:
+        """How many deviations lie between values and the cutoff, and that deviation.
+
+        It is widened, as the instances in use seldom include the hardest.
+        """
+        variance = process.beliefs.noise * process.gain**2 + process.instance_doubt()
+        deviation = 1.3 * np.sqrt(variance)
+        return np.clip((process.rewarp(np.array(cutoff)) - values) / deviation, -4, 30), deviation
 
     def _tabulate(self) -> Floats:
         process, objective, seen = self.process, self._objective, self._seen
-        noise = np.sqrt(process.beliefs.noise) * _NOISE
-        own = (self._grid[:, None] + noise)[:, :, None] * process.gain[seen]
-        costs = process.unwarp(process.level + process.effects[seen] + own).reshape(_GRID, -1)
-        if objective is None:
-            return np.asarray(costs.mean(axis=1))
-        if objective.name in TIMES and not objective.maximize:
-            # A ramp stands for the step at the cutoff, which a small sample would make jagged.
-            late = np.clip(2 * costs / self._cutoff - 1.5, 0, 1)
-            costs = np.minimum(costs, self._cutoff) + late * (objective.penalty - 1) * self._cutoff
-        summary = objective.summarise(costs)
-        usual = abs(np.interp(np.median(self.effects), self._grid, summary))
-        crosses_zero = summary[0] < 0 < summary[-1]
-        unit = np.ptp(summary) if crosses_zero else 0.03 * usual
-        losses = np.arcsinh(summary / (unit or np.ptp(summary) or 1.0))
-        # Where the statistic is flat, a lower effect is still the way to go.
-        return np.asarray(losses + 0.03 * np.ptp(losses) * np.linspace(0, 1, _GRID))
+        values = process.level + process.effects + self._grid[:, None] * process.gain
+        noise = np.sqrt(process.beliefs.noise) * _NOISE[:, None] * process.gain
+        costs = process.unwarp((values[:, None] + noise)[:, :, seen]).reshape(_GRID, -1)
+        if self._cutoff is not None:
+            late = ndtr(-self._margin(process, values, self._cutoff)[0][:, seen]).mean(axis=1)
+            penalty = (objective.penalty - 1) * self._cutoff
+            summary = objective.summarise(np.minimum(costs, self._cutoff)) + penalty * late
+        else:
+            summary = objective.summarise(costs)
+        usual, poor = np.abs(np.interp(np.quantile(self.effects, [0.5, 0.9]), self._grid, summary))
+        unit = 0.03 * max(usual, 0 if self._cutoff else poor / 10)  # below it, ratios stop counting
+        if summary[0] < 0 < summary[-1]:
+            unit = np.ptp(summary)
+        return np.asarray(np.arcsinh(summary / (unit or np.ptp(summary) or 1.0)))
+
+
+class Hazard(Channel):
+    """The chance that a run fails, or that it misses the perfect value of the objective `guards`.
+
+    The loss is the part of that chance which the safest configurations avoid.
+    """
+
+    def __init__(
+        self, process: Process, features: Floats, guards: int | None, problem: Problem
+    ) -> None:
+        seen = process.layout.instance_runs > 0
+        super().__init__(process, features, seen.astype(float), seen.sum() / problem.train_count)
+        self.guards = guards
+        never, always = process.rewarp(np.array([0.0, 1.0]))
+        span = (always - never) or 1.0
+        self._rate = process.gain[seen].mean() / span
+        base = (process.level + process.effects[seen].mean() - never) / span
+        safest = np.quantile(base + self._rate * self.effects, 0.1)
+        self._base = base - np.clip(safest, 0.02, 0.3)
+
+    def loss(self, effects: Floats) -> Floats:
+        excess = self._base + self._rate * effects
+        return np.asarray((excess + np.hypot(excess, _SOFTNESS)) / 2)

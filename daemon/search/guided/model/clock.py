@@ -5,24 +5,24 @@ import numpy as np
 from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.briefing import Briefing
 from paretune.daemon.search.guided.history import timed_objective
-from paretune.daemon.search.guided.model.channel import Channel
+from paretune.daemon.search.guided.model.channel import Cost
 from paretune.daemon.search.guided.model.fitting import cost_per_second
 
 
 class Clock:
     """Asks the model where time is an objective, and otherwise goes by each instance's past."""
 
-    def __init__(self, briefing: Briefing, channels: list[Channel]) -> None:
-        self._briefing, self._channels = briefing, channels
+    def __init__(self, briefing: Briefing, costs: list[Cost]) -> None:
+        self._briefing, self._costs = briefing, costs
 
     def expected(self, features: Floats, rng: np.random.Generator | None = None) -> Floats:
-        """CPU seconds by configuration and instance. With `rng`, an instance's hardness is drawn."""
+        """CPU seconds by configuration and instance. With `rng`, the hardness is drawn."""
         problem, seen = self._briefing.problem, self._briefing.observations
         if (timed := timed_objective(problem)) is None:
             totals = np.bincount(seen.instance, seen.runtime, seen.instance_count)
             runs = np.bincount(seen.instance, minlength=seen.instance_count)
             return np.tile((totals + seen.runtime.mean()) / (runs + 1), (len(features), 1))
-        process = self._channels[timed].process
+        process = self._costs[timed].process
         values = process.by_instance(features)
         if rng:
             values += rng.standard_normal(values.shape) * np.sqrt(process.instance_doubt())

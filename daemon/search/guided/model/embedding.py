@@ -1,5 +1,6 @@
 """Configurations as feature vectors: zero at the default, and smooth along ordered values."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +15,7 @@ _NUMERIC_OPTIONS = 12
 class Embedding:
     """Each parameter's first feature is its distance from the default.
 
+    Ordinal values each have a small effect of their own, as some stand for "off" or "no limit".
     An inactive parameter counts as being at its default, so that its parent takes the credit for
     the switch.
     """
@@ -34,7 +36,10 @@ class Embedding:
                 columns += [(at, "level", v) for v in range(size) if v != self.defaults[at]]
             else:
                 columns += [(at, "distance", 0), (at, "slope", 0)]
-                columns += [(at, "wave", k) for k in range(2, min(2 + waves, size))]
+                if each.is_numeric or size > _NUMERIC_OPTIONS:
+                    columns += [(at, "wave", k) for k in range(2, 2 + waves)]
+                else:
+                    columns += [(at, "wave", 2), *((at, "notch", v) for v in range(size))]
         self.owner, kinds, self._arguments = map(np.array, zip(*columns, strict=True))
         self._of = {kind: np.flatnonzero(kinds == kind) for kind in _KINDS}
         self._spans = np.where(self._numeric, 1, np.maximum(self._sizes - 1, 1))
@@ -47,7 +52,7 @@ class Embedding:
         features = np.empty(cells.shape)
         for kind, columns in self._of.items():
             owner = self.owner[columns]
-            span = 1 if kind == "level" else self._spans[owner]
+            span = 1 if kind in ("level", "notch") else self._spans[owner]
             features[:, columns] = _KINDS[kind](
                 cells[:, columns] / span, self.defaults[owner] / span, self._arguments[columns]
             )
@@ -70,9 +75,10 @@ class Embedding:
         return np.vstack([self.defaults, np.where(self._numeric, numbers, listed)])
 
 
-_KINDS = {
+_KINDS: dict[str, Callable[[Floats, Floats, Floats], Floats]] = {
     "flag": lambda value, default, height: height * (value != default),
     "level": lambda value, _, level: np.sqrt(0.5) * (value == level),
+    "notch": lambda value, default, level: 0.3 * (value == level) - 0.3 * (default == level),
     "distance": lambda value, default, _: 1.1 * np.abs(value - default),
     "slope": lambda value, default, _: 1.1 * (value - default),
     "wave": lambda value, default, k: (

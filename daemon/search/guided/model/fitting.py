@@ -1,4 +1,6 @@
-"""From observations to a fitted channel for each objective, and one for failures if any."""
+"""From observations to fitted channels: one for each objective, and one for each hazard."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -6,64 +8,70 @@ from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.briefing import Briefing, Flags
 from paretune.daemon.search.guided.history import timed_objective
 from paretune.daemon.search.guided.model.beliefs import Beliefs
-from paretune.daemon.search.guided.model.channel import Channel
+from paretune.daemon.search.guided.model.channel import Cost, Hazard
 from paretune.daemon.search.guided.model.embedding import Embedding
 from paretune.daemon.search.guided.model.layout import Layout
 from paretune.daemon.search.guided.model.learning import improved
 from paretune.daemon.search.guided.model.process import Process
 
-
-def fit(briefing: Briefing, embedding: Embedding) -> tuple[list[Channel], dict[int, Beliefs]]:
-    problem, settings, seen = briefing.problem, briefing.settings, briefing.observations
-    features, beliefs = embedding(seen.codes), dict(briefing.beliefs)
-    usual = np.full(len(embedding.defaults), settings.relevance / len(embedding.defaults))
-    channels = []
-    for index, (costs, censored) in enumerate(_targets(briefing)):
-        known = ~np.isnan(costs)
-        layout = Layout(seen.config[known], seen.instance[known], seen.instance_count)
-        prior = Beliefs(
-            usual * _kin_relevance(beliefs, index) ** settings.kinship,
-            reach=settings.reach,
-            drift=settings.drift,
-        )
-        steps = settings.steps if index in beliefs else 2 + min(len(layout.configs) // 20, 6)
-        for _ in range(steps):
-            process = Process(
-                embedding,
-                features[layout.configs],
-                layout,
-                costs[known],
-                censored[known],
-                beliefs.get(index) or prior,
-                settings.harm,
-                is_time=index == timed_objective(problem),
-            )
-            beliefs[index] = improved(process, prior, settings.sparsity)
-        objective = problem.objectives[index] if index < len(problem.objectives) else None
-        channels.append(Channel(process, features, objective, problem))
-    return channels, beliefs
+_RELEVANCE = 2.0  # expected of all parameters together
 
 
-def _kin_relevance(beliefs: dict[int, Beliefs], index: int) -> Floats:
-    """What matters to one objective is likelier to matter to another. 1 is the usual."""
-    others = [np.log(each.relevance) for at, each in beliefs.items() if at != index]
-    logs = np.mean(others, axis=0) if others else np.zeros(1)
-    return np.asarray(np.exp(logs - logs.mean()))
+class Model(NamedTuple):
+    costs: list[Cost]
+    hazards: list[Hazard]
+    beliefs: dict[int, Beliefs]
 
 
-def _targets(briefing: Briefing) -> list[tuple[Floats, Flags]]:
-    """Costs by run, NaN where it tells nothing, and which of them are only lower bounds."""
-    seen, timed = briefing.observations, timed_objective(briefing.problem)
+def fit(briefing: Briefing, embedding: Embedding, features: Floats) -> Model:
+    problem, seen, timed = (
+        briefing.problem,
+        briefing.observations,
+        timed_objective(briefing.problem),
+    )
+    prior = Beliefs(np.full(len(embedding.defaults), _RELEVANCE / len(embedding.defaults)))
+    model, count = Model([], [], {}), len(problem.objectives)
     exact, succeeded = np.zeros(len(seen.config), dtype=bool), ~np.isnan(seen.costs[:, 0])
-    targets = [(costs, exact) for costs in seen.costs.T]
-    stopped = seen.capped
-    if timed is not None:
-        stopped = seen.capped | seen.timed_out
-        bounds = seen.runtime * cost_per_second(briefing, timed)
-        targets[timed] = np.where(stopped, bounds, seen.costs[:, timed]), stopped
+    stopped = seen.capped if timed is None else seen.capped | seen.timed_out
+
+    def learn(key: int, costs: Floats, censored: Flags = exact) -> Process:
+        """`costs` is NaN where a run tells nothing."""
+        known, beliefs = ~np.isnan(costs), briefing.beliefs.get(key, prior)
+        layout = Layout(seen.config[known], seen.instance[known], seen.instance_count)
+        data = embedding, features[layout.configs], layout, costs[known], censored[known]
+        for _ in range(1 if key in briefing.beliefs else 2 + min(len(layout.configs) // 20, 6)):
+            process = Process(*data, beliefs, briefing.harm, is_time=key == timed)
+            model.beliefs[key] = beliefs = improved(process, prior)
+        return process
+
+    for at, (objective, costs) in enumerate(zip(problem.objectives, seen.costs.T, strict=True)):
+        if at == timed:
+            bounds = seen.runtime * cost_per_second(briefing, at)
+            process = learn(at, np.where(stopped, bounds, costs), stopped)
+        else:
+            process = learn(at, costs)
+        model.costs.append(Cost(process, features, objective, problem))
     if (~succeeded & ~stopped).any():
-        targets.append((np.where(stopped, np.nan, ~succeeded), exact))
-    return targets
+        process = learn(count, np.where(stopped, np.nan, ~succeeded))
+        model.hazards.append(Hazard(process, features, None, problem))
+    for at in range(count if count > 1 else 0):
+        if at != timed and (misses := _misses(seen.costs[:, at], seen.config == 0)) is not None:
+            model.hazards.append(Hazard(learn(count + 1, misses), features, at, problem))
+            break
+    return model
+
+
+def _misses(costs: Floats, by_default: Flags) -> Floats | None:
+    """Which runs miss a best value that the default reaches all over, such as a gap of zero.
+
+    Many users will not give that up, and a model of the cost cannot tell it from nearly that.
+    """
+    known = ~np.isnan(costs)
+    missed = costs > costs[known].min() + 1e-6 * np.ptp(costs[known])
+    witnesses = missed[known & by_default]
+    if not missed.any() or len(witnesses) < 2 or witnesses.mean() > 0.2:
+        return None
+    return np.where(known, missed, np.nan)
 
 
 def cost_per_second(briefing: Briefing, timed: int) -> float:

@@ -28,7 +28,7 @@ class Layout:
 
     def instance_means(self, values: Floats) -> Floats:
         """Zero for an instance without runs."""
-        return self.instance_sums(values) / np.maximum(self.instance_runs, 1)
+        return np.asarray(self.instance_sums(values) / np.maximum(self.instance_runs, 1))
 
     def spread(self, values: Floats) -> float:
         """The standard deviation among runs on the same instance, as far as there are any."""

@@ -16,11 +16,12 @@ _WIDTHS = {
     "drift": 1.0,
     "taste": 1.0,
 }
+_SPARSITY = 1.4  # the same for the relevances
 _LEAST_VARIANCE = 1e-5
 
 
-def improved(process: Process, usual: Beliefs, width: float) -> Beliefs:
-    """One damped scoring step on the marginal likelihood; `width` is the relevances' prior's."""
+def improved(process: Process, usual: Beliefs) -> Beliefs:
+    """One damped scoring step on the marginal likelihood times a prior around `usual`."""
     old, weights, precision = process.beliefs, process.weights, process.precision
     surprise = np.outer(weights, weights) - precision  # twice the gradient by the covariance
     coupled = surprise * process.common + centred(surprise * process.peculiar)
@@ -64,7 +65,7 @@ def improved(process: Process, usual: Beliefs, width: float) -> Beliefs:
     scatter = (process.within @ process.within + 5 * old.noise) / (max(repeats, 0) + 5)
 
     return Beliefs(
-        _step(old.relevance, *_relevance_term(process, coupled, bent), usual.relevance, width),
+        _step(old.relevance, *_relevance_term(process, coupled, bent), usual.relevance, _SPARSITY),
         **new,
         gain=float(np.clip(gain, -0.7, 0.7)),
         scatter=max(float(scatter), 100 * _LEAST_VARIANCE),
@@ -82,7 +83,7 @@ def _relevance_term(process: Process, coupled: Floats, bent: Floats) -> tuple[Fl
     gradient = np.bincount(owner, np.einsum("rf,rf->f", features, by_gram @ features))
     explained = np.bincount(owner, slopes**2) * (1 + process.beliefs.interaction / reach / 2)
     through_harm = np.bincount(owner, process.harm * process.embedding.departure * slopes)
-    return gradient + through_harm, np.maximum(explained, explained - gradient)
+    return np.asarray(gradient + through_harm, float), np.maximum(explained, explained - gradient)
 
 
 def _step(

@@ -10,6 +10,8 @@ from paretune.daemon.search.guided.model.surfaces import Surfaces
 from paretune.daemon.space import Space
 from paretune.daemon.space.vectors import settle
 
+PARSIMONY = 0.003  # what a departure from the default must gain to be kept
+
 
 class Descent:
     def __init__(
@@ -18,51 +20,55 @@ class Descent:
         embedding: Embedding,
         surfaces: list[Surfaces],
         preferences: Preferences,
-        parsimony: float,
         rng: np.random.Generator,
     ) -> None:
         self._space, self._embedding, self._rng = space, embedding, rng
-        self._surfaces, self._preferences, self._parsimony = surfaces, preferences, parsimony
+        self._surfaces, self._preferences = surfaces, preferences
         self._firsts = np.flatnonzero(embedding.departure)
 
     def run(self, starts: Floats, held: Indices, steps: int, exchanges: Floats) -> Floats:
         """A step makes a share of the exchanges that look good; a refusal halves that share."""
-        codes, share = starts.copy(), np.ones((len(starts), 1))
-        state, left = self._survey(codes), exchanges[:, None].copy()
+        codes, share, left = starts.copy(), np.ones((len(starts), 1)), exchanges[:, None].copy()
+        regret, *shape = self._survey(codes)
         for _ in range(steps):
-            wanted, gains = self._best_exchanges(codes, *state[1:])
-            gains[np.arange(gains.shape[1]) == held[:, None]] = 0
+            wanted, gains = self._best_exchanges(codes, *shape)
+            gains[np.isnan(codes) | (np.arange(gains.shape[1]) == held[:, None])] = 0
             luck = np.where(gains > 1e-9, self._rng.random(gains.shape), np.inf)
             chosen = (gains > 1e-9) & (luck <= np.maximum(share, luck.min(axis=1, keepdims=True)))
             chosen &= np.argsort(np.argsort(-gains * chosen, axis=1), axis=1) < left
+            if not chosen.any():
+                break
             trial, legal = settle(self._space, np.where(chosen, wanted, codes))
-            found = self._survey(trial)
-            better = legal & (found[0] < state[0])
-            for old, new in zip((codes, *state), (trial, *found), strict=True):
-                old[better] = new[better]
+            found, *new_shape = self._survey(trial)
+            better = legal & (found < regret)
+            codes[better], regret[better] = trial[better], found[better]
+            for old, new in zip(shape, new_shape, strict=True):
+                old[:, better] = new[:, better]
             left[better] -= chosen[better].sum(axis=1, keepdims=True)
             share[~better] /= 2
         return codes
 
     def _survey(self, codes: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """The regret, and the features with its gradient and curvature along them."""
+        """The regret; then, by channel, the effect with its gradient and curvature."""
         features = self._embedding(codes)
-        effects, gradients, curvatures = zip(*(s.at(features) for s in self._surfaces), strict=True)
-        regret, slopes = self._preferences.judge(list(effects))
-        changes = self._embedding.changes(features)
-        gradient, curvature = (np.einsum("bc,cbf->bf", slopes, x) for x in (gradients, curvatures))
-        return regret + self._parsimony * changes, features, gradient, curvature
+        readings = [surface.at(features) for surface in self._surfaces]
+        effects, gradients, curvatures = map(np.array, zip(*readings, strict=True))
+        regret = self._preferences.judge(effects) + PARSIMONY * self._embedding.changes(features)
+        return regret, effects, gradients, curvatures
 
     def _best_exchanges(
-        self, codes: Floats, features: Floats, gradient: Floats, curvature: Floats
+        self, codes: Floats, effects: Floats, gradients: Floats, curvatures: Floats
     ) -> tuple[Floats, Floats]:
         """By challenger and parameter, the most promising value and what it should gain."""
-        options = self._embedding.options(self._rng, codes)
-        offered = self._embedding(options)
-        steps = offered[:, None] - features
-        losses = np.add.reduceat(steps * (gradient + curvature / 2 * steps), self._firsts, axis=2)
-        departs = (offered[:, None, self._firsts] != 0) * 1.0 - (features[:, self._firsts] != 0)
-        losses += self._parsimony * departs
+        options, firsts = self._embedding.options(self._rng, codes), self._firsts
+        offered, features = self._embedding(options), self._embedding(codes)
+        steps = offered[:, None] - features  # by option, challenger and feature
+        squares = np.add.reduceat(steps**2, firsts, axis=2)
+        moved = np.array([np.add.reduceat(steps * each, firsts, axis=2) for each in gradients])
+        moved += curvatures[:, None, :, firsts] / 2 * squares + effects[:, None, :, None]
+        losses = self._preferences.judge(moved.swapaxes(2, 3)) - self._preferences.judge(effects)
+        departs = (offered[:, None, firsts] != 0) * 1.0 - (features[:, firsts] != 0)
+        losses = losses.swapaxes(1, 2) + PARSIMONY * departs
         return np.take_along_axis(options, losses.argmin(axis=0), axis=0), -losses.min(axis=0)
 
 

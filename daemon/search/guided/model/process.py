@@ -44,7 +44,7 @@ class Process:
         self.warp = renewed(beliefs.warp, costs, is_time)
         warped = self.warp(costs)
         guessed = warped + censored * layout.spread(warped)
-        self._centre, self._spread = guessed.mean(), layout.spread(guessed)
+        self._centre, self.spread = guessed.mean(), layout.spread(guessed)
 
         self.gain = np.exp(beliefs.gain * hardness)  # how strongly each instance responds
         self.instance_loadings = self.gain[:, None] * np.column_stack(
@@ -58,7 +58,7 @@ class Process:
         self.harms = self.features @ embedding.departure * self.loadings[:, 0]
         self.prior_mean = harm * self.harms
         self._factorise()
-        self._condition((warped - self._centre) / self._spread)
+        self._condition((warped - self._centre) / self.spread)
         self.harm = harm + _HARM_VARIANCE * self.harms @ self.weights
         self.level = _LEVEL_VARIANCE * self.weights.sum()
 
@@ -122,7 +122,15 @@ class Process:
         self.effects = effects + self.uncertainty @ (self.weights @ layout.shares)
 
     def unwarp(self, values: Floats) -> Floats:
-        return self.warp.invert(self._centre + self._spread * values)
+        return self.warp.invert(self._centre + self.spread * values)
+
+    def rewarp(self, costs: Floats) -> Floats:
+        return np.asarray((self.warp(costs) - self._centre) / self.spread)
+
+    def mean_effect(self) -> float:
+        """Of the configurations that have run."""
+        harms = self.harm * self.features @ self.embedding.departure
+        return float(self.kernel.mean(axis=0) @ (self.weights * self.loadings[:, 0]) + harms.mean())
 
     def interactions_with(self, features: Floats) -> Floats:
         """The interaction kernel between scaled features and the rows."""
@@ -145,7 +153,7 @@ class Process:
     def instance_doubt(self) -> Floats:
         """About the variance that is left in each instance's effect."""
         beliefs = self.beliefs
-        return 1 / (1 / beliefs.instances + self.layout.instance_runs / beliefs.scatter)
+        return np.asarray(1 / (1 / beliefs.instances + self.layout.instance_runs / beliefs.scatter))
 
 
 def centred(matrix: Floats) -> Floats:
@@ -159,7 +167,7 @@ def centred(matrix: Floats) -> Floats:
 
 
 def _beyond(bound: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
-    """A normal distribution's mean beyond a bound, and the share of its variance that this takes."""
+    """A normal distribution's mean beyond a bound, and the share of its variance that goes."""
     distance = np.maximum((bound - mean) / np.sqrt(variance), -25)
     hazard = np.sqrt(2 / np.pi) / erfcx(distance / np.sqrt(2))
     return mean + np.sqrt(variance) * hazard, hazard * (hazard - distance)

@@ -88,6 +88,19 @@ def test_any_scale_of_objective_is_optimised_without_runtime_and_without_caps(ob
     assert all(outcome.status is RunStatus.SUCCESS for *_, outcome in session.paid)
 
 
+def test_the_fastest_configuration_that_keeps_the_defaults_gap_of_zero_is_on_the_front():
+    def target(values, case):
+        slack = values["slack"]
+        gap = max(slack - 0.3 - case.instance / 100, 0) ** 3 * 100
+        return {"runtime": slowness(values) * luck(values, case) * (1.1 - slack), "gap": gap}
+
+    scenario = problem(SWITCHES | {"slack": real(0.0)}, [Objective("gap"), RUNTIME])
+    session = Session(scenario, target, runs=300)
+    assert session.costs[0][0] == 0
+    assert slowness(session.members[0]) == 1 / 8
+    assert session.costs[-1][0] > 1
+
+
 def test_real_values_are_refined_beyond_any_grid():
     def target(values, _):
         miss = (values["x"] - 0.4321) ** 2 + (math.log10(values["rate"]) + 4.3) ** 2 / 64
@@ -121,7 +134,7 @@ def test_failing_at_once_on_a_tenth_of_the_instances_does_not_win(status):
             return {"runtime": 0.001, "status": status}
         return {"runtime": slowness(values) * luck(values, case) / (1 + (values["s0"] == "on"))}
 
-    [winner] = Session(problem(SWITCHES), target, runs=500).members
+    [winner] = Session(problem(SWITCHES), target, runs=400).members
     assert winner["s0"] != "on"
     assert slowness(winner) == 1 / 8
 

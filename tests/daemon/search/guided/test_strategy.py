@@ -7,6 +7,7 @@ import sys
 
 import anyio
 
+from paretune.daemon.analysis.bootstrap import MIN_UNITS
 from paretune.daemon.search import tuning
 from paretune.daemon.search.guided import Guided
 from tests.daemon.search.guided.toys import (
@@ -74,6 +75,17 @@ def test_a_restart_keeps_the_front_and_repeats_no_run():
     assert finished.isdisjoint((config, case) for config, case, _ in extended.paid)
 
 
+def test_a_small_extension_does_not_replace_a_well_confirmed_front_by_a_vague_one():
+    cache, scenario = {}, problem(SWITCHES)
+    first = Session(scenario, switches, runs=250, cache=cache)
+    extended = Session(scenario, switches, runs=12, cache=cache, state=first.strategy.save())
+    assert len(extended.front.cases) >= len(first.front.cases) // 2 > 3
+
+
+def test_a_small_budget_still_affords_a_final_with_intervals():
+    assert len(Session(problem(SWITCHES), switches, runs=60).front.cases) >= MIN_UNITS
+
+
 def test_a_state_of_another_version_is_set_aside():
     session = Session(problem(SWITCHES), switches, runs=20, state=b'{"version": 0, "members": 1}')
     assert len(session.members) == 1
@@ -108,17 +120,19 @@ def test_capping_can_be_turned_off():
 
 
 def test_the_model_stays_bounded_and_is_consulted_less_when_runs_are_cheap(monkeypatch):
-    monkeypatch.setattr(Guided, "settings", Guided.settings._replace(window=60, growth=0))
+    monkeypatch.setattr(Guided, "settings", Guided.settings._replace(window=40))
 
     def briefings(pace):
         def target(values, case):
-            return {"runtime": pace * switches(values, case)["runtime"]}
+            metrics = switches(values, case)
+            return metrics | {"runtime": pace * metrics["runtime"]}
 
-        return Session(problem(SWITCHES), target, runs=300, kind=SlowThinker).evaluator.briefings
+        scenario = problem(SWITCHES, [RUNTIME, MEMORY])
+        return Session(scenario, target, runs=200, kind=SlowThinker).evaluator.briefings
 
     cheap, dear = briefings(0.001), briefings(1)
     assert len(cheap) < len(dear) * 0.75
-    assert max(len(briefing.observations.codes) for briefing in dear) < 75
+    assert max(len(briefing.observations.codes) for briefing in dear) < 60
 
 
 def test_the_daemon_can_brief_the_model_without_loading_scipy():
