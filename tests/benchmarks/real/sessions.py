@@ -18,14 +18,12 @@ from tests.benchmarks.real import paretune_tuner
 from tests.benchmarks.real.problem import Problem
 
 PEERS = ("smac", "optuna")
-SHARES = (0.25, 1.0)
 
 
-def session(path, scenario, tuner, seed, budget, deadline):
+def session(path, scenario, tuner, seed, budgets, deadline):
     if path.exists() or time.time() > deadline:
         return
     warnings.simplefilter("ignore")  # the peers' notices of deprecated and experimental parts
-    budgets = [share * budget for share in SHARES]
     if tuner in PEERS:
         peer = import_module(f"tests.benchmarks.real.{tuner}_peer")
         reports = peer.tune(Problem(scenario), seed, budgets)
@@ -45,7 +43,13 @@ def main():
     parser.add_argument("--scenarios", nargs="+", default=["regions", "queens"])
     parser.add_argument("--tuners", nargs="+", default=[*PEERS, "focused", "guided"])
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
-    parser.add_argument("--budget", type=float, default=300, help="target seconds a session")
+    parser.add_argument(
+        "--budgets",
+        nargs="+",
+        type=float,
+        default=[75, 300],
+        help="target seconds at which to save the front",
+    )
     parser.add_argument("--jobs", type=int, default=2, help="sessions at a time")
     parser.add_argument("--minutes", type=float, default=float("inf"), help="then start no more")
     options = parser.parse_args()
@@ -55,7 +59,7 @@ def main():
         futures = []
         for tuner, seed, scenario in product(options.tuners, options.seeds, options.scenarios):
             path = options.results / f"{scenario}-{tuner}-{seed}.json"
-            arguments = path, scenario, tuner, seed, options.budget, deadline
+            arguments = path, scenario, tuner, seed, options.budgets, deadline
             futures.append(pool.submit(session, *arguments))
         for future in futures:
             future.result()
