@@ -45,7 +45,7 @@ class Adviser:
     @property
     def pool(self) -> int:
         """How many cases the search draws on. Few, so that their hardness is known well."""
-        return 5 + int(0.6 * sqrt(self.runs))
+        return 5 + int(0.55 * sqrt(self.runs))
 
     @property
     def runs_each(self) -> int:
@@ -55,11 +55,11 @@ class Adviser:
     @property
     def earliness(self) -> float:
         """From 1, when cheap lessons are best, to 0, when they must bear on the real goal."""
-        return max(1 - (self._evaluator.progress / 0.85) ** 2, 0.0) / (1 + (self.runs / 3000) ** 2)
+        return max(1 - (self._evaluator.progress / 0.85) ** 2, 0.0) / (1 + (self.runs / 900) ** 2)
 
     @property
     def maturity(self) -> float:
-        """From 0 to 1, as the runs come to suffice for more than one descent."""
+        """From 0 to 1, as runs grow plentiful, so that bolder moves and looser caps pay."""
         return 1 - 1 / (1 + (self.runs / 1200) ** 2)
 
     @property
@@ -77,10 +77,9 @@ class Adviser:
         settings = self._settings
         mood = Mood(
             exchanges=min(self._stride, settings.exchanges),
-            optimism=settings.optimism * (1 + 0.7 * self.maturity),
+            optimism=settings.optimism * (1 + 1.2 * self.maturity),
             haste=settings.haste * self.earliness,
             patience=1 - 0.7 * self.earliness,
-            niches=settings.niches * self.maturity * (self._evaluator.progress < 0.75),
         )
         await self._consult(mood, None)
 

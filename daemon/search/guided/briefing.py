@@ -34,7 +34,6 @@ class Mood(NamedTuple):
     optimism: float = 0.0
     haste: float = 0.0  # the extra weight of time
     patience: float = 1.0  # scales the room that caps leave to trade time for something else
-    niches: float = 0.0  # the share that searches away from the archive
 
 
 class Briefing(NamedTuple):

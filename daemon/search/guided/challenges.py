@@ -67,7 +67,7 @@ class Challenges:
         steps_aside = bool(self._evidence.of(wanted)) and self._rng.random() < 0.7
         for config in islice(self._near(wanted), steps_aside, None):
             if cases := self._open_cases(config, instances, self._adviser.runs_each):
-                return self.capped(config, cases, advice, index, 1 + 0.7 * self._adviser.maturity)
+                return self.capped(config, cases, advice, index, 1 + self._adviser.maturity)
         return None
 
     def capped(
@@ -106,7 +106,7 @@ class Challenges:
         """
         evaluator, prices = self._evaluator, advice.plan.prices[index]
         shares = np.array([evaluator.share_of_budget(price, 1) for price in prices.tolist()])
-        thrift = (self._settings.thrift + 0.5) * self._adviser.earliness - 0.5
+        thrift = (self._settings.thrift + 1) * self._adviser.earliness - 1
         burdens = (shares / (shares.mean() or 1.0) + 0.15) ** thrift
         waits = [self._rng.expovariate(1) for _ in advice.instances]
         first = (burdens * waits).argmin()

@@ -14,7 +14,7 @@ class Beliefs(NamedTuple):
     residual: float = 0.03  # of a configuration, beyond what its parameters explain
     interaction: float = 0.5
     reach: float = 0.45  # the squared distance over which interactions stay alike
-    drift: float = 0.15  # how effects change with the hardness of the instance
+    drift: float = 0.45  # how effects change with the hardness of the instance
     taste: float = 0.05  # how they differ between instances otherwise
     gain: float = 0.0  # how the log of effects and noise grows with hardness
     scatter: float = 0.5  # among one configuration's runs, beyond the instances' effects

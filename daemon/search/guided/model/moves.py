@@ -3,7 +3,6 @@
 import numpy as np
 
 from paretune.daemon.scenario.objectives import Floats
-from paretune.daemon.search.guided.briefing import Indices
 from paretune.daemon.search.guided.model.embedding import Embedding
 from paretune.daemon.search.guided.model.preferences import Preferences
 from paretune.daemon.search.guided.model.surfaces import Surfaces
@@ -26,13 +25,13 @@ class Descent:
         self._surfaces, self._preferences = surfaces, preferences
         self._firsts = np.flatnonzero(embedding.departure)
 
-    def run(self, starts: Floats, held: Indices, steps: int, exchanges: Floats) -> Floats:
+    def run(self, starts: Floats, steps: int, exchanges: Floats) -> Floats:
         """A step makes a share of the exchanges that look good; a refusal halves that share."""
         codes, share, left = starts.copy(), np.ones((len(starts), 1)), exchanges[:, None].copy()
         regret, *shape = self._survey(codes)
         for _ in range(steps):
             wanted, gains = self._best_exchanges(codes, *shape)
-            gains[np.isnan(codes) | (np.arange(gains.shape[1]) == held[:, None])] = 0
+            gains[np.isnan(codes)] = 0
             luck = np.where(gains > 1e-9, self._rng.random(gains.shape), np.inf)
             chosen = (gains > 1e-9) & (luck <= np.maximum(share, luck.min(axis=1, keepdims=True)))
             chosen &= np.argsort(np.argsort(-gains * chosen, axis=1), axis=1) < left

@@ -10,7 +10,6 @@ from paretune.daemon.search.guided.model.clock import Clock
 from paretune.daemon.search.guided.model.embedding import embedding_of
 from paretune.daemon.search.guided.model.fitting import fit
 from paretune.daemon.search.guided.model.moves import PARSIMONY, Descent, perturbed
-from paretune.daemon.search.guided.model.niches import enter_niches
 from paretune.daemon.search.guided.model.preferences import Preferences
 from paretune.daemon.search.guided.model.surfaces import Surfaces
 from paretune.daemon.space.vectors import decode
@@ -39,9 +38,8 @@ def plan(briefing: Briefing) -> Plan:
         np.ones(briefing.challengers) if timed is None else preferences.hasten(timed, mood.haste)
     )
     regrets = preferences.of_observed() + handicaps[:, None]
-    relevance = np.mean([cost.process.beliefs.relevance for cost in model.costs], axis=0)
-    parents, held = enter_niches(embedding, features, regrets, relevance, mood.niches, rng)
-    codes = _breed(briefing, preferences, seen.codes[parents], held, rng)
+    parents = regrets.argmin(axis=0)
+    codes = _breed(briefing, preferences, seen.codes[parents], rng)
 
     clock = Clock(briefing, model.costs)
     usual = clock.expected(features[parents])
@@ -86,7 +84,6 @@ def _breed(
     briefing: Briefing,
     preferences: Preferences,
     starts: Floats,
-    held: Indices,
     rng: np.random.Generator,
 ) -> Floats:
     """For each preference, a challenger that sets out from its row of `starts`."""
@@ -98,8 +95,8 @@ def _breed(
     surfaces = [Surfaces(channel, optimism, rng) for channel in preferences.channels]
     descent = Descent(space, embedding, surfaces, preferences, rng)
     if not mood.optimism:
-        return descent.run(starts, held, 16, np.full(count, float(mood.exchanges)))
-    codes = descent.run(starts, held, 5, np.ceil(mood.exchanges * rng.uniform(0.3, 1, count)))
+        return descent.run(starts, 16, np.full(count, float(mood.exchanges)))
+    codes = descent.run(starts, 5, np.ceil(mood.exchanges * rng.uniform(0.3, 1, count)))
     # Blind moves, for what the model has wrongly written off.
     luck = rng.random((count, 1))
     odds = np.select([luck < _RESTARTED, luck < _PERTURBED], [1.0, min(2 / width, 0.5)])

@@ -91,7 +91,7 @@ def test_any_scale_of_objective_is_optimised_without_runtime_and_without_caps(ob
 def test_the_fastest_configuration_that_keeps_the_defaults_gap_of_zero_is_on_the_front():
     def target(values, case):
         slack = values["slack"]
-        gap = max(slack - 0.3 - case.instance / 100, 0) ** 3 * 100
+        gap = (slack > 0.3 + case.instance / 1000) * slack**6 * 20
         return {"runtime": slowness(values) * luck(values, case) * (1.1 - slack), "gap": gap}
 
     scenario = problem(SWITCHES | {"slack": real(0.0)}, [Objective("gap"), RUNTIME])
@@ -130,11 +130,11 @@ def test_conditions_and_forbidden_clauses_hold_in_every_run():
 @pytest.mark.parametrize("status", ["crashed", "wrong"])
 def test_failing_at_once_on_a_tenth_of_the_instances_does_not_win(status):
     def target(values, case):
-        if values["s0"] == "on" and case.instance % 10 == 0:
+        if values["s0"] == "on" and case.instance == 0:
             return {"runtime": 0.001, "status": status}
         return {"runtime": slowness(values) * luck(values, case) / (1 + (values["s0"] == "on"))}
 
-    [winner] = Session(problem(SWITCHES), target, runs=400).members
+    [winner] = Session(problem(SWITCHES, instances=10), target, runs=300).members
     assert winner["s0"] != "on"
     assert slowness(winner) == 1 / 8
 
