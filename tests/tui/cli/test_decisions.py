@@ -155,3 +155,40 @@ def test_a_limit_in_the_scenario_bounds_the_front(paretune, daemon, tuned, folde
     assert paretune("pick", impossible["session"]).status == 1
     assert paretune("report", impossible["session"]).status == 0
     assert paretune("learn", folder / "limited.toml").status == 2
+
+
+FUNCTIONS = """\
+def run(config, instance, seed, cutoff):
+    return {"size": int(config["x"]) + len(instance)}
+
+def option_file(config):
+    print("noise")
+    return f"x\\t{config['x']}\\n"
+"""
+
+
+def function_scenario(folder):
+    (folder / "target.py").write_text(FUNCTIONS)
+    (folder / "features.csv").write_text("instance,length\na,1\nbb,2\nccc,3\n")
+    (folder / "space.pcs").write_text("x ordinal {0, 1, 2} [2]")
+    (folder / "scenario.toml").write_text(
+        'space = "space.pcs"\nobjectives.size = "mean"\nbudget.runs = 20\n'
+        'target = { function = "target.py:run", cutoff = 10, deterministic = true }\n'
+        'instances = { train = ["a", "bb", "ccc"], features = "features.csv" }'
+    )
+    return folder / "scenario.toml"
+
+
+def test_a_function_target_writes_its_own_option_file(paretune, daemon, tmp_path):
+    session = daemon.tune(function_scenario(tmp_path))["session"]
+    assert paretune("pick", session, "--format=options").out == "x\t0\n"
+
+
+def test_a_learning_session_is_explained_and_exported_but_has_no_front(paretune, daemon, tmp_path):
+    learnt = daemon.tune(function_scenario(tmp_path), kind="learn", strategy=None)
+    session = learnt["session"]
+    assert paretune("explain", session, "--json").json["importance"][0]["shares"] == {"x": 1}
+    assert paretune("export", session, "--json").json["runs"] == learnt["spent"]["runs"] > 0
+    for command in ("pick", "report"):
+        refusal = paretune(command, session)
+        assert refusal.status == 1 and "paretune recommend" in refusal.err
