@@ -169,12 +169,12 @@ def option_file(config):
 
 def function_scenario(folder):
     (folder / "target.py").write_text(FUNCTIONS)
-    (folder / "features.csv").write_text("instance,length\na,1\nbb,2\nccc,3\n")
+    (folder / "features.csv").write_text("instance,length\na,1\nbb,2\nccc,3\nd,1\n")
     (folder / "space.pcs").write_text("x ordinal {0, 1, 2} [2]")
     (folder / "scenario.toml").write_text(
         'space = "space.pcs"\nobjectives.size = "mean"\nbudget.runs = 20\n'
         'target = { function = "target.py:run", cutoff = 10, deterministic = true }\n'
-        'instances = { train = ["a", "bb", "ccc"], features = "features.csv" }'
+        'instances = { train = ["a", "bb", "ccc", "d"], features = "features.csv" }'
     )
     return folder / "scenario.toml"
 
