@@ -39,12 +39,16 @@ class Finals:
         runs = min(max(share, 0) / price, 1e9) if price else 1e9
         clarity = 0.5 / min(max(advice.plan.blur, 0.15), 0.5)
         count = 0.2 * len(self._problem.objectives) * clarity * sqrt(runs)
-        count = max(min(count, runs / MIN_UNITS), advice.plan.ends, runs / len(self._cases) - 1)
+        count = max(
+            min(count, runs // MIN_UNITS - 1), advice.plan.ends, runs / len(self._cases) - 1
+        )
         return advice.archive[: min(round(count), max(self._problem.options.front_size, 3))]
 
     def least_share(self, advice: Advice) -> float:
         """What the smallest final costs that yields confidence intervals."""
-        return sum(islice(self._prices(advice, advice.archive[: advice.plan.ends]), MIN_UNITS))
+        seconds = [advice.seconds[config] for config in advice.archive[: advice.plan.ends]]
+        each = self._evaluator.share_of_budget(sum(seconds), len(seconds))
+        return sum(each + default for default in islice(self._prices(advice, []), MIN_UNITS))
 
     async def heat(self, advice: Advice, share: float) -> None:
         """A comparison on the way, for about `share` of the budget."""

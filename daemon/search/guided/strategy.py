@@ -107,7 +107,7 @@ class Guided:
     def _mind_reserve(self) -> None:
         left, advice = 1 - self._evaluator.progress, self._adviser.latest
         may_end = left < _STRETCH * (1 - self._evaluator.allowance)
-        if may_end and advice and left * (0.9 - _AUDITION_SHARE) < self._finals.least_share(advice):
+        if may_end and advice and left * (1 - _AUDITION_SHARE) < self._finals.least_share(advice):
             raise BudgetSpent
 
     async def _heat(self) -> None:

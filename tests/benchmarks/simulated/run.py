@@ -1,7 +1,7 @@
 """Score a strategy on simulated solvers: 0 is the default configuration, 1 the best known.
 
 python -m tests.benchmarks.simulated.run --families sat mip --numbers 1 2 3 --share 0.125
-python -m tests.benchmarks.simulated.run --vary "" optimism=0 cap=1e9,thrift=0
+python -m tests.benchmarks.simulated.run --vary "" optimism=0 cap=1e9 thrift=0,haste=0
 """
 
 import argparse

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from paretune.daemon.scenario.objectives import TIMES, Floats, Objective
+from paretune.daemon.search.guided.briefing import Flags
 from paretune.daemon.search.guided.model.process import Process
 from paretune.daemon.search.problem import Problem
 
@@ -122,9 +123,14 @@ class Hazard(Channel):
         span = (always - never) or 1.0
         self._rate = process.gain[seen].mean() / span
         base = (process.level + process.effects[seen].mean() - never) / span
-        safest = np.quantile(base + self._rate * self.effects, 0.1)
+        safest = np.quantile(base + self._rate * self.effects, 0.02)
         self._base = base - np.clip(safest, 0.02, 0.3)
 
     def loss(self, effects: Floats) -> Floats:
         excess = self._base + self._rate * effects
         return np.asarray((excess + np.hypot(excess, _SOFTNESS)) / 2)
+
+    def causes(self) -> Flags:
+        """The parameters that stand out in how much they move the chance."""
+        relevance = self.process.beliefs.relevance
+        return np.asarray(relevance > max(5 * np.median(relevance), 0.1 * relevance.max()))

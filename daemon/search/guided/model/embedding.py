@@ -59,8 +59,8 @@ class Embedding:
         return features
 
     def changes(self, features: Floats) -> Floats:
-        """How many parameters differ from their defaults."""
-        return np.asarray((features != 0) @ self.departure)
+        """By configuration and parameter, 1 where it differs from the default."""
+        return np.asarray(features[:, self.departure > 0] != 0, dtype=float)
 
     def options(self, rng: np.random.Generator, good: Floats) -> Floats:
         """Codes to try, by option and parameter. Numbers are drawn anew, some near `good` rows."""

@@ -9,8 +9,6 @@ from paretune.daemon.search.guided.model.surfaces import Surfaces
 from paretune.daemon.space import Space
 from paretune.daemon.space.vectors import settle
 
-PARSIMONY = 0.003  # what a departure from the default must gain to be kept
-
 
 class Descent:
     def __init__(
@@ -52,7 +50,8 @@ class Descent:
         features = self._embedding(codes)
         readings = [surface.at(features) for surface in self._surfaces]
         effects, gradients, curvatures = map(np.array, zip(*readings, strict=True))
-        regret = self._preferences.judge(effects) + PARSIMONY * self._embedding.changes(features)
+        tolls = (self._preferences.tolls * self._embedding.changes(features)).sum(axis=1)
+        regret = self._preferences.judge(effects) + tolls
         return regret, effects, gradients, curvatures
 
     def _best_exchanges(
@@ -66,8 +65,8 @@ class Descent:
         moved = np.array([np.add.reduceat(steps * each, firsts, axis=2) for each in gradients])
         moved += curvatures[:, None, :, firsts] / 2 * squares + effects[:, None, :, None]
         losses = self._preferences.judge(moved.swapaxes(2, 3)) - self._preferences.judge(effects)
-        departs = (offered[:, None, firsts] != 0) * 1.0 - (features[:, firsts] != 0)
-        losses = losses.swapaxes(1, 2) + PARSIMONY * departs
+        departs = self._embedding.changes(offered)[:, None] - self._embedding.changes(features)
+        losses = losses.swapaxes(1, 2) + self._preferences.tolls * departs
         return np.take_along_axis(options, losses.argmin(axis=0), axis=0), -losses.min(axis=0)
 
 

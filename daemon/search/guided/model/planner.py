@@ -4,12 +4,12 @@ import moocore
 import numpy as np
 
 from paretune.daemon.scenario.objectives import Floats
-from paretune.daemon.search.guided.briefing import Briefing, Indices, Plan
+from paretune.daemon.search.guided.briefing import Briefing, Plan
 from paretune.daemon.search.guided.history import timed_objective
 from paretune.daemon.search.guided.model.clock import Clock
 from paretune.daemon.search.guided.model.embedding import embedding_of
 from paretune.daemon.search.guided.model.fitting import fit
-from paretune.daemon.search.guided.model.moves import PARSIMONY, Descent, perturbed
+from paretune.daemon.search.guided.model.moves import Descent, perturbed
 from paretune.daemon.search.guided.model.preferences import Preferences
 from paretune.daemon.search.guided.model.surfaces import Surfaces
 from paretune.daemon.space.vectors import decode
@@ -27,18 +27,16 @@ def plan(briefing: Briefing) -> Plan:
     features, objectives = embedding(seen.codes), len(problem.objectives)
     model = fit(briefing, embedding, features)
 
-    # Of equals, the one nearest the default wins; one that never succeeded cannot.
-    successes = np.bincount(seen.config, ~np.isnan(seen.costs[:, 0]), len(features))
-    handicaps = np.where(successes, PARSIMONY * embedding.changes(features), np.inf)
-    judges = Preferences(model, _JUDGES, rng)
-    ranking = _ranking(judges, handicaps, objectives, 2 * problem.options.front_size)
+    succeeded = np.unique(seen.config[~np.isnan(seen.costs[:, 0])])  # only these may lead
+    judges, changes = Preferences(model, _JUDGES, rng), embedding.changes(features)
+    regrets, losses = judges.of_observed(changes)[succeeded], judges.losses[succeeded, :objectives]
+    ranking = succeeded[_ranking(regrets, losses, 2 * problem.options.front_size)]
 
     preferences, timed = Preferences(model, briefing.challengers, rng), timed_objective(problem)
     trade = (
         np.ones(briefing.challengers) if timed is None else preferences.hasten(timed, mood.haste)
     )
-    regrets = preferences.of_observed() + handicaps[:, None]
-    parents = regrets.argmin(axis=0)
+    parents = succeeded[preferences.of_observed(changes)[succeeded].argmin(axis=0)]
     codes = _breed(briefing, preferences, seen.codes[parents], rng)
 
     clock = Clock(briefing, model.costs)
@@ -57,13 +55,11 @@ def plan(briefing: Briefing) -> Plan:
     )
 
 
-def _ranking(judges: Preferences, handicaps: Floats, objectives: int, size: int) -> Indices:
+def _ranking(regrets: Floats, losses: Floats, size: int) -> list[int]:
     """Over and over, the configuration that lessens the judges' regret most; then the rest of
     the front, the most remote first; then, if these are few, the runners-up.
     """
-    rows = np.flatnonzero(np.isfinite(handicaps))
-    regrets = (judges.of_observed() + handicaps[:, None])[rows]
-    losses, best = judges.losses[rows, :objectives], np.full(regrets.shape[1], np.inf)
+    best = np.full(regrets.shape[1], np.inf)
     taken: list[int] = []
     while len(taken) < size:
         after = np.minimum(regrets, best).mean(axis=1)
@@ -72,12 +68,12 @@ def _ranking(judges: Preferences, handicaps: Floats, objectives: int, size: int)
         taken.append(int(after.argmin()))
         best = np.minimum(best, regrets[taken[-1]])
     points = losses / np.maximum(np.ptp(losses, axis=0), 1e-12)
-    rest = np.flatnonzero(moocore.is_nondominated(losses)) if objectives > 1 else rows[:0]
+    rest = np.flatnonzero(moocore.is_nondominated(losses) if losses.shape[1] > 1 else [])
     while len(taken) < size and len(rest := np.setdiff1d(rest, taken)):
         gaps = np.linalg.norm(points[rest, None] - points[taken], axis=2).min(axis=1)
         taken.append(int(rest[gaps.argmax()]))
     runners_up = [at for at in np.argsort((regrets - best).min(axis=1)) if at not in taken]
-    return rows[[*taken, *runners_up][: max(len(taken), _LEAST_ARCHIVE)]]
+    return [*taken, *runners_up][: max(len(taken), _LEAST_ARCHIVE)]
 
 
 def _breed(

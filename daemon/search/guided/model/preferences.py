@@ -6,8 +6,10 @@ from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.model.channel import Channel
 from paretune.daemon.search.guided.model.fitting import Model
 
-_FAILURE_WEIGHT = 10.0
+_FAILURE_WEIGHT = 25.0
 _MISS_WEIGHT = 6.0
+_PARSIMONY = 0.003  # what a departure from the default must gain to be kept
+_SUSPICION = 0.04  # the chance of a miss, too rare to see, in changing a known cause of misses
 _LEAST_WEIGHT = 0.12  # shared among the objectives, so that none is ignored
 _BEND = 2.0
 _NARROW = 0.5  # an objective whose logarithm ranges over less is stretched to this
@@ -29,8 +31,11 @@ class Preferences:
         shares *= (1 - _LEAST_WEIGHT) / shares.sum(axis=1, keepdims=True)
         kinds = (np.arange(count) + rng.integers(3)) % 3
         self._weights = np.full((count, len(self.channels)), _FAILURE_WEIGHT)
+        # By preference and parameter, the regret of any departure from the default.
+        self.tolls = np.full((count, len(model.costs[0].process.beliefs.relevance)), _PARSIMONY)
         for at, hazard in enumerate(model.hazards, objectives):
             if hazard.guards is not None:
+                self.tolls[kinds == 0] += _MISS_WEIGHT * _SUSPICION * hazard.causes()
                 self._weights[:, at] = _MISS_WEIGHT * (kinds == 0)
                 shares[kinds == 0, hazard.guards] = 0
                 shares *= (1 - _LEAST_WEIGHT) / shares.sum(axis=1, keepdims=True)
@@ -58,9 +63,9 @@ class Preferences:
         costs *= before / costs.sum(axis=1, keepdims=True)
         return np.asarray(np.minimum(before[:, 0] / time - 1, 4))
 
-    def of_observed(self) -> Floats:
-        """The regret by observed configuration and preference."""
-        return self._regret(self.losses.T[:, :, None])
+    def of_observed(self, changes: Floats) -> Floats:
+        """The regret by observed configuration and preference, tolls included."""
+        return self._regret(self.losses.T[:, :, None]) + changes @ self.tolls.T
 
     def judge(self, effects: Floats) -> Floats:
         """The regret at `effects`, whose first axis is the channels and last the preferences."""
