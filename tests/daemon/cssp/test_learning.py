@@ -150,7 +150,7 @@ def test_weights_decide_between_objectives_of_either_sign():
         }
 
     objectives = Objective("score", maximize=True), Objective("size")
-    session = Session(trade, objectives, {"score": 4, "size": 1}, runs=80)
+    session = Session(trade, objectives, {"score": 4, "size": 1}, runs=120)
     assert {choice["mode"] for choice in session.choices()} == {"2"}
     assert session.judgement.comparison.default.costs == {"score": 10, "size": 1}
 
