@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 import msgspec
 
-import paretune.scenarios
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.instance_lists import absolute
 from paretune.daemon.scenario.results import quoted
@@ -20,7 +19,7 @@ from paretune.protocol.durations import parse_duration
 Section = TypeVar("Section", bound=msgspec.Struct)
 
 MAX_DEPTH = 16
-BUNDLED = Path(os.path.realpath(paretune.scenarios.__file__)).parent
+BUNDLED = Path(os.path.realpath(__file__)).parents[2] / "scenarios"
 BUNDLED_PREFIX = "paretune:"  # of a path among the bundled files, wherever they are installed
 _KEY = r"""(?:[\w-]+|"[^"\n]*"|'[^'\n]*')"""
 _DOTTED = rf"{_KEY}(?:[ \t]*\.[ \t]*{_KEY})*"
