@@ -223,6 +223,7 @@ class Recommend(Request[Advice], kw_only=True):
     solver: str = "auto"
     time_limit: Annotated[float, Meta(gt=0, le=1e6, description="Seconds an instance")] = 10.0
     fall_back: bool = True
+    cutoff: Annotated[float, Meta(gt=0, le=1e9, description="Seconds, for `command`")] | None = None
     minlp: Literal["nl", "gms", "bar"] | None = None
     caller: Caller | None = None
 

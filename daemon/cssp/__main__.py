@@ -43,10 +43,28 @@ async def advise(file: str, trusted: bool, request: Recommend) -> Advice:
 
 
 def _on_this_machine(model: Model) -> Model:
-    target = model.scenario.target
-    if not os.path.isdir(target.folder):
-        target = replace(target, folder=os.getcwd())
-    return replace(model, scenario=replace(model.scenario, target=target))
+    """Where the scenario's folder is missing, the current one takes its place."""
+    scenario, target, learn = model.scenario, model.scenario.target, model.scenario.learn
+    if os.path.isdir(target.folder):
+        return model
+    old, here = os.path.join(target.folder, ""), os.getcwd()
+
+    def moved(word: str) -> str:
+        return os.path.join(here, word.removeprefix(old)) if word.startswith(old) else word
+
+    target = replace(
+        target,
+        folder=here,
+        command=tuple(map(moved, target.command)),
+        function=target.function and moved(target.function),
+    )
+    learn = replace(
+        learn,
+        feature_command=tuple(map(moved, learn.feature_command)),
+        feature_function=learn.feature_function and moved(learn.feature_function),
+    )
+    table = scenario.features and moved(scenario.features)
+    return replace(model, scenario=replace(scenario, target=target, learn=learn, features=table))
 
 
 def main() -> None:

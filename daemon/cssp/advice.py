@@ -6,7 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
+from paretune.daemon.cssp.arguments import Arguments
 from paretune.daemon.cssp.grid import Codes, Grid
 from paretune.daemon.cssp.learning.data import unlabelled
 from paretune.daemon.cssp.model import Model
@@ -31,6 +33,7 @@ class Query(NamedTuple):
     fall_back: bool = True
     minlp: str | None = None
     env: Mapping[str, str] | None = None
+    cutoff: float | None = None
 
 
 class Adviser:
@@ -38,12 +41,19 @@ class Adviser:
         self.model = model
         self._grid = Grid(model.scenario.space, model.values, excluded=model.excluded)
         self._predictor = Predictor(model.performance, self._grid)
-        self._driver = Driver(model.scenario, self._grid.space)
-        self._driver.context(python, {})
+        self._python, self._arguments = python, Arguments(model.scenario)
+        self._driver_for = lru_cache(maxsize=8)(self._driver)
         self._fallback = np.array(model.single)
         if model.fallback == "default":
             self._fallback = self._grid.codes(self._grid.space.default)
         self.grid_for = lru_cache(maxsize=8)(self._restricted)
+
+    def _driver(self, cutoff: float) -> Driver:
+        scenario = self.model.scenario
+        target = replace(scenario.target, cutoff=cutoff)
+        driver = Driver(replace(scenario, target=target), self._grid.space)
+        driver.context(self._python, {})
+        return driver
 
     def _restricted(
         self, pins: tuple[tuple[str, Value], ...], constraints: tuple[str, ...]
@@ -62,13 +72,15 @@ class Adviser:
         else:
             solution = solve(problem, query.solver, query.time_limit, query.env)
         [config] = grid.configs(solution.codes[None])
-        seconds, cutoff = time.perf_counter() - start, model.scenario.target.cutoff
+        seconds, cutoff = time.perf_counter() - start, query.cutoff or model.scenario.target.cutoff
+        # The command changes folder, where a name relative to the caller would mean nothing.
+        located = replace(instance, listed="")
         return Recommendation(
             instance=instance.listed or instance.name,
             config=grid.space.values(config),
             predicted=self._cost(solution.value),
-            arguments=self._driver.arguments(config),
-            command=self._driver.command_line(config, instance, _SEED, cutoff),
+            arguments=self._arguments.of(grid.space.values(config)),
+            command=self._driver_for(cutoff).command_line(config, located, _SEED, cutoff),
             source=source,
             reason=reason,
             method=solution.method,

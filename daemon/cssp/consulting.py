@@ -39,6 +39,7 @@ class Consultant:
             request.fall_back,
             request.minlp,
             caller.env,
+            request.cutoff,
         )
         instances, features, seconds = await self._described(request, cwd, cores)
         if request.minlp and len(instances) > 1:

@@ -71,7 +71,7 @@ def _is_consistent(model: Model) -> bool:
         (fitted.support_codes, sizes),
         (np.array([model.single, *model.excluded]), sizes),
         (fitted.support_points, len(fitted.points)),
-        *([(scaling.gappy, features)] if len(scaling.gappy) else []),
+        *((each, features) for each in (scaling.gappy, scaling.usual) if len(each)),
     ]
     return (
         all(array.shape == shape for array, shape in shapes)

@@ -20,6 +20,7 @@ class Scaling(Struct, frozen=True, eq=False):
     centres: Floats
     spreads: Floats
     gappy: Codes  # features that are missing at times, which is itself a feature
+    usual: Codes  # features that most training instances have
     landmarks: Floats  # standard scores of training instances
     reach: float  # from the nearest landmark, beyond which an instance is unfamiliar
 
@@ -35,7 +36,7 @@ class Scaling(Struct, frozen=True, eq=False):
     def doubt(self, features: Floats) -> str:
         """Why a model cannot be trusted on one instance, if it cannot."""
         missing = np.isnan(features)
-        if missing.all() or np.delete(missing, self.gappy.astype(np.intp)).sum() > len(missing) / 2:
+        if missing.all() or missing[self.usual.astype(np.intp)].sum() > len(self.usual) / 2:
             return "most of its features are missing"
         gaps = self.landmarks - np.clip(self.scores(features[None]), -_LARGEST, _LARGEST)
         if np.einsum("ij,ij->i", gaps, gaps).min() > self.reach**2:
@@ -52,14 +53,16 @@ def fit_scaling(features: Floats) -> Scaling:
     # A constant tells a model nothing, but another value of it marks a stranger.
     spreads = np.array([_spread(column) or max(abs(column[0]), 1) / 4 for column in columns])
     missing = np.isnan(features)
+    spreads[missing.all(axis=0)] = _LARGEST**2  # never known, so any value scores next to nothing
+    usual = np.flatnonzero(missing.mean(axis=0) < 0.5)
     gappy = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
     sample = np.random.default_rng(0).permutation(len(features))[:_LANDMARKS]
-    landmarks = Scaling(knees, centres, spreads, gappy, features, 0).scores(features[sample])
+    landmarks = Scaling(knees, centres, spreads, gappy, usual, features, 0).scores(features[sample])
     squared = squared_distances(landmarks, landmarks)
     np.fill_diagonal(squared, np.inf)
     lonely = np.sqrt(np.quantile(squared.min(axis=1), 0.95, method="lower"))
     reach = float(np.clip(2 * lonely, _LEAST_REACH, _LARGEST))
-    return Scaling(knees, centres, spreads, gappy, landmarks.round(2), reach)
+    return Scaling(knees, centres, spreads, gappy, usual, landmarks.round(2), reach)
 
 
 def squared_distances(left: Floats, right: Floats) -> Floats:

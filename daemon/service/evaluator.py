@@ -2,8 +2,8 @@
 
 import signal
 import time
-from collections.abc import Callable
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
 from functools import partial
 
 import anyio
@@ -50,6 +50,7 @@ class SessionEvaluator:
         self._own_limit = min(filter(None, own_limits), default=None)
         self._turns = self._own_limit and anyio.Semaphore(self._own_limit, fast_acquire=True)
         self._clock_origin = time.monotonic() - view.spent.wall_time
+        self._stopped_at: float | None = None
         self._in_flight: set[anyio.Event] = set()
         self._closed = False
 
@@ -64,7 +65,17 @@ class SessionEvaluator:
 
     @property
     def wall_time(self) -> float:
-        return time.monotonic() - self._clock_origin
+        return (self._stopped_at or time.monotonic()) - self._clock_origin
+
+    @contextmanager
+    def clock_stopped(self) -> Iterator[None]:
+        """For work that a budget of wall time does not pay for."""
+        self._stopped_at = start = time.monotonic()
+        try:
+            yield
+        finally:
+            self._clock_origin += time.monotonic() - start
+            self._stopped_at = None
 
     @property
     def progress(self) -> float:

@@ -7,7 +7,7 @@ import anyio
 import msgspec
 import numpy as np
 
-from paretune.daemon.cssp.extraction import MAX_FEATURES, Extractor, as_matrix, source_of
+from paretune.daemon.cssp.extraction import MAX_FEATURES, Extracted, Extractor, as_matrix, source_of
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.features import read_features
 from paretune.daemon.scenario.instance_lists import some
@@ -20,6 +20,7 @@ from paretune.daemon.space.scale import Floats
 from paretune.protocol.learning import Extraction
 
 _FIRST_TRIES = 10  # if all of these fail, the others are not tried
+_BATCHES = 50  # at most; a pause loses the one under way
 
 
 class Features(msgspec.Struct, frozen=True):
@@ -56,12 +57,7 @@ async def session_features(shared: Shared, record: Record, setup: Setup, slots: 
 
 
 async def _computed(shared: Shared, record: Record, setup: Setup, slots: int) -> Features:
-    extractor = Extractor(setup.scenario, setup.context.python, setup.context.env)
-    instances, slot = setup.instances, partial(shared.scheduler.slot, record.view.session)
-    async with extractor.executor:
-        found = await extractor.of(instances[:_FIRST_TRIES], slots, slot)
-        if not all(each.failure for each in found):
-            found += await extractor.of(instances[_FIRST_TRIES:], slots, slot)
+    instances, found = setup.instances, await _extracted(shared, record.view.session, setup, slots)
     failed = {
         i.name: each.failure for i, each in zip(instances, found, strict=False) if each.failure
     }
@@ -83,3 +79,19 @@ async def _computed(shared: Shared, record: Record, setup: Setup, slots: int) ->
     )
     rows = as_matrix([each.values for each in found], names).tolist()
     return Features(names, rows, seconds, extraction)
+
+
+async def _extracted(shared: Shared, session: int, setup: Setup, slots: int) -> list[Extracted]:
+    extractor = Extractor(setup.scenario, setup.context.python, setup.context.env)
+    instances, slot = setup.instances, partial(shared.scheduler.slot, session)
+    stored = await shared.sessions.part(session, "extracted")
+    found = msgspec.msgpack.decode(stored, type=list[Extracted]) if stored else []
+    batch = max(_FIRST_TRIES, 4 * slots, len(instances) // _BATCHES)
+    async with extractor.executor:
+        while waiting := instances[len(found) :]:
+            found += await extractor.of(waiting[: batch if found else _FIRST_TRIES], slots, slot)
+            if all(each.failure for each in found):
+                break
+            shared.sessions.save_part(session, "extracted", msgspec.msgpack.encode(found))
+    shared.sessions.save_part(session, "extracted", b"")
+    return found

@@ -1,5 +1,6 @@
 """One stretch of a learning session: features, training runs, cross-validation, the map, tests."""
 
+import os
 import time
 from collections.abc import Mapping
 
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from paretune.daemon.cssp.advice import Adviser, Query
 from paretune.daemon.cssp.consulting import advise_all
 from paretune.daemon.cssp.extraction import with_feature_source
-from paretune.daemon.cssp.grid import Grid
+from paretune.daemon.cssp.grid import Codes, Grid
 from paretune.daemon.cssp.learning.judging import Contest
 from paretune.daemon.cssp.learning.learner import TRAINING_SHARE, Learner
 from paretune.daemon.cssp.learning.plan import Examination
@@ -26,6 +27,7 @@ from paretune.daemon.service.features import Features, session_features, tabled_
 from paretune.daemon.service.work import Work
 from paretune.daemon.space import Space
 from paretune.daemon.space.constraints import constrained
+from paretune.daemon.store.digests import digest_files
 from paretune.protocol.learning import POLICIES, Learning, TestedInstance, TestRun
 from paretune.protocol.runs import RunStatus
 from paretune.protocol.sessions import Budget
@@ -82,7 +84,8 @@ class Training(Work):
     async def _learn(self) -> bool:
         record, setup, evaluator = self._record, self._setup, self._evaluator
         view, problem = record.view, setup.problem
-        features = await session_features(self._shared, record, setup, evaluator.slots)
+        with evaluator.clock_stopped():
+            features = await session_features(self._shared, record, setup, evaluator.slots)
         self._found.extraction = features.extraction
         training = features.matrix()[: problem.train_count]
         scaling = await anyio.to_thread.run_sync(fit_scaling, training)
@@ -93,14 +96,15 @@ class Training(Work):
             self._found.weights,
             view.seed,
             view.strategy,
-            np.unique([each.name for each in setup.scenario.train], return_inverse=True)[1],
+            await self._twins(),
         )
         await evaluator.recall()
         if self._state.examination is None or self._state.budget != view.budget:
             record.enter("search")
             await learner.train(TRAINING_SHARE)
             record.enter("fit")
-            self._state = _State(view.budget, await learner.cross_validate())
+            with evaluator.clock_stopped():
+                self._state = _State(view.budget, await learner.cross_validate())
             self._report_progress()
         assert self._state.examination
         record.enter("confirm")
@@ -109,11 +113,36 @@ class Training(Work):
             record.enter("search")
         more_is_left = await learner.train(1.0)
         record.enter("fit")
-        model = await self._conclude(self._state.examination, contests, features, scaling)
+        found, grounds = self._found, (self._state.examination, contests, features, scaling)
+        found.test, found.test_overhead, found.tested = None, None, []
+        model = await self._conclude(*grounds)
         if problem.test_count:
             record.enter("test")
             await self._test(model, features)
+            if set((await learner.task()).grid.excluded) - set(model.excluded):
+                record.notice(
+                    "The test met wrong answers, so the model is fitted again without the "
+                    "configurations that gave them. The test's figures are from before that."
+                )
+                found.fitted = None
+                await self._conclude(*grounds)
         return more_is_left
+
+    async def _twins(self) -> Codes:
+        """Equal numbers for training instances with the same content, or else the same name."""
+        setup, train = self._setup, self._setup.scenario.train
+        files = await anyio.to_thread.run_sync(
+            lambda: [list(filter(os.path.isfile, setup.instance_files(each))) for each in train]
+        )
+        digests = await digest_files(self._shared.database, {p for paths in files for p in paths})
+        names = [each.name for each in train]
+        contents = [
+            " ".join(digests.get(path, path) for path in paths) or name
+            for name, paths in zip(names, files, strict=True)
+        ]
+        # Files that are nearly all alike only stand in for instances that go by their names.
+        keys = contents if len(set(contents)) >= _LEAST_INSTANCES else names
+        return np.unique(keys, return_inverse=True)[1]
 
     async def _conclude(
         self,
@@ -150,7 +179,6 @@ class Training(Work):
         found.single = space.values(task.grid.configs(fitted.single[None])[0])
         defaults = space.values(space.default)
         found.single_changes = {k: v for k, v in found.single.items() if defaults.get(k) != v}
-        found.test, found.test_overhead, found.tested = None, None, []
         self._publish()
         return model
 

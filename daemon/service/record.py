@@ -64,7 +64,8 @@ class Record:
         view.spent, view.test_spent, view.configurations = Spent(), Spent(), 0
         view.front, view.default, view.best, view.verdict, view.warnings = [], None, {}, "", []
         view.learning = None
-        self._shared.sessions.save_part(view.session, "features", b"")
+        for part in ("features", "extracted"):
+            self._shared.sessions.save_part(view.session, part, b"")
         self.save(b"")
 
     def spend_wall_time(self, total: float) -> None:

@@ -112,7 +112,10 @@ class LiveSession:
             if self.view.state is not State.QUEUED:
                 self.record.change(State.QUEUED)
             self.start()
-        elif self._stretch.is_ending or (extended and self.view.phase != "search"):
+        elif self._stretch.is_ending or (
+            # Learning divides its budget between training and judging, so it must plan anew.
+            extended and (self.view.phase != "search" or self.view.kind == "learn")
+        ):
             self._again = True
             self._stretch.wind_down(State.QUEUED, "", self._tasks)
 

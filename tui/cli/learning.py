@@ -13,7 +13,7 @@ from paretune.protocol import current_caller
 from paretune.protocol.learning import Advice
 from paretune.protocol.methods import ExportModel, Recommend
 from paretune.protocol.offline import recommend_from_file
-from paretune.tui.cli.arguments import connect_for, scenario_argument, session_argument
+from paretune.tui.cli.arguments import connect_for, scenario_argument, seconds, session_argument
 from paretune.tui.cli.output import JSON, Failed, json_option, say, show
 from paretune.tui.cli.tuning import run_options, tune
 from paretune.tui.views import learning
@@ -89,6 +89,12 @@ def learn_command(weights: tuple[tuple[str, float], ...], **options: Any) -> int
 @click.option("--no-fallback", is_flag=True, help="Follow the model even where it is not trusted.")
 @click.option("--minlp", type=_OUTPUT, help="Write the search problem to a .nl, .gms or .bar file.")
 @click.option("--run", is_flag=True, help="Run the target as advised, and exit with its status.")
+@click.option(
+    "--cutoff",
+    type=seconds,
+    metavar="TIME",
+    help="What --run tells the target. Default: as learnt.",
+)
 @click.option("--trust", is_flag=True, help="Let a model file run its own feature code.")
 @json_option
 def recommend_command(
@@ -120,6 +126,8 @@ def recommend_command(
         raise click.UsageError(f"--minlp takes a file that ends in {', '.join(_MINLP_FORMATS)}.")
     if math.isnan(options["time_limit"]):
         raise click.UsageError("--time-limit takes a number.")
+    if options["cutoff"] is not None and not 0 < options["cutoff"] <= 1e9:
+        raise click.UsageError("--cutoff takes a time above zero, up to 1e9 seconds.")
     request = Recommend(
         instances=list(instances),
         pins=dict(pins),

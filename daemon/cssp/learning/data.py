@@ -81,7 +81,7 @@ class Task(NamedTuple):
     grid: Grid
     inputs: Floats  # scaled features, by training instance
     order: Codes  # in which instances come into use
-    twins: Codes  # equal for entries that are the same instance under another seed
+    twins: Codes  # equal for entries that are the same instance under another seed or name
     goal: Goal
     runs: Runs
     cutoff: float

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paretune.daemon.analysis.bootstrap import Bootstrap
+from paretune.daemon.analysis.bootstrap import MIN_UNITS, Bootstrap
+from paretune.daemon.cssp.grid import Codes
 from paretune.daemon.cssp.learning.data import Goal
 from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.evidence import Evidence
@@ -16,9 +17,8 @@ from paretune.protocol.runs import RunStatus
 
 _RESAMPLES = 1000
 _MODEL_CONFIDENCE = 0.8
-_DEFAULT_CONFIDENCE = 0.6  # the training runs have already spoken against it
-# One timeout can decide a PAR10 mean. A gain that is certain on the log scale outweighs that much.
-_CERTAIN, _NOT_REFUTED = 0.975, 0.3
+# One timeout can decide a PAR10 mean. A gain that is certain on the log scale lowers the bar.
+_CERTAIN, _NOT_REFUTED = 0.975, 0.5
 
 
 class Contest(NamedTuple):
@@ -35,7 +35,7 @@ class Judgement(NamedTuple):
 
 
 def judge(
-    evidence: Evidence, problem: Problem, goal: Goal, contests: Sequence[Contest]
+    evidence: Evidence, problem: Problem, goal: Goal, contests: Sequence[Contest], twins: Codes
 ) -> Judgement:
     """The costs of the policies, and the one to follow. All the runs must be known."""
     if not contests:
@@ -54,13 +54,20 @@ def judge(
             unsolved=sum(failed) / len(failed),
         )
     cases = [contest.case for contest in contests]
+    cases = [
+        Case(int(twins[c.instance]), c.repeat) if c.instance < len(twins) else c for c in cases
+    ]
+    instances = len({case.instance for case in cases})
     odds = _Odds(problem, goal, cases, costs)
-    rival: Rival = "default" if odds.beats("default", "single", _DEFAULT_CONFIDENCE) else "single"
-    earned = odds.has_enough_runs and odds.beats("model", rival, _MODEL_CONFIDENCE)
+    single, default = (goal.labels(problem.summarise(costs[p])) for p in POLICIES[1:])
+    rival: Rival = "single" if odds.has_enough_runs and single < default else "default"
+    # More runs on the same few instances say nothing about new ones.
+    can_tell = instances >= MIN_UNITS
+    earned = can_tell and odds.beats("model", rival, _MODEL_CONFIDENCE)
     comparison = Comparison(
         runs=len(cases),
-        instances=len({case.instance for case in cases}),
-        confidence=odds.of_statistic("model", rival) if odds.has_enough_runs else None,
+        instances=instances,
+        confidence=odds.of_statistic("model", rival) if can_tell else None,
         **{str(policy): summary for policy, summary in summaries.items()},
     )
     return Judgement(comparison, "model" if earned else rival, rival)

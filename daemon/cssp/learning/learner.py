@@ -122,7 +122,7 @@ class Learner:
         return list(takewhile(lambda c: all(has_run(x, c.case) for x in c.configs), contests))
 
     def judge(self, task: Task, contests: Sequence[Contest]) -> Judgement:
-        return judge(self._evidence, self._problem, task.goal, contests)
+        return judge(self._evidence, self._problem, task.goal, contests, task.twins)
 
     async def fit(self, task: Task, examination: Examination) -> worker.Fitted | None:
         return await self._evaluator.think(worker.fit_all, task, examination.setting, self._seed)

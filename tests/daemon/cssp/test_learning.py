@@ -9,12 +9,13 @@ import pytest
 from paretune.daemon.cssp.grid import Grid
 from paretune.daemon.cssp.learning import fitting
 from paretune.daemon.cssp.learning.insight import study
+from paretune.daemon.cssp.learning.judging import Contest, judge
 from paretune.daemon.cssp.learning.learner import Learner
 from paretune.daemon.cssp.performance import Predictor
 from paretune.daemon.cssp.scaling import fit_scaling
 from paretune.daemon.cssp.solving.routes import solve_quickly
 from paretune.daemon.scenario.objectives import Objective
-from paretune.daemon.search.problem import Problem
+from paretune.daemon.search.problem import Case, Problem
 from paretune.protocol.runs import RunStatus
 from tests.benchmarks.cssp.varied import learn
 from tests.daemon.cssp.maps import listed, space_of
@@ -171,3 +172,26 @@ def test_cached_runs_are_learnt_from_for_free(learnt):
     learner = Learner(again, Grid.of(SPACE), learnt.task.inputs, {"runtime": 1}, seed=2)
     run_virtually(again.recall())
     assert run_virtually(learner.task()).runs.size == learnt.task.runs.size and not again.paid
+
+
+@pytest.mark.parametrize(
+    ("runtimes", "twins", "repeats", "policy"),
+    [
+        ((3, 2, 1), range(6), 1, "model"),
+        ((3, 2, 1), range(5), 20, "single"),
+        ((3, 2, 1), [0, 0, 1, 1, 2, 2, 3, 3], 1, "single"),
+        ((3, 2, 1), range(2), 1, "default"),
+        ((1, 1, 1), range(20), 1, "default"),
+    ],
+)
+def test_leaving_the_default_takes_evidence(learnt, runtimes, twins, repeats, policy):
+    problem = Problem(SPACE, PAR10, 100, len(twins))
+    evaluator = MemoryEvaluator(
+        problem, lambda values, _: {"runtime": runtimes[int(values["mode"])]}, runs=1000
+    )
+    learner = Learner(evaluator, Grid.of(SPACE), FEATURES[: len(twins)], {"runtime": 1}, 1)
+    configs = tuple(SPACE.config({"mode": mode}) for mode in "210")
+    cases = [Case(i, repeat) for i in range(len(twins)) for repeat in range(repeats)]
+    contests = run_virtually(learner.hold([Contest(case, configs) for case in cases]))
+    judged = judge(evaluator.evidence, problem, learnt.task.goal, contests, np.array(twins))
+    assert judged.policy == policy

@@ -36,3 +36,12 @@ def test_strangers_are_told_from_the_kin_of_the_training_instances():
     assert not any(map(scaling.doubt, rng.normal(size=(200, 10))))
     assert "far outside" in scaling.doubt(30 * np.eye(10)[0])
     assert "missing" in scaling.doubt(np.array([0, 0, 0, *[np.nan] * 7]))
+
+
+def test_neither_unknown_features_nor_one_failed_extraction_mislead():
+    features = np.full((60, 10), np.nan)
+    features[1:, :3] = np.random.default_rng(0).normal(size=(59, 3))
+    scaling = fit_scaling(features)
+    assert not scaling.doubt(features[1])
+    assert not scaling.doubt(np.nan_to_num(features[1], nan=1e6))
+    assert "missing" in scaling.doubt(np.array([0, *[np.nan] * 9]))

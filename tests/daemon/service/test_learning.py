@@ -108,7 +108,7 @@ def test_a_table_may_have_its_columns_in_any_order_but_must_have_them(recommend,
 
 def test_the_command_prints_arguments_or_runs_the_target(daemon, learnt):
     words = "recommend", learnt["session"], "i19", "--pin", "x=0"
-    assert paretune(daemon, *words).stdout == "--x=0 --mode=c\n"
+    assert paretune(daemon, *words).stdout == "0 c\n"  # the command places them by position
     assert json.loads(paretune(daemon, *words, "--run").stdout)["error"] == 4
 
 
@@ -184,3 +184,27 @@ def test_a_killed_session_carries_on_and_can_be_extended(own_daemon, tmp_path):
     assert advice["recommendations"][0]["config"]["mode"] == "c"
     with open(f"/proc/{own_daemon.process.pid}/maps") as maps:
         assert not any("sklearn" in line or "/scipy/" in line for line in maps)
+
+
+def test_a_moved_model_file_speaks_as_its_command_does(daemon, learnt, tmp_path, monkeypatch):
+    model = json.loads(daemon.call("model.export", session=learnt["session"])["text"])
+    gone, scenario = tmp_path / "gone", model["scenario"]
+    command = [f"{gone}/solve", "-q", "-t", "{x}", "{params}", "{cutoff}", "{instance}"]
+    scenario["target"].update(folder=str(gone), command=command)
+    scenario["learn"]["feature_command"] = ["sh", f"{gone}/features.sh", "{instance}"]
+    (tmp_path / "features.sh").write_text(FEATURES)
+    (tmp_path / "model.json").write_text(json.dumps(model))
+    monkeypatch.chdir(tmp_path)
+    request = Recommend(instances=["i19"], pins={"x": "0"}, cutoff=7200)
+    [answer] = recommend_from_file("model.json", request, trust=True).recommendations
+    assert answer.arguments == ["-t", "0", "--mode=c"]
+    assert answer.command.endswith(f"{tmp_path}/solve -q -t 0 --mode=c 7200 i19")
+
+
+def test_what_is_wrong_on_a_test_instance_is_not_advised(daemon, tmp_path):
+    checker = json.dumps(["sh", "-c", '[ "$0 $1" != "i19 c" ]', "{instance}", "{mode}"])
+    path = scenario_in(tmp_path)
+    path.write_text(path.read_text().replace("[target]", f"[target]\nchecker = {checker}"))
+    view = daemon.tune(path, kind="learn", strategy=None)
+    assert view["state"] == "finished" and any("fitted again" in n for n in view["notices"])
+    assert json.loads(daemon.call("model.export", session=view["session"])["text"])["excluded"]
