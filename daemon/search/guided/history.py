@@ -64,7 +64,7 @@ class History:
         configs = [c for c in self._codes if evidence.of(c) or c == space.default]
         new = [config for config in configs if self._codes[config] is None]
         self._codes.update(zip(new, encode(space, new), strict=True) if new else ())
-        wrong = np.array([evidence.is_wrong(config) for config in configs])
+        wrong = np.array([evidence.gave_wrong_answer(config) for config in configs])
         runs = [
             (row, numbers[case.instance], outcome)
             for row, config in enumerate(configs)

@@ -13,6 +13,7 @@ from paretune.daemon.search.problem import Problem
 
 _NOISE = np.array([NormalDist().inv_cdf((k + 0.5) / 7) for k in range(7)])
 _GRID = 41
+_BEYOND_LIMIT = 20.0  # how much more steeply the loss rises there
 _SOFTNESS = 0.01
 
 
@@ -104,7 +105,12 @@ class Cost(Channel):
         unit = 0.03 * max(usual, 0 if self._cutoff else poor / 10)  # below it, ratios stop counting
         if summary[0] < 0 < summary[-1]:
             unit = np.ptp(summary)
-        return np.asarray(np.arcsinh(summary / (unit or np.ptp(summary) or 1.0)))
+        unit = unit or np.ptp(summary) or 1.0
+        losses = np.arcsinh(summary / unit)
+        if objective.limit is not None:
+            beyond = losses - np.arcsinh(objective.sign * objective.limit / unit)
+            losses += _BEYOND_LIMIT * np.maximum(beyond, 0)
+        return np.asarray(losses)
 
 
 class Hazard(Channel):

@@ -65,7 +65,7 @@ class Preferences:
 
     def of_observed(self, changes: Floats) -> Floats:
         """The regret by observed configuration and preference, tolls included."""
-        return self._regret(self.losses.T[:, :, None]) + changes @ self.tolls.T
+        return np.asarray(self._regret(self.losses.T[:, :, None]) + changes @ self.tolls.T)
 
     def judge(self, effects: Floats) -> Floats:
         """The regret at `effects`, whose first axis is the channels and last the preferences."""

@@ -23,19 +23,28 @@ from tests.daemon.search.guided.toys import (
 
 
 def test_one_objective_gives_one_winner_and_caps_the_losers():
-    session = Session(problem(SWITCHES), switches, seconds=120)
+    session = Session(problem(SWITCHES), switches, seconds=70)
     assert [slowness(values) for values in session.members] == [1 / 8]
     assert any(outcome.status is RunStatus.CAPPED for *_, outcome in session.paid)
 
 
 def test_two_objectives_give_both_ends_on_runs_shared_with_the_default():
     scenario = problem(SWITCHES, [RUNTIME, MEMORY])
-    session = Session(scenario, switches, seconds=150)
+    session = Session(scenario, switches, seconds=100)
     ends = {(slowness(v), switches(v, session.front.cases[0])["memory"]) for v in session.members}
     assert ends >= {(1 / 8, 250), (1 / 4, 50)}
     assert len(session.front.cases) >= 5
     for config in [scenario.space.default, *session.front.members]:
         assert all(session.evaluator.evidence.has_run(config, c) for c in session.front.cases)
+
+
+def test_few_runs_go_beyond_a_limit():
+    session = Session(
+        problem(SWITCHES, [RUNTIME, Objective("memory", limit=120)]), switches, runs=160
+    )
+    assert min(map(slowness, session.members)) == 1 / 4
+    late = [outcome.costs[1] for *_, outcome in session.paid[80:] if outcome.costs]
+    assert sum(memory > 120 for memory in late) < len(late) / 5
 
 
 def test_changes_that_buy_nothing_are_reverted():
@@ -122,7 +131,7 @@ def test_conditions_and_forbidden_clauses_hold_in_every_run():
             "runtime": slowness(values) * luck(values, case) / (1 + values.get("depth", 0) / 32)
         }
 
-    [winner] = Session(scenario, target, seconds=80).members
+    [winner] = Session(scenario, target, seconds=50).members
     assert slowness(winner) == 1 / 4
     assert winner["depth"] > 40
 
