@@ -63,7 +63,7 @@ def describe(
     within = [points[config] for config in members if not _excess(problem, points[config].costs)]
     ranked = sorted(within, key=lambda p: p.costs[first.name])
     dropped = sum(map(evidence.gave_wrong_answer, front.members))
-    verdict = verdict_for(ranked, default, evidence.is_wrong(space.default)) if intervals else ""
+    verdict = verdict_for(ranked, default, evidence.is_barred(space.default)) if intervals else ""
     notices = notices_for(evidence, problem, default, dropped)
     if members and not within and intervals:
         verdict = nearest_to_limits(points[members[0]], problem)
@@ -81,9 +81,9 @@ def _excess(problem: Problem, costs: Costs) -> float:
 def _right_members(evidence: Evidence, problem: Problem, front: Front) -> list[Config]:
     """A member that proved wrong leaves, which may let the default back in."""
     default = problem.space.default
-    if not any(map(evidence.is_wrong, front.members)):
+    if not any(map(evidence.is_barred, front.members)):
         return front.members
-    right = [config for config in [default, *front.members] if not evidence.is_wrong(config)]
+    right = [config for config in [default, *front.members] if not evidence.is_barred(config)]
     return non_dominated({config: evidence.cost(config, front.cases) for config in right}, default)
 
 

@@ -39,7 +39,7 @@ class Validation:
         self._problem, self._default = evaluator.problem, evaluator.problem.space.default
         self._size = self._problem.options.front_size
         self._pool = list(dict.fromkeys([self._default, *candidates]))
-        self._drop_wrong()
+        self._drop_barred()
         self._cases = list(islice(cases, self._problem.options.max_runs))
         if not keep_order:
             known = Counter(
@@ -57,7 +57,7 @@ class Validation:
     def front(self) -> Front:
         """The front as of the last review. It is cheap."""
         members, cases = self._front
-        return Front([config for config in members if not self._evidence.is_wrong(config)], cases)
+        return Front([config for config in members if not self._evidence.is_barred(config)], cases)
 
     async def run(self) -> Front:
         """Until the allowance is spent, the cases are used up or only the default is left."""
@@ -65,7 +65,7 @@ class Validation:
         if evaluator.progress < evaluator.allowance:
             await run_all(evaluator, self._requests())
             await run_all(evaluator, unheard_disputes(evaluator))
-        self._drop_wrong()
+        self._drop_barred()
         self._front = self._best_supported()
         return self._front
 
@@ -85,7 +85,7 @@ class Validation:
 
     def _review(self, size: int) -> None:
         """Drop wrong candidates and clear losers, then all but the best `size` and the untried."""
-        self._drop_wrong()
+        self._drop_barred()
         self._front = self._best_supported()
         count = min(map(self._coverage, self._pool))
         if count >= _FIRST_VERDICT:
@@ -99,11 +99,11 @@ class Validation:
             kept = list(dict.fromkeys([self._default, *best, *rivals]))[: size + 1]
             self._pool = kept + [c for c in rivals if c not in kept and not self._coverage(c)]
 
-    def _drop_wrong(self) -> None:
+    def _drop_barred(self) -> None:
         self._pool = [self._default, *self._right(self._pool[1:])]
 
     def _right(self, configs: Iterable[Config]) -> list[Config]:
-        return [config for config in configs if not self._evidence.is_wrong(config)]
+        return [config for config in configs if not self._evidence.is_barred(config)]
 
     def _clear_losers(self, cases: list[Case]) -> set[Config]:
         bootstrap = Bootstrap(self._problem, cases, _RESAMPLES)

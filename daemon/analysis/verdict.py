@@ -58,7 +58,7 @@ def notices_for(evidence: Evidence, problem: Problem, default: Point, dropped: i
     jury, notices = evidence.jury, []
     if problem.space.default in jury.rejected:
         notices.append("The default gave a wrong answer, so all its runs count as failed.")
-    elif evidence.is_wrong(problem.space.default):
+    elif evidence.is_barred(problem.space.default):
         notices.append(
             "The default's answers are overruled by those of other configurations, so all its runs"
             " count as failed. Check them, or give the known answers."

@@ -50,7 +50,7 @@ class Yardstick:
 
     def is_kept_by(self, config: Config) -> bool:
         cost = tuple(self._problem.summarise(self._run_costs(config)).tolist())
-        if self._evidence.is_wrong(config) or excess(self._problem.objectives, cost):
+        if self._evidence.is_barred(config) or excess(self._problem.objectives, cost):
             return False
         return bool(np.all(self._cost(config) <= self._goal + self._slack))
 

@@ -56,7 +56,7 @@ class Evidence:
         outcome = self.of(config).get(case)
         return outcome is not None and outcome.status is not RunStatus.CAPPED
 
-    def is_wrong(self, config: Config) -> bool:
+    def is_barred(self, config: Config) -> bool:
         """Whether it gave a wrong answer, or is far beyond a limit. No front may hold it."""
         return self.gave_wrong_answer(config) or self.is_out_of_limits(config)
 

@@ -104,7 +104,7 @@ async def gather(
         cases = [case for case in outcomes if case.instance < problem.train_count]
         codes.append(grid.codes(config))
         costs.append(evidence.run_costs(config, cases))
-        wrong = evidence.is_wrong(config)
+        wrong = evidence.is_barred(config)
         for case in cases:
             status = RunStatus.WRONG if wrong else outcomes[case].status
             flags = (status is s for s in (RunStatus.SUCCESS, RunStatus.CAPPED, RunStatus.TIMEOUT))

@@ -46,7 +46,7 @@ def judge(
         costs[policy] = np.hstack([evidence.run_costs(config, [case]) for config, case in runs])
         statistics = zip(problem.objectives, problem.summarise(costs[policy]).tolist(), strict=True)
         failed = [
-            evidence.of(config)[case].status is not RunStatus.SUCCESS or evidence.is_wrong(config)
+            evidence.of(config)[case].status is not RunStatus.SUCCESS or evidence.is_barred(config)
             for config, case in runs
         ]
         summaries[policy] = PolicyCosts(

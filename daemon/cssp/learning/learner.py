@@ -90,7 +90,7 @@ class Learner:
     def _left_over(self) -> Iterator[Request]:
         """The gaps in the table of instances and configurations, once proposals run dry."""
         evidence = self._evidence
-        configs = [config for config in evidence.outcomes if not evidence.is_wrong(config)]
+        configs = [config for config in evidence.outcomes if not evidence.is_barred(config)]
         for instance, config in product(self._order.tolist(), configs):
             if not evidence.has_run(config, Case(instance)):
                 yield config, Case(instance), None

@@ -139,7 +139,7 @@ class Challenges:
 
     def _open_cases(self, config: Config, instances: list[int], wanted: int) -> list[Case]:
         problem, evidence = self._problem, self._evidence
-        if evidence.is_wrong(config):
+        if evidence.is_barred(config):
             return []
         seeds = 1 if problem.deterministic else max(self._adviser.pool // problem.train_count, 1)
         first = self._rng.randrange(seeds)

@@ -26,7 +26,7 @@ class Finals:
         members, cases = self._front
         if not cases and self._evidence.has_run(self._default, self._cases[0]):
             members, cases = [self._default], self._cases[:1]
-        return Front([config for config in members if not self._evidence.is_wrong(config)], cases)
+        return Front([config for config in members if not self._evidence.is_barred(config)], cases)
 
     def restore(self, front: Front) -> None:
         if all(self._has_run(config, front.cases) for config in [self._default, *front.members]):
@@ -85,7 +85,7 @@ class Finals:
 
     def _best(self, configs: list[Config], cases: list[Case]) -> list[Config]:
         evidence = self._evidence
-        costs = {c: evidence.cost(c, cases) for c in configs if not evidence.is_wrong(c)}
+        costs = {c: evidence.cost(c, cases) for c in configs if not evidence.is_barred(c)}
         return select_front(costs, self._default, self._problem.options.front_size)
 
     def _has_run(self, config: Config, cases: list[Case]) -> bool:

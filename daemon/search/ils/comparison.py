@@ -78,10 +78,10 @@ class Comparison(ABC):
     async def nominate(self, conf: Record) -> None:
         """Let `conf` join the incumbents, if it stands up to them."""
         nominees = [conf]
-        if any(map(self.ledger.is_wrong, self.incumbents)):
+        if any(map(self.ledger.is_barred, self.incumbents)):
             # Those whom a wrong incumbent displaced get another chance.
-            self.incumbents = [old for old in self.incumbents if not self.ledger.is_wrong(old)]
-            right = (old for old in self.ledger.records.values() if not self.ledger.is_wrong(old))
+            self.incumbents = [old for old in self.incumbents if not self.ledger.is_barred(old)]
+            right = (old for old in self.ledger.records.values() if not self.ledger.is_barred(old))
             nominees += [old for old in nlargest(8, right, lambda old: old.done) if old.done]
         for nominee in nominees:
             await self._race(nominee, [old for old in self.incumbents if old is not nominee])
@@ -89,16 +89,16 @@ class Comparison(ABC):
 
     def dominates(self, first: Record, second: Record) -> bool:
         """Whether `first` has all the runs of `second`, and is better on them."""
-        if first is second or self.ledger.is_wrong(first):
+        if first is second or self.ledger.is_barred(first):
             return False
-        if self.ledger.is_wrong(second):
+        if self.ledger.is_barred(second):
             return True
         return first.level >= second.level > 0 and self._beats(first, second, second.level)
 
     def archive(self, new: Record, archive: Archive) -> None:
         """Function 2."""
-        others = [conf for conf in archive if conf is not new and not self.ledger.is_wrong(conf)]
-        if not self.ledger.is_wrong(new) and not any(self.dominates(conf, new) for conf in others):
+        others = [conf for conf in archive if conf is not new and not self.ledger.is_barred(conf)]
+        if not self.ledger.is_barred(new) and not any(self.dominates(conf, new) for conf in others):
             others = [*(conf for conf in others if not self.dominates(new, conf)), new]
         archive[:] = others if len(others) <= self._archive_size * 1.25 else self._thinned(others)
 
@@ -136,7 +136,7 @@ class Comparison(ABC):
             (
                 factor * self.ledger.cost(other, count)[0]
                 for factor, other in limits
-                if other.done >= count and not self.ledger.is_wrong(other)
+                if other.done >= count and not self.ledger.is_barred(other)
             ),
             default=inf,
         )
@@ -145,10 +145,10 @@ class Comparison(ABC):
         self, conf: Record, level: int, rivals: Sequence[Record] = (), horizon: int = 0
     ) -> None:
         """Raise `conf` to `level`, unless it is capped on the way or proves wrong."""
-        if conf.done >= level or self.ledger.is_wrong(conf):
+        if conf.done >= level or self.ledger.is_barred(conf):
             return
         bound = self._bound(conf, level, rivals)
-        while conf.done < level and not self.ledger.is_wrong(conf):
+        while conf.done < level and not self.ledger.is_barred(conf):
             cap = cap_for(self.ledger, conf, conf.done, level, bound)
             if cap <= conf.floor:
                 break

@@ -70,8 +70,8 @@ class Ledger:
             record = self.records[config] = Record(config, changes, len(self.problem.objectives))
         return record
 
-    def is_wrong(self, record: Record) -> bool:
-        return self._evidence.is_wrong(record.config)
+    def is_barred(self, record: Record) -> bool:
+        return self._evidence.is_barred(record.config)
 
     def read(self, record: Record, limit: int) -> int:
         """Copy results from the evidence, up to a gap or `limit`. Returns how many are known."""

@@ -133,7 +133,7 @@ class Lookahead:
 
     def _worthwhile_cap(self, record: Record, rival: Record) -> float:
         ledger = self._ledger
-        if self._next_unknown(record) >= len(ledger.cases) or ledger.is_wrong(record):
+        if self._next_unknown(record) >= len(ledger.cases) or ledger.is_barred(record):
             return 0.0
         known = ledger.read(record, record.asked)
         if known < record.asked and ledger.cases[known] in self._evaluator.evidence.of(

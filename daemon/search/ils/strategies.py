@@ -66,7 +66,7 @@ class ParamILS:
         entrants = [ledger.default, *(conf for conf in self._comparison.incumbents if conf.done)]
         if not (count := min(conf.done for conf in entrants)):
             return Front([], [])
-        costs = {c.config: ledger.rank(c, count) for c in entrants if not ledger.is_wrong(c)}
+        costs = {c.config: ledger.rank(c, count) for c in entrants if not ledger.is_barred(c)}
         size = ledger.problem.options.front_size
         return Front(select_front(costs, self._space.default, size), ledger.cases[:count])
 

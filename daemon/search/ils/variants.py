@@ -52,7 +52,7 @@ class Focused(Comparison):
             if rival.done < rival.level:
                 await self._evaluate(rival, rival.level)
         await self._evaluate(conf, max(conf.level, 1), rivals)
-        while not self.ledger.is_wrong(conf) and not any(self.dominates(r, conf) for r in rivals):
+        while not self.ledger.is_barred(conf) and not any(self.dominates(r, conf) for r in rivals):
             if (pair := self._unsettled(conf, rivals)) is None:
                 break
             behind, ahead = pair
@@ -62,7 +62,7 @@ class Focused(Comparison):
 
     def _unsettled(self, conf: Record, rivals: Sequence[Record]) -> tuple[Record, Record] | None:
         """A configuration that needs more runs, and one that has them."""
-        rivals = [rival for rival in rivals if not self.ledger.is_wrong(rival)]
+        rivals = [rival for rival in rivals if not self.ledger.is_barred(rival)]
         if rivals and conf.level < (least := min(rivals, key=lambda rival: rival.level)).level:
             return conf, least
         for rival in rivals:

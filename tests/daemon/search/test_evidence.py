@@ -71,5 +71,5 @@ def test_one_wrong_answer_spoils_all_runs():
     evidence = evidence_for()
     evidence.add(C, Case(0), success(0.1, 1.0))
     evidence.add(C, Case(1), Outcome(RunStatus.WRONG, 0.1))
-    assert evidence.is_wrong(C)
+    assert evidence.is_barred(C)
     assert evidence.cost(C, [Case(0)]) == (500.0, 2.0)

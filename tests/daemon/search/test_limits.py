@@ -51,7 +51,7 @@ def test_only_what_is_beyond_the_spread_between_instances_is_barred():
 
     run(large, 2000)
     run(near, 500)
-    assert not evidence.is_wrong(large)
+    assert not evidence.is_barred(large)
     run(small, *[400, 200, 300] * 4)
-    assert evidence.is_wrong(large) and not evidence.gave_wrong_answer(large)
-    assert not evidence.is_wrong(near) and not evidence.is_wrong(small)
+    assert evidence.is_barred(large) and not evidence.gave_wrong_answer(large)
+    assert not evidence.is_barred(near) and not evidence.is_barred(small)
