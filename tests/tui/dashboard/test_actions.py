@@ -121,9 +121,9 @@ async def test_learning_and_asking_for_advice(daemon, tmp_path):
         await user.enter(instance="broken")
         await user.sees("could not be computed")
         await user.enter(instance="i19", pins="x=2")
-        await user.sees("i19: predicted", "--x=2 --mode=c", "a Copy")
+        await user.sees("i19: predicted", "2 c", "a Copy")
         await user.press("a")
-        assert user.app.clipboard == "--x=2 --mode=c"
+        assert user.app.clipboard == "2 c"
 
 
 async def test_it_reconnects_and_looking_sets_nothing_going(own_daemon, tmp_path):
