@@ -6,6 +6,8 @@
 | `uneven`  | six instances from milliseconds to minutes, each with its own taste; gaps near 0 |
 | `tangled` | no effect belongs to one parameter alone, and the default is arbitrary           |
 | `brittle` | 90 parameters of which 9 matter, long-tailed runtimes, crashes, a tiny budget    |
+| `anytime` | a time limit as a parameter; a gap that stays high, then drops to 0              |
+| `limited` | the same, with the limit as an objective in place of the time taken              |
 
 A configuration is a vector of value indices, which for a real parameter may be fractional.
 """
@@ -160,4 +162,49 @@ class Brittle(Awkward):
         return 0.04 + search, 30 * np.exp(memory) + 4 * np.sqrt(search)
 
 
-FAMILIES = {"smooth": Smooth, "uneven": Uneven, "tangled": Tangled, "brittle": Brittle}
+class Anytime(Awkward):
+    """Its front is hollow on a log scale, so weighted sums find only the ends."""
+
+    objectives = ("runtime", "gap")
+    choices, instances, cutoff, budget = 30, 100, 1, 1440
+    limits = (0.06, 0.12, 0.18, 0.3, 0.6)
+
+    def draw(self, rng):
+        weights = 0.7 * (1 + rng.permutation(self.choices)) ** -0.9
+        # On the time before the gap moves, the time to close it, and the first gap.
+        self._levels = rng.normal(size=(3, self.choices, 4)) * weights[:, None]
+        self._levels *= np.reshape([0.6, 1, 0.2], (3, 1, 1)) * (
+            rng.random((3, self.choices, 1)) < 0.7
+        )
+        self._levels -= self._levels[:, np.arange(self.choices), self.default.astype(int), None]
+        self._levels += 0.3 * np.abs(self._levels)  # most changes do harm
+        self.parameters.append(Parameter("limit", tuple("01234"), 4, True))
+        self.default = np.append(self.default, 4)
+
+    def outcomes(self, config, instances, luck):
+        *choices, limit = config.astype(int)
+        effects = self._levels[:, np.arange(self.choices), choices].sum(axis=1)
+        delay, closing, first = np.logaddexp(effects, -1.2)
+        hard, limit = self.hardness[instances], self.limits[limit]
+        start = 0.08 * np.exp(delay + 0.3 * hard + 0.15 * luck[0])
+        length = 0.3 * np.exp(closing + hard + 0.5 * luck[1])
+        left = 1 - np.clip((limit - start) / length, 0, 1)
+        time = 0.02 + np.minimum(start + length, limit)
+        return time, 40 * np.exp(first + 0.2 * hard) * left**1.5
+
+
+class Limited(Anytime):
+    objectives = ("limit", "gap")
+
+    def run(self, config, instance, seed, cutoff):
+        metrics = super().run(config, instance, seed, cutoff)
+        return metrics | {"runtime": metrics["limit"], "limit": self.limits[int(config[-1])]}
+
+    def test_cost(self, config):
+        return np.array([self.limits[int(config[-1])], super().test_cost(config)[1]])
+
+
+FAMILIES = {
+    family.__name__.lower(): family
+    for family in (Smooth, Uneven, Tangled, Brittle, Anytime, Limited)
+}
