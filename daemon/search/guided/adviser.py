@@ -24,6 +24,7 @@ class Advice(NamedTuple):
     instances: list[int]  # in the plan's order
     archive: list[Config]  # the most useful first
     seconds: dict[Config, float]  # of a mean run, for the archive and the default
+    pitfall: int | None  # an instance on which many configurations crash
 
 
 class Adviser:
@@ -69,6 +70,7 @@ class Adviser:
         settings = self._settings
         return Mood(
             exchanges=settings.exchanges,
+            drafts=settings.drafts,
             optimism=settings.optimism * (1 + 1.6 * self.maturity),
             resolve=settings.resolve * min(self._evaluator.progress, 0.9) ** 3,
             haste=settings.haste * self.earliness,
@@ -100,7 +102,8 @@ class Adviser:
         timed = [configs[row] for row in [0, *plan.ranking]]
         history.forget(set(configs).difference(timed), self._rng)
         seconds = dict(zip(timed, plan.seconds.tolist(), strict=True))
-        self.latest = Advice(plan, instances, timed[1:], seconds)
+        pitfall = None if (number := seen.pitfall()) is None else instances[number]
+        self.latest = Advice(plan, instances, timed[1:], seconds, pitfall)
 
     def _batch(self, rows: int, run_seconds: float) -> int:
         """How many runs are to pass before the next plan."""

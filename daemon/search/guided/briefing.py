@@ -26,11 +26,22 @@ class Observations(NamedTuple):
     capped: Flags
     timed_out: Flags
 
+    def pitfall(self) -> int | None:
+        """The instance, if any, that stands out for crashing some configurations and not others."""
+        ended = ~self.capped & ~self.timed_out
+        crashed = np.isnan(self.costs[ended, 0])
+        runs = np.bincount(self.instance[ended], minlength=self.instance_count)
+        crashes = np.bincount(self.instance[ended], crashed, self.instance_count)
+        usual = crashed.sum() / max(len(crashed), 1)
+        excess = np.where(crashes < runs, (crashes - 2 * usual * runs) / (runs + 2), 0)
+        return int(excess.argmax()) if excess.max() > 0 else None
+
 
 class Mood(NamedTuple):
     """How challengers are to be bred."""
 
     exchanges: float  # about the most that a move should make
+    drafts: float  # how many moves are drafted for each that is run
     optimism: float
     resolve: float  # the share of the challengers that follow the mean all the same
     haste: float  # the extra weight of time

@@ -80,8 +80,11 @@ class Finals:
         await run_all(self._evaluator, requests)
         return [config for config in finalists if self._has_run(config, cases)]
 
-    async def final(self, finalists: list[Config]) -> None:
-        await self._compare([*finalists, *self._exact_front()], self._cases)
+    async def final(self, finalists: list[Config], pitfall: int | None) -> None:
+        """A few random cases would often miss the `pitfall`, and let a fragile finalist through."""
+        first = self._cases[:1] + ([] if pitfall is None else [Case(pitfall)])
+        cases = list(dict.fromkeys([*first, *self._front.cases, *self._cases]))
+        await self._compare([*finalists, *self._exact_front()], cases)
         self._enough = max(self._enough, len(self._front.cases) // 2)
 
     async def _compare(self, finalists: list[Config], cases: list[Case]) -> bool:

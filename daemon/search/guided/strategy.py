@@ -58,7 +58,7 @@ class Guided:
             await adviser.consult()
             if adviser.latest:
                 finalists = finals.finalists(adviser.latest, self._reserve)
-        await finals.final(finalists)
+        await finals.final(finalists, adviser.latest.pitfall if adviser.latest else None)
         return finals.front()
 
     def front(self) -> Front:

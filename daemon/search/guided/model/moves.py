@@ -23,10 +23,14 @@ class Descent:
         self._surfaces, self._preferences = surfaces, preferences
         self._firsts = np.flatnonzero(embedding.departure)
 
-    def run(self, starts: Floats, steps: int, exchanges: Floats) -> Floats:
-        """A step makes a share of the exchanges that look good; a refusal halves that share."""
+    def run(self, starts: Floats, steps: int, exchanges: Floats) -> tuple[Floats, Floats]:
+        """Where the descents end, and how much regret they shed.
+
+        A step makes a share of the exchanges that look good; a refusal halves that share.
+        """
         codes, share, left = starts.copy(), np.ones((len(starts), 1)), exchanges[:, None].copy()
         regret, *shape = self._survey(codes)
+        at_first = regret.copy()
         for _ in range(steps):
             wanted, gains = self._best_exchanges(codes, *shape)
             gains[np.isnan(codes)] = 0
@@ -43,7 +47,7 @@ class Descent:
                 old[:, better] = new[:, better]
             left[better] -= chosen[better].sum(axis=1, keepdims=True)
             share[~better] /= 2
-        return codes
+        return codes, at_first - regret
 
     def _survey(self, codes: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The regret; then, by channel, the effect with its gradient and curvature."""

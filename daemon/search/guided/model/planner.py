@@ -12,6 +12,7 @@ from paretune.daemon.search.guided.model.fitting import fit
 from paretune.daemon.search.guided.model.moves import Descent, perturbed
 from paretune.daemon.search.guided.model.preferences import Preferences
 from paretune.daemon.search.guided.model.surfaces import Surfaces
+from paretune.daemon.space import Space
 from paretune.daemon.space.vectors import decode
 
 _JUDGES = 48
@@ -30,20 +31,20 @@ def plan(briefing: Briefing) -> Plan:
 
     succeeded = np.unique(seen.config[~np.isnan(seen.costs[:, 0])])  # only these may lead
     judges, changes = Preferences(model, _JUDGES, rng), embedding.changes(features)
-    regrets, losses = judges.of_observed(changes)[succeeded], judges.losses[succeeded, :objectives]
+    regrets, losses = judges.of_observed(changes)[succeeded], judges.points[succeeded]
     ranking = succeeded[_ranking(regrets, losses, 2 * problem.options.front_size)]
 
-    preferences, timed = Preferences(model, briefing.challengers, rng), timed_objective(problem)
-    trade = (
-        np.ones(briefing.challengers) if timed is None else preferences.hasten(timed, mood.haste)
-    )
+    drafts = round(briefing.challengers * mood.drafts)
+    preferences = Preferences(model, drafts, rng, timed_objective(problem), mood.haste)
     parents = succeeded[preferences.of_observed(changes)[succeeded].argmin(axis=0)]
-    codes = _breed(briefing, preferences, seen.codes[parents], rng)
+    codes, promise = _draft(briefing, preferences, seen.codes[parents], rng)
+    chosen = np.sort(np.argsort(-promise)[: briefing.challengers])
+    codes, parents = _blindly_moved(problem.space, codes[chosen], rng), parents[chosen]
 
     clock = Clock(briefing, model.costs)
     usual = clock.expected(features[parents])
     # A challenger that is meant to trade time for something else gets room for that.
-    room = 2 ** (mood.patience * trade[:, None])
+    room = 2 ** (mood.patience * preferences.trade[chosen, None])
     return Plan(
         challengers=[decode(problem.space, row) for row in codes],
         allowances=np.clip(clock.expected(embedding(codes)), usual, room * usual),
@@ -77,22 +78,30 @@ def _ranking(regrets: Floats, losses: Floats, size: int) -> list[int]:
     return [*taken, *runners_up][: max(len(taken), _LEAST_ARCHIVE)]
 
 
-def _breed(
+def _draft(
     briefing: Briefing,
     preferences: Preferences,
     starts: Floats,
     rng: np.random.Generator,
-) -> Floats:
-    """For each preference, a challenger that sets out from its row of `starts`."""
+) -> tuple[Floats, Floats]:
+    """For each preference, a move from its row of `starts`, and what that promises.
+
+    Running only the most promising sends the budget to where the front can still move.
+    """
     space, mood, (count, width) = briefing.problem.space, briefing.mood, starts.shape
-    embedding, resolute = embedding_of(space), rng.random((count,)) < mood.resolve
-    # Without optimism, a move also drops the changes that buy nothing, so it is not limited.
-    optimism = ~resolute * mood.optimism * np.exp(0.3 * rng.standard_normal(count))
+    resolute = rng.random((count,)) < mood.resolve
+    optimism = mood.optimism * np.exp(0.3 * rng.standard_normal(count))
     exchanges = np.ceil(mood.exchanges * rng.uniform(0.3, 1, (count,)))
+    # Without optimism, a move also drops the changes that buy nothing, so it is not limited.
     exchanges[resolute] = width
-    surfaces = [Surfaces(channel, optimism, rng) for channel in preferences.channels]
-    codes = Descent(space, embedding, surfaces, preferences, rng).run(starts, _STEPS, exchanges)
-    # Blind moves, for what the model has wrongly written off.
-    luck = rng.random((count, 1))
-    odds = np.select([luck < _RESTARTED, luck < _PERTURBED], [1.0, min(2 / width, 0.5)])
-    return perturbed(space, embedding, codes, odds, rng)
+    surfaces = [Surfaces(channel, ~resolute * optimism, rng) for channel in preferences.channels]
+    descent = Descent(space, embedding_of(space), surfaces, preferences, rng)
+    codes, gains = descent.run(starts, _STEPS, exchanges)
+    return codes, np.where(resolute, np.inf, gains / optimism)
+
+
+def _blindly_moved(space: Space, codes: Floats, rng: np.random.Generator) -> Floats:
+    """A few rows change at random, for what the model has wrongly written off."""
+    luck = rng.random((len(codes), 1))
+    odds = np.select([luck < _RESTARTED, luck < _PERTURBED], [1.0, min(2 / codes.shape[1], 0.5)])
+    return perturbed(space, embedding_of(space), codes, odds, rng)

@@ -2,7 +2,7 @@
 
 import math
 import random
-from itertools import product
+from itertools import islice, product
 
 import pytest
 
@@ -36,6 +36,36 @@ def test_two_objectives_give_both_ends_on_runs_shared_with_the_default():
     assert len(session.front.cases) >= 5
     for config in [scenario.space.default, *session.front.members]:
         assert all(session.evaluator.evidence.has_run(config, c) for c in session.front.cases)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_hollow_of_a_front_is_tuned_like_its_ends(seed):
+    gaps = {"1": 50, "2": 40, "4": 20, "8": 0.5}  # no weighted sum of logarithms picks 2 or 4
+
+    def target(values, case):
+        gap = gaps[values["limit"]] * slowness(values) ** 0.3 * luck(values, case, 0.1)
+        return {"runtime": 1.0, "gap": gap, "limit": float(values["limit"])}
+
+    limit = {"type": "ordinal", "values": list(gaps), "default": "8"}
+    scenario = problem(SWITCHES | {"limit": limit}, [Objective("gap"), Objective("limit")])
+    members = Session(scenario, target, runs=220, seed=seed).members
+    assert {values["limit"] for values in members if slowness(values) <= 1 / 4} == set(gaps)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_crash_on_few_instances_counts_in_the_final(seed):
+    scenario = problem(SWITCHES, [RUNTIME, MEMORY], instances=60)
+    # One that the search uses, but too late in the order for a short final to reach.
+    rare = list(islice(scenario.training_cases(seed), 12))[-1].instance
+
+    def target(values, case):
+        if case.instance == rare and values["s1"] == "on":
+            return {"runtime": 0.01, "status": "crashed"}
+        return switches(values, case)
+
+    session = Session(scenario, target, runs=200, seed=seed)
+    assert rare in {case.instance for case in session.front.cases[:2]}
+    assert {values["s1"] for values in session.members} <= {"off", "auto"}
 
 
 def test_few_runs_go_beyond_a_limit():
