@@ -59,11 +59,14 @@ class Design:
         return (self.seed * MOST_REPEATS + repeat) % 2**62
 
     def searches(self, basic_runs: int) -> list[Search]:
-        """The baseline's are short, so they come last and fill cores that fall idle."""
+        """The baseline's are short, so they come last and fill cores that fall idle.
+
+        It starts from the default at every cutoff, so the others do too.
+        """
         problem, repeats = self.problem, range(self.options.repeats)
-        problem = replace(
-            problem, options=msgspec.structs.replace(problem.options, basic_runs=basic_runs)
-        )
+        initial = (*map(problem.space.values, self.defaults()), *problem.options.initial)
+        options = msgspec.structs.replace(problem.options, basic_runs=basic_runs, initial=initial)
+        problem = replace(problem, options=options)
         whole = [name for name in self.strategies if name != "baseline"]
         parts = list(self._baseline()) if "baseline" in self.strategies else []
         return [

@@ -129,6 +129,15 @@ def test_the_baseline_and_the_default_go_through_the_cutoffs():
     assert baseline.test.hypervolume == 0 < default.test.hypervolume
 
 
+def test_every_strategy_has_the_starting_points_of_the_baseline():
+    plan = design(anytime_problem(), cutoff_parameter="limit", quality="gap", repeats=1)
+    starts = {name: set() for name in plan.strategies}
+    for search in plan.searches(1):
+        starts[search.approach].update(search.problem.initial_configs())
+    assert len(plan.defaults()) == 3
+    assert starts == {name: set(plan.defaults()) for name in QUICK}
+
+
 def test_without_a_cutoff_the_baseline_splits_the_budget_among_the_objectives():
     parts = design(strategies=("baseline",), repeats=1).searches(1)
     assert [(p.problem.objectives, p.budget.target_time) for p in parts] == [
