@@ -46,22 +46,37 @@ def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     model = read_model(highs, instance)
     highs.run()
 
-    status, info = highs.getModelStatus(), highs.getInfo()
-    if status in _NO_OPTIMUM:
+    info = highs.getInfo()
+    if has_no_optimum(highs):
         return mip.without_optimum()
-    optimal = status == HighsModelStatus.kOptimal
-    if not optimal and status not in _LIMITS:
-        raise RuntimeError(f"HiGHS ended with: {highs.modelStatusToString(status)}")
+    optimal = is_optimal(highs)
     if not optimal and info.primal_solution_status != kSolutionStatusFeasible:
         return mip.without_solution()
-    value = info.objective_function_value
-    is_mip = np.any(model.integer) or np.any(model.semi)
     return mip.solved(
-        value,
+        info.objective_function_value,
         model.objective(highs.getSolution().col_value),
-        info.mip_dual_bound if is_mip else value if optimal else None,
+        final_bound(highs, model),
         maximize=highs.getObjectiveSense()[1] == ObjSense.kMaximize,
     )
+
+
+def has_no_optimum(highs: Highs) -> bool:
+    return highs.getModelStatus() in _NO_OPTIMUM
+
+
+def is_optimal(highs: Highs) -> bool:
+    """False if a limit has ended the solve. Any other ending is an error."""
+    status = highs.getModelStatus()
+    if status != HighsModelStatus.kOptimal and status not in _LIMITS:
+        raise RuntimeError(f"HiGHS ended with: {highs.modelStatusToString(status)}")
+    return status not in _LIMITS
+
+
+def final_bound(highs: Highs, model: mip.LinearModel) -> float | None:
+    info = highs.getInfo()
+    if np.any(model.integer) or np.any(model.semi):
+        return float(info.mip_dual_bound)
+    return info.objective_function_value if is_optimal(highs) else None
 
 
 def option_file(config: Config) -> str:

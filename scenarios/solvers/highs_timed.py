@@ -10,19 +10,13 @@ from time import process_time
 from typing import Any
 
 import numpy as np
-from highspy import Highs, HighsModelStatus, HighsSolution, HighsStatus, ObjSense
+from highspy import Highs, HighsSolution, HighsStatus, ObjSense
 
 from paretune.scenarios.solvers import highs, mip
 from paretune.scenarios.solvers.files import Config, Result, written
 from paretune.scenarios.solvers.programs import Start
 
 _SHORTEST_WAIT = 0.001
-_NO_OPTIMUM = (
-    HighsModelStatus.kInfeasible,
-    HighsModelStatus.kUnbounded,
-    HighsModelStatus.kUnboundedOrInfeasible,
-)
-_LIMITS = (HighsModelStatus.kSolutionLimit, HighsModelStatus.kTimeLimit)
 
 
 def run(
@@ -66,10 +60,12 @@ class _Solve:
         while thread.is_alive() and (left := self._deadline - process_time()) > 0:
             thread.join(max(left, _SHORTEST_WAIT))  # one thread cannot use CPU time any faster
         if self._ended <= self._deadline:
-            status = self._solver.getModelStatus()
-            if status in _NO_OPTIMUM:
+            if highs.has_no_optimum(self._solver):
                 return mip.without_optimum()
-            self._take_final(status)
+            if highs.is_optimal(self._solver):
+                optimum = self._solver.getInfo().objective_function_value
+                self._best = optimum, self._solver.getSolution().col_value
+            self._bound = highs.final_bound(self._solver, self._model)
         if self._best is None:
             return mip.without_solution()
         value, solution = self._best
@@ -91,14 +87,3 @@ class _Solve:
             self._bound = event.data_out.mip_dual_bound
         else:
             event.interrupt()
-
-    def _take_final(self, status: HighsModelStatus) -> None:
-        info, optimal = self._solver.getInfo(), status == HighsModelStatus.kOptimal
-        if not optimal and status not in _LIMITS:
-            raise RuntimeError(f"HiGHS ended with: {self._solver.modelStatusToString(status)}")
-        if optimal:
-            self._best = info.objective_function_value, self._solver.getSolution().col_value
-        if np.any(self._model.integer) or np.any(self._model.semi):
-            self._bound = info.mip_dual_bound
-        elif optimal:
-            self._bound = info.objective_function_value
