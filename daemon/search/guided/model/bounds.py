@@ -26,5 +26,6 @@ class Bounds:
     def penalty(self, losses: list[Floats]) -> Floats:
         """It levels off, so that a bound which nothing meets does not decide everything."""
         rows = zip(losses, self._bounds, self._widths, strict=True)
-        walls = sum(np.tanh(np.maximum(loss - bound, 0) / width) for loss, bound, width in rows)
+        excesses = (np.maximum(loss - bound, 0) / width for loss, bound, width in rows)
+        walls = sum(np.tanh(excess, dtype=np.float32) for excess in excesses)
         return np.asarray(self._heights * walls)

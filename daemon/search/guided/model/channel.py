@@ -31,8 +31,7 @@ class Channel(ABC):
         peculiar = process.loadings[:, 1:] @ self.target[1:] * process.weights
         self.offset = -process.kernel.mean(axis=0) @ (peculiar - peculiar.mean())
         scaled = features * process.scales
-        kernel = scaled @ process.features.T + process.interactions_with(scaled)
-        self.effects = self.offset + kernel @ self.aimed(process.weights)
+        self.effects = self.offset + process.explained(scaled, self.aimed(process.weights))
         self.effects += process.harm * scaled @ process.embedding.departure
         residuals = process.beliefs.residual * process.loadings[:, 0] * process.weights
         self.effects[process.layout.configs] += residuals

@@ -44,6 +44,7 @@ class Embedding:
         self._of = {kind: np.flatnonzero(kinds == kind) for kind in _KINDS}
         self._spans = np.where(self._numeric, 1, np.maximum(self._sizes - 1, 1))
         self.departure = np.isin(kinds, ("flag", "distance")).astype(float)
+        self._places = np.arange(len(columns)) - np.flatnonzero(self.departure)[self.owner]
 
     def __call__(self, codes: Floats) -> Floats:
         return self._features(np.where(np.isnan(codes), self.defaults, codes)[:, self.owner])
@@ -57,6 +58,12 @@ class Embedding:
                 cells[:, columns] / span, self.defaults[owner] / span, self._arguments[columns]
             )
         return features
+
+    def blocks(self, features: Floats) -> Floats:
+        """For each parameter, its features by configuration, padded with zeros to one size."""
+        blocks = np.zeros((len(self.defaults), self._places.max() + 1, len(features)))
+        blocks[self.owner, self._places] = features.T
+        return blocks
 
     def changes(self, features: Floats) -> Floats:
         """By configuration and parameter, 1 where it differs from the default."""

@@ -62,16 +62,21 @@ class Descent:
         self, codes: Floats, effects: Floats, gradients: Floats, curvatures: Floats
     ) -> tuple[Floats, Floats]:
         """By challenger and parameter, the most promising value and what it should gain."""
-        options, firsts = self._embedding.options(self._rng, codes), self._firsts
-        offered, features = self._embedding(options), self._embedding(codes)
-        steps = offered[:, None] - features  # by option, challenger and feature
-        squares = np.add.reduceat(steps**2, firsts, axis=2)
-        moved = np.array([np.add.reduceat(steps * each, firsts, axis=2) for each in gradients])
-        moved += curvatures[:, None, :, firsts] / 2 * squares + effects[:, None, :, None]
-        losses = self._preferences.judge(moved.swapaxes(2, 3)) - self._preferences.judge(effects)
-        departs = self._embedding.changes(offered)[:, None] - self._embedding.changes(features)
-        losses = losses.swapaxes(1, 2) + self._preferences.tolls * departs
-        return np.take_along_axis(options, losses.argmin(axis=0), axis=0), -losses.min(axis=0)
+        embedding, preferences = self._embedding, self._preferences
+        options = embedding.options(self._rng, codes)
+        offered, held = embedding.blocks(embedding(options)).mT, embedding.blocks(embedding(codes))
+
+        def along_steps(vectors: Floats) -> Floats:
+            """Their product with each exchange's step, by parameter, option and challenger."""
+            return np.asarray(offered @ vectors - (held * vectors).sum(axis=1, keepdims=True))
+
+        squares = (offered**2).sum(axis=2, keepdims=True) - offered @ held - along_steps(held)
+        moved = np.array([along_steps(embedding.blocks(each)) for each in gradients])
+        moved += curvatures[:, :, self._firsts].mT[:, :, None] / 2 * squares
+        losses = preferences.judge(moved + effects[:, None, None]) - preferences.judge(effects)
+        departs = np.subtract(offered[:, :, :1] != 0, held[:, :1] != 0, dtype=float)
+        losses += preferences.tolls.T[:, None] * departs
+        return np.take_along_axis(options, losses.argmin(axis=1).T, axis=0), -losses.min(axis=1).T
 
 
 def perturbed(

@@ -138,6 +138,15 @@ class Process:
         exponents = (features @ self.features.T - halves) / self.beliefs.reach
         return np.asarray(self.beliefs.interaction * np.exp(exponents))
 
+    def explained(self, scaled: Floats, weights: Floats) -> Floats:
+        """The kernel between all observed configurations and the rows, times `weights`."""
+        rows = self.layout.configs
+        others = np.delete(np.arange(len(scaled)), rows)
+        sums = scaled @ (self.features.T @ weights)
+        sums[rows] += self.interactions @ weights
+        sums[others] += self.interactions_with(scaled[others]) @ weights
+        return np.asarray(sums)
+
     def by_instance(self, features: Floats) -> Floats:
         """The expected warped value, by configuration and instance."""
         scaled = features * self.scales

@@ -1,6 +1,7 @@
 """Whole functions drawn from a channel's posterior, one for each challenger."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.model.channel import Channel
@@ -37,8 +38,9 @@ class Surfaces:
         self._slopes = prior[:, :width] + self._weights @ process.features
         self._slopes += process.harm * process.embedding.departure
 
-    def _angles(self, scaled: Floats) -> Floats:
-        return np.asarray(scaled @ self._frequencies + self._phases)
+    def _angles(self, scaled: Floats) -> NDArray[np.float32]:
+        """In single precision, in which NumPy's cosine is vectorised."""
+        return np.asarray(scaled @ self._frequencies + self._phases, np.float32)
 
     def at(self, features: Floats) -> tuple[Floats, Floats, Floats]:
         """Each surface's effect, gradient and curvature at its own row of `features`."""
