@@ -82,7 +82,10 @@ class Challenges:
         return Challenge(config, runs)
 
     def _scout(self) -> Challenge | None:
-        """Before there is a model: ever farther from the default, and ever more patient."""
+        """Before there is a model: near the default, on the instance that it solved soonest.
+
+        While nothing succeeds, ever farther from it and ever more patient.
+        """
         space = self._problem.space
         failures = self._adviser.runs * (not self._evidence.has_success)
         config = space.sample(self._rng)
@@ -90,12 +93,16 @@ class Challenges:
             donor, config = config, space.default
             for at in self._rng.sample(range(len(config)), exchanges):
                 config = self._exchanged(config, at, donor[at])
-        known = [run.runtime for run in self._evidence.of(space.default).values() if run.costs]
-        patience = self._seconds_worth(0.01) * 2 ** min(failures / 3, 50)
-        pool = list(self._adviser.history.instances)
+        pool, usual = list(self._adviser.history.instances), self._evidence.of(space.default)
+        solved = {c: run.runtime for c, run in usual.items() if run.costs and c.instance in pool}
+        if solved:
+            soonest = min(solved, key=solved.__getitem__)
+            seconds, instances = 2 * self._settings.cap * solved[soonest], [soonest.instance]
+        else:
+            seconds = self._seconds_worth(0.01) * 2 ** min(failures / 3, 50)
+            instances = self._rng.sample(pool, len(pool))
         for candidate in self._near(config):
-            if cases := self._open_cases(candidate, self._rng.sample(pool, len(pool)), 1):
-                seconds = 2 * self._settings.cap * max(known) if known else patience
+            if cases := self._open_cases(candidate, instances, 1):
                 return Challenge(candidate, [(cases[0], self.cap(candidate, cases[0], seconds))])
         return None
 
@@ -145,9 +152,13 @@ class Challenges:
         seeds = 1 if problem.deterministic else max(self._adviser.pool // problem.train_count, 1)
         first = self._rng.randrange(seeds)
         cases = chain((Case(instance, first) for instance in instances), self._cases)
+        known = evidence.of(config)
+        # A capped run comes last, as its cap triples each time that it is tried again.
+        fresh = (case for case in cases if case not in known)
+        capped = (case for case in known if not evidence.has_run(config, case))
         found: dict[Case, None] = {}
-        for case in cases:
-            if not evidence.has_run(config, case) and (config, case) not in self.booked:
+        for case in chain(fresh, capped):
+            if (config, case) not in self.booked:
                 found[case] = None
                 if len(found) == wanted:
                     break

@@ -1,6 +1,9 @@
 """The hyperparameters of a process. They pass through the daemon from one plan to the next."""
 
+from math import sqrt
 from typing import NamedTuple
+
+import numpy as np
 
 from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.model.warp import Warp
@@ -21,3 +24,11 @@ class Beliefs(NamedTuple):
     instances: float = 1.0  # of the instances' effects
     hardness: tuple[float, ...] = ()  # by instance: its effect, standardised
     warp: Warp | None = None
+
+    def hardness_of(self, instance_count: int) -> Floats:
+        """Instances that have joined since count as average."""
+        return np.append(self.hardness, np.zeros(instance_count - len(self.hardness)))
+
+    def standardised(self, offsets: Floats) -> Floats:
+        """The hardness of instances whose effects lie that far from the mean."""
+        return offsets / sqrt(self.instances + 0.5)

@@ -1,25 +1,27 @@
 """What the model predicts, from a run's warped value up to what the user cares about."""
 
 from abc import ABC, abstractmethod
-from statistics import NormalDist
+from math import ceil
 
 import numpy as np
 from scipy.special import ndtr
 
-from paretune.daemon.scenario.objectives import TIMES, Floats, Objective
+from paretune.daemon.scenario.objectives import Floats, Objective
 from paretune.daemon.search.guided.briefing import Flags
+from paretune.daemon.search.guided.model.population import Population
 from paretune.daemon.search.guided.model.process import Process
 from paretune.daemon.search.problem import Problem
 
-_NOISE = np.array([NormalDist().inv_cdf((k + 0.5) / 7) for k in range(7)])
 _GRID = 41
 _BEYOND_LIMIT = 20.0  # how much more steeply the loss rises there
 _SOFTNESS = 0.01
+_LEADERS = 0.1  # the share of the configurations from which the search is likely to go on
 
 
 class Channel(ABC):
     """A configuration's *effect* is its warped value, averaged over the instances by `weights`.
 
+    Its *drift* is how that value changes with the hardness of the instance.
     Its *loss* follows from the effect, and is what preferences add up.
     """
 
@@ -28,13 +30,21 @@ class Channel(ABC):
         target = weights @ process.instance_loadings
         target[2:] *= coverage  # the quirks of a sample of the instances do not generalise
         self.target: Floats = target / target[0]
-        peculiar = process.loadings[:, 1:] @ self.target[1:] * process.weights
-        self.offset = -process.kernel.mean(axis=0) @ (peculiar - peculiar.mean())
+        drifting = process.weights * process.loadings[:, 1]
         scaled = features * process.scales
-        self.effects = self.offset + process.explained(scaled, self.aimed(process.weights))
-        self.effects += process.harm * scaled @ process.embedding.departure
+        by_row = np.column_stack([self.aimed(process.weights), drifting - drifting.mean()])
+        self.effects, self._drifts = process.explained(scaled, by_row).T
+        self._drifts -= self._drifts[process.layout.configs].mean()
+        self.effects += self.offset + process.harm * scaled @ process.embedding.departure
         residuals = process.beliefs.residual * process.loadings[:, 0] * process.weights
-        self.effects[process.layout.configs] += residuals
+        np.add.at(self.effects, process.layout.configs, residuals)
+
+    @property
+    def offset(self) -> float:
+        """It centres what is peculiar to the instances."""
+        process = self.process
+        peculiar = process.loadings[:, 1:] @ self.target[1:] * process.weights
+        return float(-process.kernel.mean(axis=0) @ (peculiar - peculiar.mean()))
 
     def aimed(self, weights: Floats) -> Floats:
         """The rows' weights as they bear on the effect."""
@@ -42,29 +52,48 @@ class Channel(ABC):
         peculiar = weights * (loadings[:, 1:] @ self.target[1:])
         return np.asarray(weights * loadings[:, 0] + peculiar - peculiar.mean(-1, keepdims=True))
 
+    def observed_losses(self) -> Floats:
+        return self.loss(self.effects)
+
     @abstractmethod
     def loss(self, effects: Floats) -> Floats: ...
 
 
 class Cost(Channel):
-    """An objective. The loss is the logarithm of the user's statistic."""
+    """An objective. The loss is the logarithm of the user's statistic.
+
+    A move sees only the effect, so that is taken on the instances which weigh most for the
+    leading configurations. Observed configurations are judged on all instances.
+    """
 
     def __init__(
         self, process: Process, features: Floats, objective: Objective, problem: Problem
     ) -> None:
-        self._objective, self._seen = objective, process.layout.instance_runs > 0
-        self._cutoff = problem.cutoff if objective.name in TIMES and objective.sign > 0 else None
-        coverage = self._seen.sum() / problem.train_count
-        super().__init__(process, features, self._seen * self._leverage(process), coverage)
+        self._objective, seen = objective, process.layout.instance_runs > 0
+        self._population = population = Population(process, objective, problem)
+        weights = seen * self._leverage(process)
+        super().__init__(process, features, weights, seen.sum() / problem.train_count)
+        levels, drifts = self.effects - self.target[1] * self._drifts, self._drifts
+        self._statistics = population.statistic(levels, drifts)
+        leaders = np.argsort(self._statistics)[: ceil(_LEADERS * len(levels))]
+        level, drift = levels[leaders].mean(), drifts[leaders].mean()
+        self.target[1] = aim = max(self.target[1], population.aim(level, drift))
+        self.effects = levels + aim * drifts
+
         self._grid = np.linspace(self.effects.min() - 2, self.effects.max() + 1, _GRID)
-        self._losses = self._tabulate()
+        table = population.statistic(self._grid - aim * drift, np.full(_GRID, drift))
+        self._unit = self._unit_for(table)
+        self._losses = self._loss_of(table)
+        # Where the statistic is flat, a lower effect is still the way to go.
+        self._tilt = 0.03 * np.ptp(self._losses) / np.ptp(self._grid)
         slopes = np.interp(self.effects, self._grid, np.gradient(self._losses, self._grid))
         self.blur = float(np.sqrt(process.beliefs.noise) * np.median(slopes))
 
+    def observed_losses(self) -> Floats:
+        return np.asarray(self._loss_of(self._statistics) + self._tilt * self.effects)
+
     def loss(self, effects: Floats) -> Floats:
-        # Where the statistic is flat, a lower effect is still the way to go.
-        tilt = 0.03 * np.ptp(self._losses) / np.ptp(self._grid)
-        return np.asarray(np.interp(effects, self._grid, self._losses) + tilt * effects)
+        return np.asarray(np.interp(effects, self._grid, self._losses) + self._tilt * effects)
 
     def _leverage(self, process: Process) -> Floats:
         """How much each instance moves the statistic: the costly ones, and those near a penalty."""
@@ -72,42 +101,27 @@ class Cost(Channel):
             return np.ones(len(process.effects))
         usual = process.level + process.effects + process.mean_effect() * process.gain
         leverage = process.spread / process.warp.slope(process.unwarp(usual))
-        if self._cutoff is None:
+        if (cutoff := self._population.cutoff) is None:
             return leverage
-        margin, deviation = self._margin(process, usual, self._cutoff)
-        brink = np.exp(-(margin**2) / 2) / np.sqrt(2 * np.pi) / deviation
-        penalty = (self._objective.penalty - 1) * self._cutoff
-        return np.asarray(leverage * ndtr(margin) + penalty * brink)
-
-    @staticmethod
-    def _margin(process: Process, values: Floats, cutoff: float) -> tuple[Floats, Floats]:
-        """How many deviations lie between values and the cutoff, and that deviation.
-
-        It is widened, as the instances in use seldom include the hardest.
-        """
+        # Widened, as the instances in use seldom include the hardest.
         variance = process.beliefs.noise * process.gain**2 + process.instance_doubt()
         deviation = 1.3 * np.sqrt(variance)
-        return np.clip((process.rewarp(np.array(cutoff)) - values) / deviation, -4, 30), deviation
+        margin = np.clip((process.rewarp(np.array(cutoff)) - usual) / deviation, -4, 30)
+        brink = np.exp(-(margin**2) / 2) / np.sqrt(2 * np.pi) / deviation
+        return np.asarray(leverage * ndtr(margin) + (self._objective.penalty - 1) * cutoff * brink)
 
-    def _tabulate(self) -> Floats:
-        process, objective, seen = self.process, self._objective, self._seen
-        values = process.level + process.effects + self._grid[:, None] * process.gain
-        noise = np.sqrt(process.beliefs.noise) * _NOISE[:, None] * process.gain
-        costs = process.unwarp((values[:, None] + noise)[:, :, seen]).reshape(_GRID, -1)
-        if self._cutoff is not None:
-            late = ndtr(-self._margin(process, values, self._cutoff)[0][:, seen]).mean(axis=1)
-            penalty = (objective.penalty - 1) * self._cutoff
-            summary = objective.summarise(np.minimum(costs, self._cutoff)) + penalty * late
-        else:
-            summary = objective.summarise(costs)
-        usual, poor = np.abs(np.interp(np.quantile(self.effects, [0.5, 0.9]), self._grid, summary))
-        unit = 0.03 * max(usual, 0 if self._cutoff else poor / 10)  # below it, ratios stop counting
-        if summary[0] < 0 < summary[-1]:
-            unit = np.ptp(summary)
-        unit = unit or np.ptp(summary) or 1.0
-        losses = np.arcsinh(summary / unit)
+    def _unit_for(self, table: Floats) -> float:
+        """The size of the statistic below which ratios stop counting."""
+        if table[0] < 0 < table[-1]:
+            return float(np.ptp(table))
+        usual, poor = np.abs(np.interp(np.quantile(self.effects, [0.5, 0.9]), self._grid, table))
+        unit = 0.03 * max(usual, 0 if self._population.cutoff else poor / 10)
+        return float(unit or np.ptp(table) or 1.0)
+
+    def _loss_of(self, statistics: Floats) -> Floats:
+        objective, losses = self._objective, np.arcsinh(statistics / self._unit)
         if objective.limit is not None:
-            beyond = losses - np.arcsinh(objective.sign * objective.limit / unit)
+            beyond = losses - np.arcsinh(objective.sign * objective.limit / self._unit)
             losses += _BEYOND_LIMIT * np.maximum(beyond, 0)
         return np.asarray(losses)
 

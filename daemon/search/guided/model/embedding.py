@@ -85,7 +85,7 @@ class Embedding:
 _KINDS: dict[str, Callable[[Floats, Floats, Floats], Floats]] = {
     "flag": lambda value, default, height: height * (value != default),
     "level": lambda value, _, level: np.sqrt(0.5) * (value == level),
-    "notch": lambda value, default, level: 0.3 * (value == level) - 0.3 * (default == level),
+    "notch": lambda value, default, level: 0.4 * (value == level) - 0.4 * (default == level),
     "distance": lambda value, default, _: 1.1 * np.abs(value - default),
     "slope": lambda value, default, _: 1.1 * (value - default),
     "wave": lambda value, default, k: (

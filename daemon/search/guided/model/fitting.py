@@ -37,12 +37,13 @@ def fit(briefing: Briefing, embedding: Embedding, features: Floats) -> Model:
     def learn(key: int, costs: Floats, censored: Flags = exact) -> Process:
         """`costs` is NaN where a run tells nothing."""
         known, beliefs = ~np.isnan(costs), briefing.beliefs.get(key, prior)
-        layout = Layout(seen.config[known], seen.instance[known], seen.instance_count)
-        data = embedding, features[layout.configs], layout, costs[known], censored[known]
+        configs, instances = seen.config[known], seen.instance[known]
         known_beliefs = (briefing.beliefs | model.beliefs).items()
         others = [each for at, each in known_beliefs if at != key and at < count]
         usual = _akin(prior, others, briefing.kinship)
-        for _ in range(1 if key in briefing.beliefs else 2 + min(len(layout.configs) // 20, 6)):
+        for _ in range(1 if key in briefing.beliefs else 2 + min(len(set(configs)) // 20, 6)):
+            layout = Layout(configs, instances, beliefs.hardness_of(seen.instance_count))
+            data = embedding, features[layout.configs], layout, costs[known], censored[known]
             process = Process(*data, beliefs, briefing.harm, is_time=key == timed)
             model.beliefs[key] = beliefs = improved(process, usual)
         return process

@@ -5,15 +5,23 @@ import numpy as np
 from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.briefing import Indices
 
+_MOST_DIVIDED = 64  # configurations; it bounds the number of rows
+_BAND = 0.7  # of hardness
+
 
 class Layout:
-    """The runs of one configuration form a row. The process sees only the rows' means."""
+    """The runs of one configuration form a row. The process sees only the rows' means.
 
-    def __init__(self, configs: Indices, instances: Indices, instance_count: int) -> None:
-        self.configs, self.row = np.unique(configs, return_inverse=True)
-        self.instance = instances
-        shape = len(self.configs), instance_count
-        cells = np.bincount(self.row * instance_count + instances, minlength=shape[0] * shape[1])
+    A mean hides how a configuration scales, so those that ran on instances of very unequal
+    `hardness`, such as the default, have a row each for the easy, the middling and the hard ones.
+    """
+
+    def __init__(self, configs: Indices, instances: Indices, hardness: Floats) -> None:
+        bands = _bands(configs, hardness[instances])
+        keys, self.row = np.unique(3 * configs + bands, return_inverse=True)
+        self.configs, self.instance, self.hardness = keys // 3, instances, hardness
+        shape = len(self.configs), len(hardness)
+        cells = np.bincount(self.row * shape[1] + instances, minlength=shape[0] * shape[1])
         counts = cells.reshape(shape).astype(float)
         self.row_runs, self.instance_runs = counts.sum(axis=1), counts.sum(axis=0)
         self.shares = counts / self.row_runs[:, None]
@@ -47,3 +55,11 @@ class Layout:
         effects = smoother @ self.instance_sums(values - means[self.row])
         means = means - self.shares @ effects
         return means, effects, values - means[self.row] - effects[self.instance]
+
+
+def _bands(configs: Indices, hardness: Floats) -> Indices:
+    """For each run, 0, 1 or 2: whether its instance is easy or hard among its configuration's."""
+    means = np.bincount(configs, hardness) / np.maximum(np.bincount(configs), 1)
+    offsets = hardness - means[configs]
+    divided = np.argsort(-np.bincount(configs, offsets**2))[:_MOST_DIVIDED]
+    return np.digitize(offsets * np.isin(configs, divided), [-_BAND / 2, _BAND / 2])

@@ -64,15 +64,17 @@ def improved(process: Process, usual: Beliefs) -> Beliefs:
     )
     scatter = (process.within @ process.within + 5 * old.noise) / (max(repeats, 0) + 5)
 
-    return Beliefs(
+    beliefs = Beliefs(
         _step(old.relevance, *_relevance_term(process, coupled, bent), usual.relevance, _SPARSITY),
         **new,
         gain=float(np.clip(gain, -0.7, 0.7)),
         scatter=max(float(scatter), 100 * _LEAST_VARIANCE),
         instances=float(instances),
-        hardness=tuple(np.clip(offsets / np.sqrt(instances + 0.5), -2.5, 2.5).tolist()),
+        hardness=(),
         warp=_likeliest_warp(process),
     )
+    hardness = np.clip(beliefs.standardised(offsets), -2.5, 2.5)
+    return beliefs._replace(hardness=tuple(hardness.tolist()))
 
 
 def _relevance_term(process: Process, coupled: Floats, bent: Floats) -> tuple[Floats, Floats]:

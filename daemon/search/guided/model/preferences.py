@@ -35,7 +35,7 @@ class Preferences:
     ) -> None:
         self.channels: list[Channel] = [*model.costs, *model.hazards]
         self._objectives = objectives = len(model.costs)
-        self._losses = np.column_stack([each.loss(each.effects) for each in self.channels])
+        self._losses = np.column_stack([each.observed_losses() for each in self.channels])
         self._ideal, self._stretch = self._losses.min(axis=0), self._stretch_for(model)
         failing = self._losses[:, objectives:] @ [each.guards is None for each in model.hazards]
         # By observed configuration and objective. Failures worsen them all.

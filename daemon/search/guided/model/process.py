@@ -37,8 +37,7 @@ class Process:
     ) -> None:
         self.embedding, self.layout, self.beliefs = embedding, layout, beliefs
         self.costs, self.censored = costs, censored
-        self.hardness = hardness = np.zeros(len(layout.instance_runs))
-        hardness[: len(beliefs.hardness)] = beliefs.hardness
+        self.hardness = hardness = layout.hardness
         self.scales = np.sqrt(beliefs.relevance)[embedding.owner]
         self.features = features * self.scales
         self.warp = renewed(beliefs.warp, costs, is_time)

@@ -1,10 +1,13 @@
 """The model against data whose truth is known."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paretune.daemon.scenario.objectives import Objective
 from paretune.daemon.search.guided.model.beliefs import Beliefs
+from paretune.daemon.search.guided.model.channel import Cost
 from paretune.daemon.search.guided.model.embedding import Embedding
 from paretune.daemon.search.guided.model.layout import Layout
 from paretune.daemon.search.guided.model.learning import improved
@@ -12,18 +15,19 @@ from paretune.daemon.search.guided.model.process import Process
 from paretune.daemon.search.guided.model.warp import renewed, rivals
 from tests.daemon.search.guided.toys import problem
 
-EMBEDDING = Embedding(problem({f"p{k}": ["a", "b"] for k in range(10)}).space)
+PARAMETERS = {f"p{k}": ["a", "b"] for k in range(10)}
+EMBEDDING = Embedding(problem(PARAMETERS).space)
 FLIP_FIRST = EMBEDDING(np.array([[0.0] * 10, [1.0] + [0.0] * 9]))
 
 
-def fitted(codes, instances, costs, censored=None):
-    layout = Layout(np.arange(len(codes)), instances, instances.max() + 1)
+def fitted(codes, instances, costs, censored=None, configs=None):
+    configs = np.arange(len(codes)) if configs is None else configs
     censored = np.zeros(len(costs), dtype=bool) if censored is None else censored
     beliefs = usual = Beliefs(np.full(10, 0.1))
     for _ in range(15):
-        process = Process(
-            EMBEDDING, EMBEDDING(codes), layout, costs, censored, beliefs, 0, censored.any()
-        )
+        layout = Layout(configs, instances, beliefs.hardness_of(instances.max() + 1))
+        features = EMBEDDING(codes[layout.configs])
+        process = Process(EMBEDDING, features, layout, costs, censored, beliefs, 0, censored.any())
         beliefs = improved(process, usual)
     return process
 
@@ -65,6 +69,49 @@ def test_the_warp_learns_a_start_up_time():
     codes, instances, costs = sample(4)
     warp = fitted(codes, instances, 50 + costs * 2.0**instances).warp
     assert 48 < warp.edge - warp.shift < 51
+
+
+def scaling_badly(seed):
+    """The first parameter pays on each of 15 instances, but ever less as they grow harder."""
+    codes, _, _ = sample(seed, runs=300)
+    rng = np.random.default_rng(seed)
+    instances, hardness = rng.integers(15, size=300), np.linspace(-1.3, 1.3, 15)
+    logs = hardness[instances] * (1 + 1.2 * codes[:, 0]) - 1.9 * codes[:, 0]
+    return codes, instances, 10 * np.exp(logs + rng.normal(0, 0.2, 300))
+
+
+@pytest.mark.parametrize(
+    ("statistic", "train_count", "pays"),
+    [("par10", 15, True), ("par10", 5000, False), ("median", 5000, True)],
+)
+def test_bad_scaling_counts_where_harder_instances_are_to_be_expected(statistic, train_count, pays):
+    codes, instances, costs = scaling_badly(5)
+    scenario = problem(PARAMETERS, instances=train_count, cutoff=200)
+    process, objective = fitted(codes, instances, costs), Objective("runtime", statistic)
+    losses = Cost(process, EMBEDDING(codes), objective, scenario).observed_losses()
+    assert (losses[codes[:, 0] == 1].mean() < losses[codes[:, 0] == 0].mean()) == pays
+
+
+def test_the_runs_of_one_configuration_show_how_it_scales():
+    codes, instances, _ = sample(6)
+    codes[:, 0], codes[0] = 1, 0  # only the default has the first parameter off
+    configs = np.append(np.arange(len(codes)), np.zeros(24, dtype=int))
+    instances = np.append(instances, np.arange(24) % 6)
+    noise = np.random.default_rng(6).normal(0, 0.2, len(configs))
+    costs = np.exp((instances - 2.5) * np.where(configs == 0, 0.2, 0.6) + noise)
+    process = fitted(codes, instances, costs, configs=configs)
+    default, flipped = process.unwarp(process.by_instance(FLIP_FIRST))
+    assert default[0] > 1.2 * flipped[0]
+    assert default[-1] < 0.8 * flipped[-1]
+
+
+@given(st.integers(1, 300), st.integers(1, 12), st.integers(0, 99))
+def test_a_row_has_one_configuration_and_rows_are_hardly_more_than_those(count, runs_each, seed):
+    rng = np.random.default_rng(seed)
+    configs = np.repeat(np.arange(count), runs_each)
+    layout = Layout(configs, rng.integers(20, size=len(configs)), rng.normal(size=20))
+    assert (layout.configs[layout.row] == configs).all()
+    assert count <= len(layout.configs) <= count + 128
 
 
 @given(st.lists(st.integers(-(10**6), 10**6), min_size=1, max_size=20), st.integers(-9, 9))
