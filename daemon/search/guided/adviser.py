@@ -9,6 +9,7 @@ import numpy as np
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.guided.briefing import Briefing, Mood, Plan, make_plan
 from paretune.daemon.search.guided.history import History
+from paretune.daemon.search.guided.model.layout import MOST_EXTRA_ROWS
 from paretune.daemon.search.guided.settings import Settings
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config
@@ -84,7 +85,8 @@ class Adviser:
         if np.isnan(seen.costs).all():
             self._due = self.runs + 1 + self.runs // 20
             return  # no run has succeeded that a model could start from
-        batch = self._batch(len(configs), float(seen.runtime.mean()))
+        rows = min(len(configs) + MOST_EXTRA_ROWS, len(seen.config))
+        batch = self._batch(rows, float(seen.runtime.mean()))
         self._due = self.runs + batch
         needed = ceil(2 * batch / (1 + self.runs_each)) + evaluator.slots - 1
         instances = list(history.instances)

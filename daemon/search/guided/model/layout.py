@@ -5,7 +5,7 @@ import numpy as np
 from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.guided.briefing import Indices
 
-_MOST_DIVIDED = 64  # configurations; it bounds the number of rows
+MOST_EXTRA_ROWS = 128
 _BAND = 0.7  # of hardness
 
 
@@ -61,5 +61,5 @@ def _bands(configs: Indices, hardness: Floats) -> Indices:
     """For each run, 0, 1 or 2: whether its instance is easy or hard among its configuration's."""
     means = np.bincount(configs, hardness) / np.maximum(np.bincount(configs), 1)
     offsets = hardness - means[configs]
-    divided = np.argsort(-np.bincount(configs, offsets**2))[:_MOST_DIVIDED]
+    divided = np.argsort(-np.bincount(configs, offsets**2))[: MOST_EXTRA_ROWS // 2]
     return np.digitize(offsets * np.isin(configs, divided), [-_BAND / 2, _BAND / 2])

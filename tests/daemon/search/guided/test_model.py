@@ -9,7 +9,7 @@ from paretune.daemon.scenario.objectives import Objective
 from paretune.daemon.search.guided.model.beliefs import Beliefs
 from paretune.daemon.search.guided.model.channel import Cost
 from paretune.daemon.search.guided.model.embedding import Embedding
-from paretune.daemon.search.guided.model.layout import Layout
+from paretune.daemon.search.guided.model.layout import MOST_EXTRA_ROWS, Layout
 from paretune.daemon.search.guided.model.learning import improved
 from paretune.daemon.search.guided.model.process import Process
 from paretune.daemon.search.guided.model.warp import renewed, rivals
@@ -111,7 +111,7 @@ def test_a_row_has_one_configuration_and_rows_are_hardly_more_than_those(count, 
     configs = np.repeat(np.arange(count), runs_each)
     layout = Layout(configs, rng.integers(20, size=len(configs)), rng.normal(size=20))
     assert (layout.configs[layout.row] == configs).all()
-    assert count <= len(layout.configs) <= count + 128
+    assert count <= len(layout.configs) <= count + MOST_EXTRA_ROWS
 
 
 @given(st.lists(st.integers(-(10**6), 10**6), min_size=1, max_size=20), st.integers(-9, 9))
