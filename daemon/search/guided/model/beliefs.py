@@ -31,4 +31,4 @@ class Beliefs(NamedTuple):
 
     def standardised(self, offsets: Floats) -> Floats:
         """The hardness of instances whose effects lie that far from the mean."""
-        return offsets / sqrt(self.instances + 0.5)
+        return np.clip(offsets / sqrt(self.instances + 0.5), -2.5, 2.5)

@@ -73,8 +73,7 @@ def improved(process: Process, usual: Beliefs) -> Beliefs:
         hardness=(),
         warp=_likeliest_warp(process),
     )
-    hardness = np.clip(beliefs.standardised(offsets), -2.5, 2.5)
-    return beliefs._replace(hardness=tuple(hardness.tolist()))
+    return beliefs._replace(hardness=tuple(beliefs.standardised(offsets).tolist()))
 
 
 def _relevance_term(process: Process, coupled: Floats, bent: Floats) -> tuple[Floats, Floats]:
