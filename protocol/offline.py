@@ -18,7 +18,7 @@ def recommend_from_file(model: Path | str, request: Recommend, *, trust: bool = 
         sys.executable,
         "-P",
         "-m",
-        "paretune.daemon.cssp",
+        "paretune.daemon.per_instance",
         *["--trust"] * trust,
         "--",
         model,

@@ -5,8 +5,8 @@ import selectors
 from contextlib import nullcontext
 
 from paretune.daemon.search.evaluator import BudgetSpent
-from paretune.daemon.search.evidence import Evidence
 from paretune.daemon.search.problem import Outcome
+from paretune.daemon.search.run_history import Evidence
 from paretune.protocol.runs import RunStatus
 
 

@@ -5,14 +5,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from paretune.daemon.analysis.bootstrap import Bootstrap
 from paretune.daemon.analysis.verdict import nearest_to_limits, notices_for, verdict_for
-from paretune.daemon.scenario.objectives import Floats, Objective
-from paretune.daemon.search.evidence import Evidence
-from paretune.daemon.search.limits import excess
-from paretune.daemon.search.pareto import non_dominated
+from paretune.daemon.search.objective_bounds import excess
 from paretune.daemon.search.problem import Case, Front, Problem
+from paretune.daemon.search.run_history import Evidence
 from paretune.daemon.space import Config
+from paretune.daemon.stats.bootstrap import Bootstrap
+from paretune.daemon.stats.objectives import Floats, Objective
+from paretune.daemon.stats.pareto import non_dominated
 from paretune.protocol.sessions import Costs, Difference, Point
 
 

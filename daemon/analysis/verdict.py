@@ -1,7 +1,7 @@
 """What the results mean, in plain words."""
 
-from paretune.daemon.search.evidence import Evidence
 from paretune.daemon.search.problem import Problem
+from paretune.daemon.search.run_history import Evidence
 from paretune.protocol.sessions import Point
 
 

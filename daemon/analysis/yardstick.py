@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paretune.daemon.analysis.bootstrap import Bootstrap
-from paretune.daemon.scenario.objectives import Floats
 from paretune.daemon.search.evaluator import Evaluator
-from paretune.daemon.search.limits import excess
+from paretune.daemon.search.objective_bounds import excess
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config
+from paretune.daemon.stats.bootstrap import Bootstrap
+from paretune.daemon.stats.objectives import Floats
 
 _SLACK = (0.05, 0.15)  # the share of a gain that may be lost: the least, and the most under noise
 _NOISE = 0.1  # the most that noise excuses in an objective with no gain

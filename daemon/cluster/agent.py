@@ -13,9 +13,9 @@ import anyio
 from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
-from paretune.daemon.cluster.channel import Channel
+from paretune.daemon.cache.digests import digest
 from paretune.daemon.cluster.files import Digests, fingerprints
-from paretune.daemon.runner.digests import digest
+from paretune.daemon.cluster.link import Channel
 from paretune.daemon.runner.jobs import Context, Job, Measurement
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.runner.machine import cpu_model, usable_cpus
@@ -23,7 +23,7 @@ from paretune.daemon.runner.machine import cpu_model, usable_cpus
 HANDLER = "paretune"
 _HERE = Path(__file__).resolve().parent
 # Taken on import, as an upgrade may replace the files. Builds from git share a version number.
-_CODE = digest(str(_HERE))[:4] + digest(str(_HERE.parent / "runner"))[:4]
+_CODE = "".join(digest(str(_HERE.with_name(name)))[:4] for name in ("cluster", "runner", "cache"))
 EDITION = f"{version('paretune')} ({_CODE})"
 
 _LOOK_COST_SHARE = 0.005  # of the time, at most

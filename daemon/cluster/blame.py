@@ -9,10 +9,10 @@ from typing import Any
 
 import anyio
 
-from paretune.daemon.cluster.crew import Crew, Post
+from paretune.daemon.cluster.pool import Crew, Post
 from paretune.daemon.cluster.worker import Worker
+from paretune.daemon.runner.backend import CrashesInDoubt, Errand, RunKeepsFailing, RunLost
 from paretune.daemon.runner.jobs import Ending, Execute, Measurement
-from paretune.daemon.runner.sites import CrashesInDoubt, Errand, RunKeepsFailing, RunLost
 from paretune.protocol.runs import RunStatus
 
 _CRASHES = (RunStatus.CRASHED, RunStatus.WRONG)

@@ -9,14 +9,14 @@ import anyio
 from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
+from paretune.daemon.cache.dependencies import find_dependencies
+from paretune.daemon.cluster.backend import ClusterSite, Listener
 from paretune.daemon.cluster.files import DigestFiles, Originals, present
-from paretune.daemon.cluster.roster import Roster
-from paretune.daemon.cluster.seat import Pins
-from paretune.daemon.cluster.site import ClusterSite, Listener
+from paretune.daemon.cluster.lease import Pins
+from paretune.daemon.cluster.state import Roster
 from paretune.daemon.cluster.worker import Worker
-from paretune.daemon.runner.dependencies import find_dependencies
+from paretune.daemon.runner.backend import Needs
 from paretune.daemon.runner.scheduler import Scheduler
-from paretune.daemon.runner.sites import Needs
 from paretune.protocol.cluster import NEEDS_EXTRA, ClusterInfo, ClusterSettings, WorkerInfo
 
 _MOST_CORES = 4096

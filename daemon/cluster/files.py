@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Awaitable, Callable, Collection, Iterable
 
-from paretune.daemon.runner.digests import DISTRIBUTIONS, MISSING, digest
+from paretune.daemon.cache.digests import DISTRIBUTIONS, MISSING, digest
 
 Digests = dict[str, str]
 DigestFiles = Callable[[Iterable[str]], Awaitable[Digests]]

@@ -11,8 +11,8 @@ from distributed import Client, Security
 from distributed.comm.core import connect
 
 from paretune.daemon.cluster import agent
-from paretune.daemon.cluster.channel import Channel
-from paretune.daemon.cluster.roster import Roster
+from paretune.daemon.cluster.link import Channel
+from paretune.daemon.cluster.state import Roster
 from paretune.daemon.cluster.worker import Worker, WorkerLost
 from paretune.daemon.errors import first_error
 from paretune.protocol.addresses import BadAddress, require_private, scheduler_address

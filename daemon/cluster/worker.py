@@ -7,7 +7,7 @@ from typing import Any
 
 import anyio
 
-from paretune.daemon.cluster.channel import Channel
+from paretune.daemon.cluster.link import Channel
 
 _CANCEL_SECONDS = 10.0  # that a cancelled call waits to hear that its run is dead
 

@@ -16,7 +16,7 @@ import anyio
 import anyio.lowlevel
 import msgspec
 
-from paretune.daemon.runner.connection import Connection, HelperGone
+from paretune.daemon.runner.helper_process import Connection, HelperGone
 from paretune.daemon.runner.jobs import Context, Ending, Job, Measurement
 from paretune.daemon.runner.machine import require_linux
 

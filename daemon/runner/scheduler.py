@@ -4,8 +4,8 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from paretune.daemon.runner.fair_share import Place, Request, Shares
 from paretune.daemon.runner.machine import available_cores, usable_cpus
-from paretune.daemon.runner.shares import Place, Request, Shares
 from paretune.protocol.activity import ActiveRun, BusySlot
 
 __all__ = ["Scheduler", "Slot", "available_cores"]

@@ -1,1 +1,1 @@
-"""Scenarios: what to run, on what, and how a run is read. There is a reader per file format."""
+"""Scenario files: reading every format into one `spec.Scenario`, and writing TOML ones."""

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar, TypeVarTuple
 
-from paretune.daemon.search.evidence import Evidence
 from paretune.daemon.search.problem import Case, Outcome, Problem
+from paretune.daemon.search.run_history import Evidence
 from paretune.daemon.space import Config
 
 Result = TypeVar("Result")

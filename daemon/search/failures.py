@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from paretune.daemon.scenario.objectives import TIMES, Floats
 from paretune.daemon.search.problem import Problem
+from paretune.daemon.stats.objectives import TIMES, Floats
 
 
 class FailureCosts:

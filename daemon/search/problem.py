@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paretune.daemon.scenario.model import Answer, SearchOptions
-from paretune.daemon.scenario.objectives import Floats, Objective
+from paretune.daemon.scenario.spec import Answer, SearchOptions
 from paretune.daemon.space import Config, Space
+from paretune.daemon.stats.objectives import Floats, Objective
 from paretune.protocol.runs import RunStatus
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space.evaluate import COMPARISONS, FUNCTIONS
-from paretune.daemon.space.model import Expression, Parameter
+from paretune.daemon.space.spec import Expression, Parameter
 from paretune.daemon.space.syntax import QUOTED, unquoted
 from paretune.daemon.space.values import as_number, matching, not_a_value, shown, suggestion
 

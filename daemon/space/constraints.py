@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space.binding import Binder
-from paretune.daemon.space.model import Clause, SpaceSpec
+from paretune.daemon.space.spec import Clause, SpaceSpec
 from paretune.daemon.space.syntax import parse
 from paretune.daemon.space.values import shown
 

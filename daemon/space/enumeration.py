@@ -6,7 +6,7 @@ from math import prod
 from random import Random
 from typing import TYPE_CHECKING
 
-from paretune.daemon.space.model import Config, Value
+from paretune.daemon.space.spec import Config, Value
 
 if TYPE_CHECKING:
     from paretune.daemon.space.space import Space

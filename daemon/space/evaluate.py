@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from paretune.daemon.space.model import Expression, Parameter
+from paretune.daemon.space.spec import Expression, Parameter
 
 Evaluate = Callable[[Any], Any]
 

@@ -7,8 +7,8 @@ from graphlib import TopologicalSorter
 import numpy as np
 
 from paretune.daemon.space.evaluate import Evaluate, Leaves, evaluator
-from paretune.daemon.space.model import Expression, Parameter, SpaceSpec, Value
 from paretune.daemon.space.scale import Floats, Scale
+from paretune.daemon.space.spec import Expression, Parameter, SpaceSpec, Value
 
 
 def parents_first(parameters: Sequence[Parameter]) -> list[str]:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from paretune.daemon.space.model import Config, Value
 from paretune.daemon.space.scale import Scale, typed
+from paretune.daemon.space.spec import Config, Value
 
 if TYPE_CHECKING:
     from paretune.daemon.space.space import Space

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from paretune.daemon.space.model import Parameter, Value
+from paretune.daemon.space.spec import Parameter, Value
 
 Floats = NDArray[np.float64]
 

@@ -11,10 +11,10 @@ import msgspec
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space.enumeration import grid_configurations
 from paretune.daemon.space.evaluate import ConfigLeaves
-from paretune.daemon.space.model import Config, SpaceSpec, Value
 from paretune.daemon.space.rules import Rules
 from paretune.daemon.space.sampling import Sampler
 from paretune.daemon.space.scale import grid, typed
+from paretune.daemon.space.spec import Config, SpaceSpec, Value
 from paretune.daemon.space.values import checked, shown, suggestion
 
 Row = list[Value | None]

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.space.model import Expression, Parameter
+from paretune.daemon.space.spec import Expression, Parameter
 from paretune.daemon.space.values import UNSIGNED_NUMBER, shown
 
 MAX_DEPTH = 50

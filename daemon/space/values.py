@@ -7,7 +7,7 @@ from decimal import Decimal
 from difflib import get_close_matches
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.space.model import Parameter, Value
+from paretune.daemon.space.spec import Parameter, Value
 
 UNSIGNED_NUMBER = r"(?:[0-9]{1,400}(?:\.[0-9]{0,400})?|\.[0-9]{1,400})(?:[eE][+-]?[0-9]{1,3})?"
 _NUMBER = re.compile(rf"[+-]?{UNSIGNED_NUMBER}")

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paretune.daemon.space.evaluate import Evaluate
-from paretune.daemon.space.model import Config, Value
 from paretune.daemon.space.rules import Rules
 from paretune.daemon.space.scale import Floats, Scale, typed
 from paretune.daemon.space.space import Space
+from paretune.daemon.space.spec import Config, Value
 
 
 class _Layout:

@@ -4,7 +4,7 @@ import time
 
 import msgspec
 
-from paretune.daemon.scenario.model import Scenario
+from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.store.database import Database
 from paretune.protocol.sessions import Session, Spent
 

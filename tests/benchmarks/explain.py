@@ -7,8 +7,8 @@ import argparse
 
 import numpy as np
 
-from paretune.daemon.analysis.study.table import study, tabulate
-from paretune.daemon.search import tuning
+from paretune.daemon.analysis.importance.table import study, tabulate
+from paretune.daemon.search import driver
 from tests.benchmarks.simulated.landscape import Landscape
 from tests.benchmarks.simulated.session import problem_of
 from tests.memory import MemoryEvaluator, run_virtually
@@ -22,9 +22,9 @@ def searched(solver, strategy, share, seed=1):
 
     async def session():
         evaluator = MemoryEvaluator(problem_of(solver), target, seconds=share * solver.budget)
-        searcher = tuning.STRATEGIES[strategy](evaluator, seed, None)
-        await tuning.search(searcher, evaluator)
-        return evaluator, await tuning.confirm(searcher, evaluator)
+        searcher = driver.STRATEGIES[strategy](evaluator, seed, None)
+        await driver.search(searcher, evaluator)
+        return evaluator, await driver.confirm(searcher, evaluator)
 
     return run_virtually(session())
 

@@ -6,7 +6,7 @@ Each session is replayed from its own cache, so the target and the waiting cost 
 import time
 from itertools import pairwise
 
-from paretune.daemon.search import tuning
+from paretune.daemon.search import driver
 from tests.daemon.search.toys import BOTH, RUNTIME, landscape, make_problem, search
 from tests.memory import MemoryEvaluator, run_virtually
 
@@ -24,8 +24,8 @@ async def replay(name, problem, cache):
         return await run(*request)
 
     evaluator.run = timed
-    strategy = tuning.STRATEGIES[name](evaluator, 1, None)
-    await tuning.search(strategy, evaluator)
+    strategy = driver.STRATEGIES[name](evaluator, 1, None)
+    await driver.search(strategy, evaluator)
     return times
 
 

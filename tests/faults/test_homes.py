@@ -15,8 +15,8 @@ from contextlib import closing
 
 import pytest
 
-from paretune.daemon.service import tenancy
-from paretune.daemon.service.logs import LOG_BYTES
+from paretune.daemon.server import home_lock
+from paretune.daemon.server.logs import LOG_BYTES
 from paretune.protocol import Client, DaemonError, Home
 from paretune.protocol.launch import find_daemon
 from tests.daemons import Daemon, wait_until, write_scenario
@@ -94,10 +94,10 @@ def test_a_session_that_cannot_be_read_is_refused_untouched(own_daemon, tmp_path
 # The tenancy of a second host, on a mount whose locks hold on one host only.
 SECOND_HOST = """
 import fcntl, socket, sys
-from paretune.daemon.service import tenancy
+from paretune.daemon.server import home_lock
 from paretune.protocol import Home
-fcntl.flock, socket.gethostname, tenancy._BEAT = lambda *_: None, lambda: "login2", 0.02
-with tenancy.tenancy(Home(sys.argv[1])):
+fcntl.flock, socket.gethostname, home_lock._BEAT = lambda *_: None, lambda: "login2", 0.02
+with home_lock.tenancy(Home(sys.argv[1])):
     print(flush=True)
     sys.stdin.read()
 """
@@ -121,10 +121,10 @@ def test_where_locks_are_local_another_hosts_daemon_still_keeps_us_out(own_daemo
 def test_a_silent_host_loses_the_home_and_leaves_when_it_wakes(
     own_daemon, second_host, monkeypatch
 ):
-    monkeypatch.setattr(tenancy, "_SILENCE", 0.5)
+    monkeypatch.setattr(home_lock, "_SILENCE", 0.5)
     second_host.send_signal(signal.SIGSTOP)
     os.waitpid(second_host.pid, os.WUNTRACED)
-    with tenancy.tenancy(own_daemon.home):
+    with home_lock.tenancy(own_daemon.home):
         second_host.send_signal(signal.SIGCONT)
         assert second_host.wait(60) == 1
 
@@ -133,7 +133,7 @@ def test_a_host_that_died_long_ago_is_not_waited_for(tmp_path, monkeypatch):
     monkeypatch.setattr(time, "sleep", None)
     (sign := tmp_path / "alive.12@login2").touch()
     os.utime(sign, (0, 0))
-    with tenancy.tenancy(Home(tmp_path)):
+    with home_lock.tenancy(Home(tmp_path)):
         assert not sign.exists()
 
 
@@ -142,7 +142,10 @@ def test_a_file_system_without_locks_is_refused(tmp_path, monkeypatch):
         raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
 
     monkeypatch.setattr(fcntl, "flock", no_locks)
-    with pytest.raises(OSError, match=r"No locks.*PARETUNE_HOME"), tenancy.tenancy(Home(tmp_path)):
+    with (
+        pytest.raises(OSError, match=r"No locks.*PARETUNE_HOME"),
+        home_lock.tenancy(Home(tmp_path)),
+    ):
         pass
 
 

@@ -7,7 +7,7 @@ import sys
 import psutil
 import pytest
 
-from tests.daemon.service.test_lifecycle import all_gone
+from tests.daemon.sessions.test_lifecycle import all_gone
 from tests.daemons import wait_until
 from tests.faults.kills import Ordeal
 from tests.faults.size import FULL
@@ -17,7 +17,7 @@ KILLS, LONGEST_LIFE = (100, 3.0) if FULL else (3, 1.0)
 
 def test_a_worker_in_the_middle_of_a_job_dies_with_its_daemon(tmp_path):
     job = "import time; open('busy', 'w').close(); time.sleep(600)"
-    source = "import sys, anyio; from paretune.daemon.service.workers import in_worker\n"
+    source = "import sys, anyio; from paretune.daemon.runner.compute_pool import in_worker\n"
     source += "anyio.run(in_worker, exec, sys.argv[1])"
     with subprocess.Popen([sys.executable, "-c", source, job], cwd=tmp_path) as parent:
         try:

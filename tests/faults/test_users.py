@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from paretune.daemon.service.tenancy import tenancy
+from paretune.daemon.server.home_lock import tenancy
 from paretune.protocol import Client, DaemonError, Home
 from tests.daemons import Daemon, wait_until, write_scenario
 

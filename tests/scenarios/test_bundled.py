@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from paretune.daemon.scenario.loading import load_scenario
+from paretune.daemon.scenario.load import load_scenario
 from tests.benchmarks.real.problem import Problem
 
 

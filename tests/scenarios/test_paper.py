@@ -10,9 +10,9 @@ import highspy
 import psutil
 import pytest
 
-from paretune.daemon.scenario.loading import load_scenario
-from paretune.daemon.scenario.target import Driver
+from paretune.daemon.scenario.load import load_scenario
 from paretune.daemon.space import Space
+from paretune.daemon.target.runner import Driver
 from paretune.scenarios.paper import highs_target, models
 from tests.benchmarks.bundled import rejections
 from tests.scenarios.targets import forking, needs_cplex

@@ -15,14 +15,14 @@ from paretune.tui.views.text import inert_lines
 
 # Each command's module, in the order of the help. Only the one that is called gets imported.
 _MODULES = {
-    "run": "tuning",
-    "learn": "learning",
-    "recommend": "learning",
-    "model": "learning",
-    "compare": "comparing",
-    "table": "comparing",
-    "wait": "tuning",
-    "resume": "tuning",
+    "run": "run",
+    "learn": "learn",
+    "recommend": "learn",
+    "model": "learn",
+    "compare": "compare",
+    "table": "compare",
+    "wait": "run",
+    "resume": "run",
     "list": "sessions",
     "show": "sessions",
     "logs": "sessions",

@@ -12,7 +12,7 @@ from paretune.protocol.methods import CheckScenario, ConvertScenario, InitScenar
 from paretune.protocol.scenarios import ScenarioText
 from paretune.tui.cli.arguments import objective_option, scenario_argument, seconds
 from paretune.tui.cli.output import Failed, json_option, say, show
-from paretune.tui.cli.tuning import run_options, tune
+from paretune.tui.cli.run import run_options, tune
 from paretune.tui.views.bundled import listing
 from paretune.tui.views.runs import check_report
 from paretune.tui.views.text import Lines, bold, inert, notes, paragraphs, screen_width, wrap

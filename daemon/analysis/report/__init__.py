@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from paretune.daemon.analysis.pairs import Pairs
-from paretune.daemon.scenario.model import Scenario
+from paretune.daemon.analysis.instance_costs import Pairs
+from paretune.daemon.scenario.spec import Scenario
 from paretune.protocol.decisions import Choice, Explanation, Milestone
 from paretune.protocol.sessions import Session
 

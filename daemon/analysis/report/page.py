@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
-from paretune.daemon.analysis.pairs import TOLERANCE
+from paretune.daemon.analysis.instance_costs import TOLERANCE
 from paretune.daemon.analysis.report import Facts
 from paretune.protocol.sessions import Session
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
-from paretune.daemon.analysis.pairs import TOLERANCE, Profile
+from paretune.daemon.analysis.instance_costs import TOLERANCE, Profile
 from paretune.protocol.decisions import Milestone
 from paretune.protocol.sessions import Costs, ObjectiveInfo, Session
 

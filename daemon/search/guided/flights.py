@@ -6,8 +6,8 @@ import anyio
 from anyio.abc import TaskGroup
 
 from paretune.daemon.search.evaluator import Evaluator
-from paretune.daemon.search.guided.adviser import Adviser
-from paretune.daemon.search.guided.challenges import Challenge
+from paretune.daemon.search.guided.intensifier import Challenge
+from paretune.daemon.search.guided.schedule import Adviser
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config
 from paretune.protocol.runs import RunStatus

@@ -4,9 +4,9 @@ import random
 
 from anyio.lowlevel import checkpoint
 
-from paretune.daemon.search.ils.comparison import Archive, Comparison
-from paretune.daemon.search.ils.ledger import Record
-from paretune.daemon.search.ils.sweep import Sweep
+from paretune.daemon.search.ils.cost_table import Record
+from paretune.daemon.search.ils.exhaustive import Sweep
+from paretune.daemon.search.ils.intensifier import Archive, Comparison
 
 _IDLE = 10  # an iteration is idle if fewer than one comparison in this many brought news
 

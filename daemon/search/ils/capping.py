@@ -4,9 +4,9 @@ from math import exp, inf, log
 
 import numpy as np
 
-from paretune.daemon.scenario.objectives import parse_statistic
-from paretune.daemon.search.ils.ledger import GEOMEAN_FLOOR, Ledger, Record
+from paretune.daemon.search.ils.cost_table import GEOMEAN_FLOOR, Ledger, Record
 from paretune.daemon.search.problem import Problem
+from paretune.daemon.stats.objectives import parse_statistic
 
 MIN_CAP = 0.01  # seconds; shorter limits cannot be enforced
 _SLACK = 1.01  # so that a tie is never capped

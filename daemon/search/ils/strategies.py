@@ -5,16 +5,16 @@ from typing import ClassVar
 import msgspec
 from anyio.lowlevel import checkpoint
 
-from paretune.daemon.analysis.validation import Validation
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.ils.algorithm import IteratedLocalSearch
-from paretune.daemon.search.ils.comparison import Archive, Comparison
+from paretune.daemon.search.ils.intensifier import Archive, Comparison
 from paretune.daemon.search.ils.sampling import RandomSampling
 from paretune.daemon.search.ils.variants import Basic, Focused
-from paretune.daemon.search.pareto import select_front
 from paretune.daemon.search.problem import Front
 from paretune.daemon.search.resuming import resume
+from paretune.daemon.search.validation import Validation
 from paretune.daemon.space import Value
+from paretune.daemon.stats.pareto import select_front
 
 _VERSION = 1
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from operator import le
 
-from paretune.daemon.search import pareto
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.ils.capping import cap_for
-from paretune.daemon.search.ils.comparison import TIE_PATIENCE, Comparison
-from paretune.daemon.search.ils.ledger import Record
+from paretune.daemon.search.ils.cost_table import Record
+from paretune.daemon.search.ils.intensifier import TIE_PATIENCE, Comparison
+from paretune.daemon.stats import pareto
 
 _MAX_INTENSIFICATION = 10  # runs
 

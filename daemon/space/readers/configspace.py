@@ -10,9 +10,9 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.space.model import Expression, Kind, Parameter
 from paretune.daemon.space.readers.declare import listed, ranged
 from paretune.daemon.space.readers.draft import Draft, Place, located
+from paretune.daemon.space.spec import Expression, Kind, Parameter
 from paretune.daemon.space.values import label, shown, suggestion
 
 _Scalar = str | int | float | bool | None

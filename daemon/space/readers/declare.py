@@ -7,8 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.space.model import Kind, Parameter
 from paretune.daemon.space.scale import Scale, typed
+from paretune.daemon.space.spec import Kind, Parameter
 from paretune.daemon.space.values import checked, label, number, shown
 
 MAX_VALUES = 10_000

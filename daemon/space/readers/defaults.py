@@ -4,8 +4,8 @@ from random import Random
 
 from msgspec.structs import replace
 
-from paretune.daemon.space.model import SpaceSpec
 from paretune.daemon.space.space import Row, Space
+from paretune.daemon.space.spec import SpaceSpec
 
 _EFFORT = 50_000  # parameters drawn and clauses tested
 _RESTART_AFTER = 100

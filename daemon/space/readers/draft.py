@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space.binding import Binder
-from paretune.daemon.space.model import Clause, Expression, Parameter, SpaceSpec
 from paretune.daemon.space.readers.defaults import with_free_defaults_moved
 from paretune.daemon.space.rules import parents_first
 from paretune.daemon.space.space import Row, Space
+from paretune.daemon.space.spec import Clause, Expression, Parameter, SpaceSpec
 from paretune.daemon.space.syntax import MAX_NAME_LENGTH, parse
 from paretune.daemon.space.values import shown, suggestion
 

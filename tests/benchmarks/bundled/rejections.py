@@ -15,7 +15,7 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from paretune.daemon.scenario.loading import load_scenario
+from paretune.daemon.scenario.load import load_scenario
 from paretune.daemon.space import Space
 from paretune.scenarios.paper import models
 from tests.benchmarks.real.measurer import Measurer

@@ -12,7 +12,7 @@ from pathlib import Path
 from random import Random
 from statistics import fmean, median
 
-from paretune.daemon.scenario.loading import load_scenario
+from paretune.daemon.scenario.load import load_scenario
 from paretune.daemon.space import Space
 from tests.benchmarks.real.measurer import Measurer
 

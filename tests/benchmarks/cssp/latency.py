@@ -16,16 +16,16 @@ import anyio
 import numpy as np
 from msgspec.structs import replace
 
-from paretune.daemon.cssp.grid import Grid
-from paretune.daemon.cssp.model import Model
-from paretune.daemon.cssp.scaling import fit_scaling
-from paretune.daemon.scenario.model import Scenario, Target
-from paretune.daemon.scenario.objectives import Objective
+from paretune.daemon.per_instance.grid import Grid
+from paretune.daemon.per_instance.model import Model
+from paretune.daemon.per_instance.scaling import fit_scaling
+from paretune.daemon.scenario.spec import Scenario, Target
+from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.store.database import open_database
 from paretune.daemon.store.sessions import Plan, SessionStore
 from paretune.protocol import Budget, Client, Session, State
 from paretune.protocol.learning import Learning
-from tests.daemon.cssp.maps import listed, random_map, random_space, space_of
+from tests.daemon.per_instance.maps import listed, random_map, random_space, space_of
 from tests.daemons import Daemon
 
 SUPPORTS, FEATURES, QUERIES = 3000, 54, 20

@@ -8,11 +8,11 @@ import time
 
 import numpy as np
 
-from paretune.daemon.cssp.grid import Grid
-from paretune.daemon.cssp.learning.learner import STRATEGIES, TRAINING_SHARE, Learner
-from paretune.daemon.cssp.performance import Predictor
-from paretune.daemon.cssp.scaling import fit_scaling
-from paretune.daemon.cssp.solving.routes import solve_quickly
+from paretune.daemon.per_instance.cssp.routes import solve_quickly
+from paretune.daemon.per_instance.grid import Grid
+from paretune.daemon.per_instance.performance import Predictor
+from paretune.daemon.per_instance.pmlp.learner import STRATEGIES, TRAINING_SHARE, Learner
+from paretune.daemon.per_instance.scaling import fit_scaling
 from tests.benchmarks.simulated.session import problem_of, scorer_for, solver_named
 from tests.memory import MemoryEvaluator, run_virtually
 

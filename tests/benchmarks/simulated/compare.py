@@ -17,11 +17,11 @@ import click
 import msgspec
 from threadpoolctl import threadpool_limits
 
-from paretune.daemon.analysis.experiment.assessment import verdict_for
-from paretune.daemon.analysis.experiment.design import Design
-from paretune.daemon.analysis.experiment.experiment import Experiment
-from paretune.daemon.scenario.model import CompareOptions
-from paretune.daemon.scenario.objectives import Objective
+from paretune.daemon.experiment.assessment import verdict_for
+from paretune.daemon.experiment.design import Design
+from paretune.daemon.experiment.experiment import Experiment
+from paretune.daemon.scenario.spec import CompareOptions
+from paretune.daemon.stats.objectives import Objective
 from paretune.protocol.comparison import APPROACHES, Comparison
 from paretune.protocol.sessions import Budget, Session, State
 from paretune.tui.views.comparison import overview

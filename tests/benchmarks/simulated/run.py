@@ -11,8 +11,8 @@ from itertools import product
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from paretune.daemon.search.driver import STRATEGIES
 from paretune.daemon.search.guided import Guided
-from paretune.daemon.search.tuning import STRATEGIES
 from tests.benchmarks.simulated import awkward
 from tests.benchmarks.simulated.session import tune
 

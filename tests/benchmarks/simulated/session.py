@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paretune.daemon.scenario.objectives import Objective
-from paretune.daemon.search import tuning
+from paretune.daemon.search import driver
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.space import Space
 from paretune.daemon.space.readers.table import space_from_table
+from paretune.daemon.stats.objectives import Objective
 from tests.benchmarks.simulated import awkward
 from tests.benchmarks.simulated.landscape import Landscape
 from tests.benchmarks.simulated.score import Scorer
@@ -92,8 +92,8 @@ def tune(name, strategy, *, share, seed, slots=1, pace=1.0):
             problem, target, seconds=pace * share * solver.budget, slots=slots
         )
         searcher = strategy(evaluator, seed, None)
-        await tuning.search(searcher, evaluator)
-        return evaluator, await tuning.confirm(searcher, evaluator)
+        await driver.search(searcher, evaluator)
+        return evaluator, await driver.confirm(searcher, evaluator)
 
     start = time.process_time()
     evaluator, (members, cases) = run_virtually(session())

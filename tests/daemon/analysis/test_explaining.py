@@ -4,12 +4,12 @@ import random
 import pytest
 
 from paretune.daemon.analysis.ablation import Ablator
-from paretune.daemon.analysis.study.table import study, tabulate
-from paretune.daemon.scenario.objectives import Objective
+from paretune.daemon.analysis.importance.table import study, tabulate
 from paretune.daemon.search.batch import run_all
 from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.space import Space
 from paretune.daemon.space.readers.table import space_from_table
+from paretune.daemon.stats.objectives import Objective
 from tests.benchmarks.explain import searched, true_shares
 from tests.benchmarks.simulated.landscape import Landscape
 from tests.memory import MemoryEvaluator, run_virtually

@@ -3,9 +3,9 @@ import random
 import pytest
 
 from paretune.daemon.analysis.results import describe
-from paretune.daemon.scenario.objectives import Objective
-from paretune.daemon.search.evidence import Evidence
 from paretune.daemon.search.problem import Case, Front, Outcome
+from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.stats.objectives import Objective
 from paretune.protocol.runs import RunStatus
 from tests.daemon.search.toys import BOTH, CRASH, RUNTIME, make_problem, success
 

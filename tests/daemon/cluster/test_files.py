@@ -1,7 +1,7 @@
 import pytest
 
+from paretune.daemon.cache.digests import MISSING
 from paretune.daemon.cluster.files import Originals, model_of
-from paretune.daemon.runner.digests import MISSING
 
 pytestmark = pytest.mark.anyio
 LIBC, SOLVER = "/usr/lib/x86_64-linux-gnu/libc.so.6", "/usr/bin/solver"

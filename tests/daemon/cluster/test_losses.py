@@ -96,7 +96,7 @@ def test_a_session_outlives_every_part_of_its_cluster_and_pays_for_no_lost_run(d
 
 
 def test_the_daemon_imports_dask_only_for_a_cluster():
-    code = "import sys, paretune.daemon.service.startup; print('dask' in sys.modules)"
+    code = "import sys, paretune.daemon.server.startup; print('dask' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 

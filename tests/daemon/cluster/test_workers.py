@@ -7,7 +7,7 @@ from itertools import combinations
 import pytest
 
 from tests.clusters import Cluster, ClusterDaemon
-from tests.daemon.service.test_learning import scenario_in
+from tests.daemon.sessions.test_learn import scenario_in
 from tests.daemons import TRADE_OFF, ledger, wait_until, write_scenario
 
 AGENT = "from paretune.daemon.cluster import agent; agent."

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paretune.daemon.runner.fair_share import Shares
 from paretune.daemon.runner.machine import available_cores, cpu_model, usable_cpus
 from paretune.daemon.runner.scheduler import Scheduler
-from paretune.daemon.runner.shares import Shares
 
 
 def core_time(cores, owners, seconds=600):

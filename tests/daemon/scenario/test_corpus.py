@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.scenario.features import read_features
-from paretune.daemon.scenario.instance_lists import read_list
-from paretune.daemon.scenario.loading import load_scenario, read_document
+from paretune.daemon.scenario.instances.features import read_features
+from paretune.daemon.scenario.instances.lists import read_list
+from paretune.daemon.scenario.load import load_scenario, read_document
 
 CORPUS = Path(os.environ.get("PARETUNE_CORPUS", "/nonexistent"))
 UNREADABLE = {

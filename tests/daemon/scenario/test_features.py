@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.scenario.features import read_features
-from paretune.daemon.scenario.model import Instance
+from paretune.daemon.scenario.instances.features import read_features
+from paretune.daemon.scenario.spec import Instance
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.scenario.target import Driver
 from paretune.daemon.space import Space
-from tests.daemon.scenario.test_foreign import IRACE, SMAC
-from tests.daemon.scenario.test_loading import FULL
+from paretune.daemon.target.runner import Driver
+from tests.daemon.scenario.test_importers import IRACE, SMAC
+from tests.daemon.scenario.test_load import FULL
 
 LISTS = """\
 space = "space.pcs"

@@ -1,5 +1,5 @@
-from paretune.daemon.scenario.model import STRATEGY_NAMES
-from paretune.daemon.search.tuning import STRATEGIES
+from paretune.daemon.scenario.spec import STRATEGY_NAMES
+from paretune.daemon.search.driver import STRATEGIES
 from paretune.protocol.comparison import APPROACHES
 
 

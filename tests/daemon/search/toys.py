@@ -3,11 +3,11 @@
 import random
 from typing import NamedTuple
 
-from paretune.daemon.scenario.model import SearchOptions
-from paretune.daemon.scenario.objectives import Objective
-from paretune.daemon.search import tuning
+from paretune.daemon.scenario.spec import SearchOptions
+from paretune.daemon.search import driver
 from paretune.daemon.search.problem import Front, Outcome, Problem
 from paretune.daemon.space import Parameter, Space, SpaceSpec
+from paretune.daemon.stats.objectives import Objective
 from paretune.protocol.runs import RunStatus
 from tests.memory import MemoryEvaluator, run_virtually
 
@@ -67,9 +67,9 @@ class Tuned(NamedTuple):
 def tune(name, problem, target, *, seed=1, state=None, **limits):
     async def session():
         evaluator = MemoryEvaluator(problem, target, **limits)
-        strategy = tuning.STRATEGIES[name](evaluator, seed, state)
-        reason = await tuning.search(strategy, evaluator)
-        return Tuned(await tuning.confirm(strategy, evaluator), reason, evaluator, strategy)
+        strategy = driver.STRATEGIES[name](evaluator, seed, state)
+        reason = await driver.search(strategy, evaluator)
+        return Tuned(await driver.confirm(strategy, evaluator), reason, evaluator, strategy)
 
     return run_virtually(session())
 
@@ -79,9 +79,9 @@ def search(name, problem, target, *, prepare=lambda strategy: None, **limits):
 
     async def session():
         evaluator = MemoryEvaluator(problem, target, **limits)
-        strategy = tuning.STRATEGIES[name](evaluator, 1, None)
+        strategy = driver.STRATEGIES[name](evaluator, 1, None)
         prepare(strategy)
-        reason = await tuning.search(strategy, evaluator)
+        reason = await driver.search(strategy, evaluator)
         return Tuned(strategy.front(), reason, evaluator, strategy)
 
     return run_virtually(session())

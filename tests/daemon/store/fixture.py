@@ -13,9 +13,9 @@ from pathlib import Path
 
 import msgspec
 
-from paretune.daemon.runner.digests import digest
+from paretune.daemon.cache.digests import digest
+from paretune.daemon.evaluation.bound_scenario import Setup
 from paretune.daemon.runner.machine import cpu_model
-from paretune.daemon.service.setup import Setup
 from paretune.daemon.store.sessions import Plan
 from tests.daemons import Daemon, write_scenario
 

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from paretune.protocol.launch import find_daemon
-from tests.daemon.service.test_learning import scenario_in
+from tests.daemon.sessions.test_learn import scenario_in
 from tests.daemons import TRADE_OFF, ledger, wait_until, write_scenario
 from tests.tui.dashboard.driver import dashboard
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.tui.cli.test_comparing import scenario_in
+from tests.tui.cli.test_compare import scenario_in
 from tests.tui.dashboard.driver import dashboard
 
 

@@ -6,8 +6,8 @@ from itertools import islice, product
 
 import pytest
 
-from paretune.daemon.scenario.objectives import Objective
-from paretune.daemon.search.pareto import dominates
+from paretune.daemon.stats.objectives import Objective
+from paretune.daemon.stats.pareto import dominates
 from paretune.protocol.runs import RunStatus
 from tests.daemon.search.guided.toys import (
     MEMORY,

@@ -7,9 +7,9 @@ import sys
 
 import anyio
 
-from paretune.daemon.analysis.bootstrap import MIN_UNITS
-from paretune.daemon.search import tuning
+from paretune.daemon.search import driver
 from paretune.daemon.search.guided import Guided
+from paretune.daemon.stats.bootstrap import MIN_UNITS
 from tests.daemon.search.guided.toys import (
     MEMORY,
     RUNTIME,
@@ -103,7 +103,7 @@ def test_the_front_is_valid_and_improves_while_the_search_runs():
 
     evaluator = Watcher(scenario, switches, runs=300, slots=4)
     strategies.append(Guided(evaluator, 1, None))
-    run_virtually(tuning.search(strategies[0], evaluator))
+    run_virtually(driver.search(strategies[0], evaluator))
     assert slowness(scenario.space.values(fronts[-1].members[0])) <= 1 / 4
 
 
@@ -149,7 +149,7 @@ def test_a_favourite_that_is_slow_on_the_common_cases_is_cut_off_before_the_fina
         return {"runtime": 10_000} if stalls else switches(values, case)
 
     evaluator = MemoryEvaluator(scenario, target, seconds=120)
-    run_virtually(tuning.search(Guided(evaluator, 1, None), evaluator))
+    run_virtually(driver.search(Guided(evaluator, 1, None), evaluator))
     assert len(evaluator.paid) > 100
     assert all(outcome.runtime < 30 for *_, outcome in evaluator.paid)
 

@@ -3,13 +3,13 @@
 import math
 import random
 
-from paretune.daemon.scenario.model import SearchOptions
-from paretune.daemon.scenario.objectives import Objective
-from paretune.daemon.search import tuning
+from paretune.daemon.scenario.spec import SearchOptions
+from paretune.daemon.search import driver
 from paretune.daemon.search.guided import Guided
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.space import Space
 from paretune.daemon.space.readers.table import space_from_table
+from paretune.daemon.stats.objectives import Objective
 from tests.memory import MemoryEvaluator, run_virtually
 
 RUNTIME = Objective("runtime", "par10")
@@ -63,5 +63,5 @@ class Session:
         self.costs = [evaluator.evidence.cost(c, self.front.cases) for c in self.front.members]
 
     async def _run(self):
-        ending = await tuning.search(self.strategy, self.evaluator)
-        return ending, await tuning.confirm(self.strategy, self.evaluator)
+        ending = await driver.search(self.strategy, self.evaluator)
+        return ending, await driver.confirm(self.strategy, self.evaluator)

@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paretune.daemon.scenario.objectives import Objective
-from paretune.daemon.search import tuning
-from paretune.daemon.search.pareto import dominates
+from paretune.daemon.search import driver
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Parameter, Space, SpaceSpec
+from paretune.daemon.stats.objectives import Objective
+from paretune.daemon.stats.pareto import dominates
 from tests.daemon.search.toys import BOTH, RUNTIME, landscape, make_problem, search, tune
 from tests.memory import MemoryEvaluator, run_virtually
 
@@ -268,8 +268,8 @@ def test_a_replay_lets_other_tasks_run(name):
     async def replay():
         evaluator = MemoryEvaluator(problem, landscape(), runs=1, cache=cache)
         evaluator.paid.append(None)  # the budget is spent
-        strategy, gaps = tuning.STRATEGIES[name](evaluator, 1, None), []
-        task = asyncio.ensure_future(tuning.search(strategy, evaluator))
+        strategy, gaps = driver.STRATEGIES[name](evaluator, 1, None), []
+        task = asyncio.ensure_future(driver.search(strategy, evaluator))
         while not task.done():
             before = strategy._comparison.updates
             await asyncio.sleep(0)
@@ -288,9 +288,9 @@ def test_carries_on_after_restarts_at_any_await(name, objectives):
 
     async def stretch(state, seconds):
         evaluator = MemoryEvaluator(problem, target, cache=cache, slots=2)
-        strategy = tuning.STRATEGIES[name](evaluator, 1, state)
+        strategy = driver.STRATEGIES[name](evaluator, 1, state)
         assert state is None or strategy.save() == state
-        task = asyncio.ensure_future(tuning.search(strategy, evaluator))
+        task = asyncio.ensure_future(driver.search(strategy, evaluator))
         await asyncio.wait([task], timeout=seconds)
         members, cases = strategy.front()
         assert all(evaluator.evidence.has_run(c, case) for c in members for case in cases)
@@ -311,7 +311,7 @@ def test_a_restart_keeps_the_front_and_an_extension_improves_it(name):
     async def stop_at_once():
         evaluator = MemoryEvaluator(problem, target, cache=cache)
         evaluator.allowance = 0
-        return await tuning.STRATEGIES[name](evaluator, 1, state).confirm()
+        return await driver.STRATEGIES[name](evaluator, 1, state).confirm()
 
     assert run_virtually(stop_at_once()) == first.front
     more = tune(name, problem, target, runs=800, cache=cache, state=state)

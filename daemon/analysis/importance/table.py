@@ -1,0 +1,64 @@
+"""The evidence as arrays, and the worker process's job on them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paretune.daemon.search.problem import Problem
+from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.space import Config
+from paretune.daemon.stats.objectives import Floats
+from paretune.protocol.decisions import Hazard, Importance
+from paretune.protocol.runs import RunStatus
+
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+class Table(NamedTuple):
+    """A row for each training run."""
+
+    configs: list[Config]
+    config: Indices
+    instance: Indices
+    status: NDArray[np.str_]
+    runtime: Floats
+    costs: Floats  # NaN unless it succeeded
+
+
+class Findings(NamedTuple):
+    importance: list[Importance]
+    hazards: list[Hazard]
+    promise: dict[str, float]  # each change's predicted share of a member's gain
+
+
+def tabulate(evidence: Evidence, problem: Problem) -> Table:
+    configs, blank = list(evidence.outcomes), (np.nan,) * len(problem.objectives)
+    overruled = [config in evidence.jury.overruled() for config in configs]
+    runs = [
+        (row, case.instance, outcome)
+        for row, config in enumerate(configs)
+        for case, outcome in evidence.of(config).items()
+        if case.instance < problem.train_count
+    ]
+    statuses = [RunStatus.WRONG if overruled[row] else each.status for row, _, each in runs]
+    return Table(
+        configs,
+        np.array([row for row, _, _ in runs], dtype=np.intp),
+        np.array([instance for _, instance, _ in runs], dtype=np.intp),
+        np.array([status.value for status in statuses], dtype=str),
+        np.array([outcome.runtime for _, _, outcome in runs]),
+        np.array([outcome.costs or blank for _, _, outcome in runs]).reshape(-1, len(blank)),
+    )
+
+
+def study(problem: Problem, table: Table, member: Config | None) -> Findings:
+    from threadpoolctl import threadpool_limits
+
+    from paretune.daemon.analysis.importance.failures import find_hazards
+    from paretune.daemon.analysis.importance.rank import rank_parameters
+
+    with threadpool_limits(1):
+        importance, promise = rank_parameters(problem, table, member)
+    return Findings(importance, find_hazards(problem.space, table), promise)

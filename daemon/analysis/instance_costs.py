@@ -1,0 +1,83 @@
+"""The front beside the default, instance by instance. It is kept with the session."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from paretune.daemon.search.problem import Case, Problem
+from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.space import Config
+from paretune.daemon.stats.objectives import Floats
+from paretune.protocol.decisions import Regression
+from paretune.protocol.runs import RunStatus, Value
+
+TOLERANCE = 0.05  # a smaller relative difference counts as neither better nor worse
+
+
+class Profile(Struct):
+    """One configuration's mean costs by objective and instance, and where a run of it failed."""
+
+    config: dict[str, Value]
+    costs: list[list[float]]
+    failed: list[bool]
+
+
+class Pairs(Struct):
+    cases: list[Case]  # on which the front was chosen
+    instances: list[int]  # the test instances if they were run, or else those of `cases`
+    default: Profile
+    members: list[Profile]
+
+    def of(self, config: dict[str, Value]) -> Profile | None:
+        return next((member for member in self.members if member.config == config), None)
+
+
+def pair_up(
+    evidence: Evidence,
+    problem: Problem,
+    members: Sequence[Config],
+    cases: Sequence[Case],
+    tested: Sequence[Case],
+) -> Pairs:
+    compared = tested or cases
+    instances, which = np.unique([case.instance for case in compared], return_inverse=True)
+    repeats = np.bincount(which)
+
+    def profile(config: Config) -> Profile:
+        runs = evidence.of(config)
+        failed = [runs[case].status is not RunStatus.SUCCESS for case in compared]
+        means = (np.bincount(which, row) / repeats for row in evidence.run_costs(config, compared))
+        unsolved = (np.bincount(which, failed) > 0).tolist()
+        return Profile(problem.space.values(config), [row.tolist() for row in means], unsolved)
+
+    default = profile(problem.space.default)
+    return Pairs(list(cases), instances.tolist(), default, list(map(profile, members)))
+
+
+def regressions(
+    problem: Problem, pairs: Pairs, ours: Profile, names: Sequence[str]
+) -> list[Regression]:
+    """`names` are those of all the scenario's instances."""
+    theirs = pairs.default
+    lost = sum(a and not b for a, b in zip(ours.failed, theirs.failed, strict=True))
+    found = []
+    for goal, costs, baseline in zip(problem.objectives, ours.costs, theirs.costs, strict=True):
+        losses: Floats = np.subtract(costs, baseline)
+        margin = TOLERANCE * np.abs(baseline)
+        worse = losses > margin
+        regression = Regression(
+            objective=goal.name,
+            instances=len(losses),
+            better=int((losses < -margin).sum()),
+            worse=int(worse.sum()),
+            newly_unsolved=lost,
+        )
+        if worse.any():
+            worst = int(np.where(worse, losses, 0).argmax())
+            regression.typical_loss = float(np.median(losses[worse]))
+            regression.worst_loss = float(losses[worst])
+            regression.worst_instance = names[pairs.instances[worst]]
+            regression.worst_default = goal.sign * baseline[worst] + 0.0
+        found.append(regression)
+    return found

@@ -1,0 +1,1 @@
+"""The run cache: what identifies a run, and when a stored one may be reused."""

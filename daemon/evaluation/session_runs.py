@@ -1,0 +1,138 @@
+"""One session's window on the cache: what is known already, and what the session has paid."""
+
+import math
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from paretune.daemon.cache.run_cache import TargetCache
+from paretune.daemon.evaluation.bound_scenario import Setup, stored_form
+from paretune.daemon.inputs import InputError
+from paretune.daemon.search.problem import Case, Outcome
+from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.sessions.services import Shared
+from paretune.daemon.space import Config
+from paretune.daemon.store.runs import RunKey, StoredRun
+from paretune.daemon.target.result import RunResult
+from paretune.protocol.runs import RunStatus
+from paretune.protocol.sessions import Session, Spent
+
+
+class Ledger:
+    """One that is kept `apart` charges only the view that it is given, and never the session."""
+
+    def __init__(
+        self,
+        shared: Shared,
+        view: Session,
+        setup: Setup,
+        cache: TargetCache,
+        instance_ids: list[int],
+        *,
+        apart: bool = False,
+    ) -> None:
+        self._shared, self._view, self._setup = shared, view, setup
+        self._apart, self._payer = apart, -view.session if apart else view.session
+        self.cache = cache
+        self.evidence = Evidence(setup.problem)
+        self.unverified: list[RunKey] = []  # paid for since the files were last seen unchanged
+        # Raises if what a run of this case reads is no longer as it was.
+        self.require_inputs: Callable[[Case], Awaitable[None]] | None = None
+        self._config_ids: dict[Config, int] = {}
+        self._instance_ids = instance_ids
+        self._paid: tuple[StoredRun, Config, Case, Outcome] | None = None  # asked for next
+        self._hits = [0, 0]  # in training and in testing
+
+    def key(self, config: Config, case: Case) -> RunKey:
+        if config not in self._config_ids:
+            self._config_ids[config] = self._setup.config_id(config)
+        instance = self._instance_ids[case.instance]
+        return RunKey(self._config_ids[config], instance, self._setup.seed(case))
+
+    def spent_on(self, case: Case) -> Spent:
+        return self._view.test_spent if self._is_on_top(case) else self._view.spent
+
+    def _is_on_top(self, case: Case) -> bool:
+        return self._setup.is_test(case.instance) or self._view.phase == "validate"
+
+    def reuse(
+        self, config: Config, case: Case, run: StoredRun | None, limit: float
+    ) -> Outcome | None:
+        """What a stored run says of one under `limit`, now in the evidence; None if too little."""
+        if run is None or (run.was_cut_short and run.time_limit < limit):
+            return None
+        if self._paid and self._paid[0] is run and self._paid[1:3] == (config, case):
+            return self._paid[3]
+        if run.session != self._payer and case not in self.evidence.of(config):
+            # Counted afresh after a restart, which meets the same hits again.
+            kind, spent = self._is_on_top(case), self.spent_on(case)
+            self._hits[kind] += 1
+            spent.cached = max(spent.cached, self._hits[kind])
+        outcome = self._outcome(run)
+        self.evidence.add(config, case, outcome)
+        return outcome
+
+    def _outcome(self, run: StoredRun) -> Outcome:
+        cutoff = self._setup.problem.cutoff
+        took = run.runtime if run.status == RunStatus.TIMEOUT else math.inf
+        if run.was_cut_short and run.time_limit < cutoff:
+            return Outcome(RunStatus.CAPPED, run.time_limit, took=took)
+        if run.was_cut_short or run.time_limit > cutoff < run.runtime:
+            return Outcome(RunStatus.TIMEOUT, cutoff, took=took)
+        if run.status != RunStatus.SUCCESS:
+            return Outcome(RunStatus(run.status), run.runtime)
+        metrics = run.metrics
+        costs = tuple(goal.sign * metrics[goal.name] for goal in self._setup.problem.objectives)
+        return Outcome(RunStatus.SUCCESS, run.runtime, costs, run.answer)
+
+    async def recall(self, configs: float = math.inf, runs: float = math.inf) -> None:
+        """Of test runs only wrong answers count: they bar a configuration for good.
+
+        With limits it takes a fair sample, since configurations come in the order of their hashes.
+        """
+        positions: dict[int, list[int]] = {}
+        for position, instance in enumerate(self._instance_ids):
+            positions.setdefault(instance, []).append(position)
+        async for config_id, values in self.cache.configs():
+            if runs <= 0 or len(self.evidence.outcomes) >= configs:
+                break
+            try:
+                config = self._setup.space.config(values)
+            except InputError:
+                continue
+            if self._setup.config_id(config) != config_id:
+                continue  # from another space, in which these values mean other arguments
+            for key, run in list((await self.cache.runs_of(config_id)).items()):
+                if run.repeat == 0 or not self._setup.problem.deterministic:
+                    for position in positions.get(key.instance, ()):
+                        if not self._setup.is_test(position) or run.status == RunStatus.WRONG:
+                            self.reuse(config, Case(position, run.repeat), run, 0)
+            runs -= len(self.evidence.of(config))
+
+    def pay(self, config: Config, case: Case, key: RunKey, limit: float, result: RunResult) -> None:
+        """Store a run and charge it, in one commit."""
+        run, output = stored_form(result, case, limit, self._payer)
+        failure = output if result.status.is_failure else None
+        self.cache.add(key, partial(self._setup.space.values, config), run, case.instance, failure)
+        self.unverified.append(key)
+        spent = self.spent_on(case)
+        spent.target_time += result.runtime
+        spent.runs += 1
+        if result.status is RunStatus.CAPPED:
+            spent.capped += 1
+            spent.capped_time += result.runtime
+        elif result.status.is_failure:
+            spent.failed += 1
+            spent.failed_time += result.runtime
+        if not self._apart:
+            self._shared.sessions.save_spent(self._view)
+        self._paid = run, config, case, self._outcome(run)
+        self.evidence.add(*self._paid[1:])
+
+    def forget_failures(self) -> None:
+        """Where nothing works, the cause may lie outside the key, as a missing licence does."""
+        self.cache.forget(
+            self.key(config, case)
+            for config, runs in self.evidence.outcomes.items()
+            for case, outcome in runs.items()
+            if outcome.status.is_failure
+        )

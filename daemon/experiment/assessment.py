@@ -1,0 +1,129 @@
+"""From validated fronts and their scores to indicators, spread and a verdict."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from paretune.daemon.experiment.design import Design
+from paretune.daemon.experiment.indicators import contrasts, indicators
+from paretune.daemon.experiment.scores import Scores
+from paretune.daemon.experiment.training import Finding
+from paretune.daemon.search.evaluator import Evaluator
+from paretune.daemon.search.problem import Problem
+from paretune.daemon.space import Config
+from paretune.daemon.stats.pareto import Cost
+from paretune.protocol.comparison import (
+    Approach,
+    Assessment,
+    Contrast,
+    Finalist,
+    Indicators,
+    Repeat,
+    Standing,
+)
+
+
+class Entry(NamedTuple):
+    """An approach after validation."""
+
+    repeats: list[Finding]
+    fronts: list[list[Config]]  # of each repeat
+    merged: list[Config]
+
+
+class Steps(NamedTuple):
+    validation: Scores
+    test: Scores | None
+    repeats: Scores  # on which each repeat's front is assessed
+
+
+async def assess(
+    evaluator: Evaluator, design: Design, entries: Mapping[str, Entry], steps: Steps
+) -> tuple[list[Approach], list[Contrast]]:
+    merged = [entry.merged for entry in entries.values()]
+    validation = await _standings(evaluator, steps.validation, merged)
+    test = None if steps.test is None else await _standings(evaluator, steps.test, merged)
+    fronts = [steps.repeats.front(front) for entry in entries.values() for front in entry.fronts]
+    found, approaches = iter(await evaluator.think(indicators, fronts)), []
+    for at, (name, entry) in enumerate(entries.items()):
+        repeats = [
+            Repeat(
+                each.hypervolume,
+                each.epsilon,
+                seed=design.seed_of(k),
+                configurations=finding.configurations,
+                charged=finding.charged,
+            )
+            for k, (finding, each) in enumerate(zip(entry.repeats, found, strict=False))
+        ]
+        values = [(each.hypervolume, each.epsilon) for each in repeats]
+        quartiles = np.quantile(values, [0.25, 0.5, 0.75], axis=0).tolist()
+        front = [_finalist(design.problem, config, steps) for config in entry.merged]
+        first = design.problem.objectives[0].name
+        approaches.append(
+            Approach(
+                name=name,
+                front=sorted(front, key=lambda finalist: finalist.costs[first]),
+                validation=validation[at],
+                test=test[at] if test else None,
+                repeats=repeats,
+                quartiles=[Indicators(*row) for row in quartiles],
+                configurations=fmean(each.configurations for each in repeats),
+            )
+        )
+    count = design.options.repeats
+    paired = {  # the default's one value stands for every repeat
+        each.name: [repeat.hypervolume for repeat in each.repeats] * (count // len(each.repeats))
+        for each in approaches
+    }
+    return approaches, await evaluator.think(contrasts, paired)
+
+
+async def _standings(
+    evaluator: Evaluator, scores: Scores, fronts: Sequence[list[Config]]
+) -> list[Standing]:
+    found = await evaluator.think(indicators, [scores.front(front) for front in fronts])
+    shares = (fmean(scores[c].unsolved for c in front) if front else None for front in fronts)
+    pairs = zip(found, shares, strict=True)
+    return [Standing(each.hypervolume, each.epsilon, share) for each, share in pairs]
+
+
+def _finalist(problem: Problem, config: Config, steps: Steps) -> Finalist:
+    def named(cost: Cost) -> dict[str, float]:
+        pairs = zip(problem.objectives, cost, strict=True)
+        return {goal.name: goal.sign * value + 0.0 for goal, value in pairs}
+
+    validated, tested = steps.validation[config], None if steps.test is None else steps.test[config]
+    return Finalist(
+        config=problem.space.values(config),
+        changes=problem.space.changes(config),
+        costs=named(validated.cost),
+        unsolved=validated.unsolved,
+        test_costs=named(tested.cost) if tested else None,
+        test_unsolved=tested.unsolved if tested else None,
+    )
+
+
+def verdict_for(assessment: Assessment, repeats: int) -> str:
+    approaches = assessment.approaches
+    if not any(each.front for each in approaches):
+        return "No configuration solved an instance rightly and within the limits."
+    losses = {each.name: (each.test or each.validation).hypervolume for each in approaches}
+    leaders = [name for name, loss in losses.items() if loss == min(losses.values())]
+    where = "test" if assessment.test_size else "validation"
+    lead = f"By hypervolume on the {where} instances, the best merged front is that of "
+    lead += " and ".join(filter(None, [", ".join(leaders[:-1]), leaders[-1]])) + "."
+    if not assessment.contrasts:
+        return (
+            f"{lead} Too few repeats to call any difference significant: "
+            f"that takes {assessment.repeats_needed}, not {repeats}."
+        )
+    beaten: dict[str, list[str]] = {}
+    for contrast in assessment.contrasts:
+        if contrast.significant:
+            beaten.setdefault(contrast.better, []).append(contrast.worse)
+    ranked = sorted(beaten.items(), key=lambda item: -len(item[1]))
+    wins = "; ".join(f"{name} beats {', '.join(sorted(others))}" for name, others in ranked)
+    return f"{lead} Over {repeats} repeats, at the 5% level, {wins or 'no two differ'}."

@@ -1,0 +1,88 @@
+"""Searches that share an evaluator's runs, while each pays and learns as if it were alone."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from math import inf
+
+import anyio
+
+from paretune.daemon.search.evaluator import Arguments, BudgetSpent, Evaluator, Result
+from paretune.daemon.search.problem import Case, Outcome, Problem
+from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.space import Config
+from paretune.protocol.comparison import Effort
+from paretune.protocol.runs import RunStatus
+from paretune.protocol.sessions import Budget
+
+RunCaps = dict[tuple[Config, Case], float]
+
+
+class Pool:
+    """Answers as a fresh run under the cap would, and alike each time that it is asked.
+
+    Times vary, so a run that was capped may end within that cap when it is repeated under a
+    higher one. `disproved` holds those caps, which still count as exceeded.
+    """
+
+    def __init__(self, evaluator: Evaluator, disproved: RunCaps) -> None:
+        self.evaluator, self.disproved = evaluator, disproved
+        self._exceeded: RunCaps = {}
+
+    async def run(self, config: Config, case: Case, cap: float | None) -> Outcome:
+        outcome, key = await self.evaluator.run(config, case, cap), (config, case)
+        if outcome.status is RunStatus.CAPPED:
+            self._exceeded[key] = max(outcome.runtime, self._exceeded.get(key, 0.0))
+        elif outcome.runtime < (exceeded := self._exceeded.pop(key, 0.0)):
+            self.disproved[key] = exceeded
+        if cap is not None and cap <= max(outcome.runtime, self.disproved.get(key, 0.0)):
+            return Outcome(RunStatus.CAPPED, cap, took=outcome.took)
+        return outcome
+
+
+class Account:
+    """The evaluator of one search: one slot, a budget of its own, and no runs but its own.
+
+    `problem` may have only some of the pool's objectives.
+    """
+
+    slots = 1
+
+    def __init__(self, pool: Pool, problem: Problem, budget: Budget) -> None:
+        self.problem, self.evidence, self.allowance = problem, Evidence(problem), 1.0
+        self.charged = Effort()
+        self._pool, self._budget = pool, budget
+        self._columns = list(map(pool.evaluator.problem.objectives.index, problem.objectives))
+        # Known runs queue too, so that the order never depends on how long a run took.
+        self._turn = anyio.Lock()
+
+    def watching_slots(self, gained: Callable[[], None]) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    @property
+    def progress(self) -> float:
+        return self.share_of_budget(self.charged.target_time, self.charged.runs)
+
+    def share_of_budget(self, seconds: float, runs: int) -> float:
+        return max(seconds / (self._budget.target_time or inf), runs / (self._budget.runs or inf))
+
+    async def run(self, config: Config, case: Case, cap: float | None = None) -> Outcome:
+        cap = cap if cap and cap < self.problem.cutoff else None
+        async with self._turn:
+            known = self.evidence.of(config).get(case)
+            if known and (known.status is not RunStatus.CAPPED or known.runtime >= (cap or inf)):
+                return known
+            if self.progress >= self.allowance:
+                raise BudgetSpent
+            outcome = await self._pool.run(config, case, cap)
+            if outcome.costs:
+                outcome = outcome._replace(costs=tuple(outcome.costs[at] for at in self._columns))
+            self.evidence.add(config, case, outcome)
+            self.charged.target_time += outcome.paid
+            self.charged.runs += 1
+            return outcome
+
+    async def recall(self) -> None:
+        """There is nothing to recall, as others' runs are hidden."""
+
+    async def think(self, function: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
+        return await self._pool.evaluator.think(function, *args)

@@ -1,0 +1,80 @@
+"""The training step: independent searches side by side, each as on one core."""
+
+from collections import deque
+from collections.abc import Sequence
+from math import fsum
+from statistics import fmean
+
+import anyio
+import msgspec
+
+from paretune.daemon.experiment.design import Design, Search
+from paretune.daemon.experiment.sub_evaluator import Account, Pool
+from paretune.daemon.search import driver
+from paretune.daemon.space import Config
+from paretune.protocol.comparison import Effort
+
+
+class Finding(msgspec.Struct):
+    """What a search ended with."""
+
+    members: list[Config]
+    seconds: list[float]  # of each member's mean run
+    configurations: int
+    charged: Effort
+
+
+class Searches:
+    """One that was interrupted starts again, and takes the same course through cached runs."""
+
+    def __init__(
+        self,
+        pool: Pool,
+        design: Design,
+        searches: Sequence[Search],
+        findings: dict[str, Finding],
+    ) -> None:
+        self._pool, self._design, self._searches = pool, design, searches
+        self._findings = findings
+        self._waiting = deque(search for search in searches if search.key not in findings)
+        self._accounts: dict[str, Account] = {}  # of those under way
+
+    async def run(self) -> None:
+        with self._pool.evaluator.watching_slots(self._fill_slots):
+            async with anyio.create_task_group() as self._group:
+                self._fill_slots()
+
+    @property
+    def charged(self) -> Effort:
+        payers: list[Finding | Account] = [*self._findings.values(), *self._accounts.values()]
+        return total([payer.charged for payer in payers])
+
+    @property
+    def progress(self) -> float:
+        done = dict.fromkeys(self._findings, 1.0)
+        done |= {key: min(account.progress, 1.0) for key, account in self._accounts.items()}
+        sizes = {s.key: s.budget.target_time or s.budget.runs or 1.0 for s in self._searches}
+        return sum(size * done.get(key, 0.0) for key, size in sizes.items()) / sum(sizes.values())
+
+    def _fill_slots(self) -> None:
+        while self._waiting and len(self._accounts) < max(self._pool.evaluator.slots, 1):
+            search = self._waiting.popleft()
+            account = Account(self._pool, search.problem, search.budget)
+            self._accounts[search.key] = account
+            self._group.start_soon(self._search, search, account)
+
+    async def _search(self, search: Search, account: Account) -> None:
+        seed, evidence = self._design.seed_of(search.repeat), account.evidence
+        strategy = driver.STRATEGIES[search.strategy](account, seed, None)
+        await driver.search(strategy, account)
+        members = (await driver.confirm(strategy, account)).members
+        members = members or [search.problem.space.default]  # which its user would be left with
+        seconds = [fmean([run.paid for run in evidence.of(c).values()] or [0]) for c in members]
+        tried = len(evidence.outcomes)
+        self._findings[search.key] = Finding(members, seconds, tried, account.charged)
+        del self._accounts[search.key]
+        self._fill_slots()
+
+
+def total(efforts: Sequence[Effort]) -> Effort:
+    return Effort(fsum(each.target_time for each in efforts), sum(each.runs for each in efforts))

@@ -1,0 +1,135 @@
+"""Answering a request for advice, for the daemon and for a model file alike."""
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import anyio
+import numpy as np
+
+from paretune.daemon.inputs import InputError
+from paretune.daemon.per_instance.features import Extractor, as_matrix, source_of
+from paretune.daemon.per_instance.recommend import Adviser, Query
+from paretune.daemon.scenario.instances.features import feature_number, read_features
+from paretune.daemon.scenario.instances.lists import INSTANCE_FILE, absolute, locate, some
+from paretune.daemon.scenario.spec import Instance
+from paretune.daemon.space.scale import Floats
+from paretune.protocol.learning import Advice, Recommendation
+from paretune.protocol.methods import Caller, Recommend
+
+_BETWEEN_BREAKS = 0.1  # seconds of work in a thread, after which a request can be cancelled
+
+
+class Consultant:
+    """Use it within `async with consultant.extractor.executor`, which keeps a helper warm."""
+
+    def __init__(self, adviser: Adviser, python: str, env: Mapping[str, str]) -> None:
+        self._adviser, self._scenario = adviser, adviser.model.scenario
+        self._names = adviser.model.feature_names
+        self.extractor = Extractor(self._scenario, python, env)
+
+    async def recommend(self, request: Recommend, cores: int) -> Advice:
+        caller = request.caller or Caller()
+        cwd = Path(caller.cwd or Path.cwd())
+        query = Query(
+            tuple(request.pins.items()),
+            tuple(request.constraints),
+            request.solver,
+            request.time_limit,
+            request.fall_back,
+            request.minlp,
+            caller.env,
+            request.cutoff,
+        )
+        instances, features, seconds = await self._described(request, cwd, cores)
+        if request.minlp and len(instances) > 1:
+            raise InputError("a MINLP is for one instance; name it")
+        answers = await advise_all(self._adviser, instances, features, query)
+        for answer, taken in zip(answers, seconds, strict=False):
+            answer.feature_seconds = taken
+        return Advice(answers)
+
+    async def _described(
+        self, request: Recommend, cwd: Path, cores: int
+    ) -> tuple[list[Instance], Floats, list[float]]:
+        if request.values and (request.features or request.instances):
+            raise InputError("`values` goes with neither `features` nor `instances`")
+        if any(
+            "\0" in name for name in (*request.instances, *request.values, request.features or "")
+        ):
+            raise InputError("a name holds a NUL character")
+        if request.values:
+            rows = [self._inline(row) for row in request.values.values()]
+            return _located(list(request.values), cwd), np.array(rows), []
+        if not request.features and not request.instances:
+            raise InputError("name instances, or give a feature table")
+        table = request.features and absolute(cwd, request.features)
+        if table or source_of(self._scenario) == "table":
+            path = Path(table or self._scenario.features or "")
+            if not table and not (self._scenario.features and path.exists()):
+                raise InputError("the model learnt from a feature table; give one with --features")
+            return *await anyio.to_thread.run_sync(self._tabled, path, request.instances, cwd), []
+        instances = _located(request.instances, cwd)
+        for instance in instances:
+            if INSTANCE_FILE.search(instance.name) and not Path(cwd, instance.name).exists():
+                raise InputError("no such file", instance.name)
+        extracted = await self.extractor.of(instances, cores)
+        for instance, each in zip(instances, extracted, strict=True):
+            if each.failure and not each.ran_out:
+                raise InputError(
+                    f"its features could not be computed: {each.failure}", instance.name
+                )
+        named = [self._named(each.values) for each in extracted]
+        return instances, as_matrix(named, self._names), [each.seconds for each in extracted]
+
+    def _named(self, values: dict[str, float]) -> dict[str, float]:
+        """A bare list of numbers stands for the columns of the table that was learnt from."""
+        if not values or values.keys() & set(self._names):
+            return values
+        if list(values) != [f"f{position}" for position in range(1, len(self._names) + 1)]:
+            raise InputError(f"the model needs {some(self._names)}, but got {some(values)}")
+        return dict(zip(self._names, values.values(), strict=True))
+
+    def _tabled(self, path: Path, names: list[str], cwd: Path) -> tuple[list[Instance], Floats]:
+        table = read_features(path)
+        if not names:
+            table.require_only_instances()
+        instances = _located(names or table.instances, cwd, path.parent)
+        rows = table.of(instances) if names else table.values
+        return instances, rows[:, columns(table.names, self._names, path)]
+
+    def _inline(self, row: Mapping[str, float | None]) -> Floats:
+        numbers = [feature_number(str(value)) for value in row.values()]
+        return np.array(numbers, dtype=float)[columns(list(row), self._names)]
+
+
+async def advise_all(
+    adviser: Adviser, instances: Sequence[Instance], features: Floats, query: Query
+) -> list[Recommendation]:
+    answers: list[Recommendation] = []
+
+    def work() -> None:
+        until = time.monotonic() + _BETWEEN_BREAKS
+        for row in range(len(answers), len(instances)):
+            answers.append(adviser.advise(instances[row], features[row], query))
+            if time.monotonic() > until:
+                break
+
+    while len(answers) < len(instances):
+        await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+    return answers
+
+
+def columns(given: Sequence[str], wanted: Sequence[str], file: Path | None = None) -> list[int]:
+    """Where each feature is. Order and letter case are free, and further columns are ignored."""
+    if tuple(given) == tuple(wanted):
+        return list(range(len(given)))
+    places = {name.lower(): at for at, name in enumerate(given)}
+    places.update((name, at) for at, name in enumerate(given))
+    if lacking := [name for name in wanted if not {name, name.lower()} & places.keys()]:
+        raise InputError(f"the model needs the features {some(lacking)}", file)
+    return [places[name if name in places else name.lower()] for name in wanted]
+
+
+def _located(names: Sequence[str], *folders: Path) -> list[Instance]:
+    return [locate(Instance(name), folders) or Instance(name) for name in names]

@@ -1,0 +1,63 @@
+"""Minimise a weighted sum of Gaussian kernels over the legal rows of a grid."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paretune.daemon.per_instance.grid import Codes, Grid
+from paretune.daemon.space.scale import Floats
+
+MAX_DISTANCE = 30.0  # between two values, so that dividing by their similarity is safe
+
+
+class Kernel:
+    """The similarity of a configuration to each anchor: a product with a factor per parameter."""
+
+    def __init__(self, grid: Grid, anchors: Codes, distances: Sequence[Floats]) -> None:
+        self._grid, self.anchors = grid, anchors
+        self.factors = [np.exp(-table) for table in distances]
+        # By one-hot column and anchor. The exponent is linear in a one-hot configuration.
+        self.distances = np.vstack(
+            [t.take(anchors[:, at], axis=1) for at, t in enumerate(distances)]
+        )
+
+    @cached_property
+    def for_descent(self) -> tuple[NDArray[np.float32], ...]:
+        """The anchors as one-hot rows, the distances, and all factors as one block matrix."""
+        grid = self._grid
+        blocks = np.zeros((len(grid.owners),) * 2)
+        for at, factor in enumerate(self.factors):
+            blocks[grid.columns(at), grid.columns(at)] = factor
+        parts = grid.one_hot(self.anchors), self.distances, blocks
+        return tuple(np.ascontiguousarray(part, np.float32) for part in parts)
+
+    def similarities(self, codes: Codes) -> Floats:
+        exponents = -self._grid.one_hot(codes) @ self.distances
+        return np.exp(exponents, out=exponents)
+
+
+class Problem(NamedTuple):
+    grid: Grid
+    kernel: Kernel
+    weights: Floats  # by anchor
+    constant: float
+
+    @classmethod
+    def nearest(cls, grid: Grid, codes: Codes) -> "Problem":
+        """Find the legal configuration that differs least from this one."""
+        unlike = [0.1 * (1 - np.eye(size)) for size in grid.sizes]
+        return cls(grid, Kernel(grid, codes[None], unlike), np.array([-1.0]), 0.0)
+
+    def values(self, codes: Codes) -> Floats:
+        return self.kernel.similarities(codes) @ self.weights + self.constant
+
+
+class Solution(NamedTuple):
+    codes: Codes
+    value: float
+    method: str
+    proved: bool = False
+    bound: float | None = None

@@ -1,0 +1,128 @@
+"""The steps of a learning session, against any evaluator. Each is safe to repeat."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, islice, product, takewhile
+
+import numpy as np
+
+from paretune.daemon.per_instance.grid import Codes, Grid
+from paretune.daemon.per_instance.pmlp import worker
+from paretune.daemon.per_instance.pmlp.data import Task, gather, weight_vector
+from paretune.daemon.per_instance.pmlp.draw import Draw
+from paretune.daemon.per_instance.pmlp.judging import Contest, Judgement, judge
+from paretune.daemon.per_instance.pmlp.plan import Examination
+from paretune.daemon.search.batch import Request, run_all, unheard_disputes
+from paretune.daemon.search.evaluator import Evaluator
+from paretune.daemon.search.problem import Case
+from paretune.daemon.space.scale import Floats
+
+STRATEGIES = ("steered", "uniform")
+TRAINING_SHARE = 0.75  # of the budget; what judging leaves of the rest is for training too
+
+_FIRST_INSTANCES = 4
+_GROWTH, _LEAST_ROUND, _LARGEST_ROUND = 0.15, 10, 2000
+_LEAST_CONTESTS = 100  # fewer instances are run with further seeds
+
+
+class Learner:
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        grid: Grid,
+        inputs: Floats,
+        weights: Mapping[str, float],
+        seed: int,
+        strategy: str = STRATEGIES[0],
+        twins: Codes | None = None,
+    ) -> None:
+        self._evaluator, self._problem, self._grid = evaluator, evaluator.problem, grid
+        self._evidence, self._inputs, self._seed = evaluator.evidence, inputs, seed
+        self._weights = weight_vector(self._problem, weights)
+        self._steered = strategy == "steered"
+        self._order = np.random.default_rng(seed).permutation(len(inputs))
+        self._twins = np.arange(len(inputs)) if twins is None else twins
+        self._draw: Draw | None = None
+
+    async def task(self) -> Task:
+        """What is known now. Configurations that gave a wrong answer are not on its grid."""
+        problem, jury = self._problem, self._evidence.jury
+        goal, runs = await gather(self._evidence, problem, self._grid, self._weights)
+        wrong = [self._grid.codes(config).tolist() for config in jury.rejected | jury.overruled()]
+        known = self._inputs, self._order, self._twins, goal, runs
+        return Task(self._grid.without(wrong), *known, problem.cutoff, problem.deterministic)
+
+    async def train(self, allowance: float) -> bool:
+        """Make training runs up to this share of the budget. False if none is left to make."""
+        evaluator = self._evaluator
+        evaluator.allowance = allowance
+        first = map(Case, self._order[:_FIRST_INSTANCES].tolist())
+        await run_all(evaluator, product(self._problem.initial_configs(), first))
+        while evaluator.progress < allowance:
+            await run_all(evaluator, unheard_disputes(evaluator))
+            task = await self.task()
+            least = max(_LEAST_ROUND, 4 * evaluator.slots)
+            size = max(min(int(_GROWTH * task.runs.size), _LARGEST_ROUND), least)
+            self._draw, instances, codes, caps = await evaluator.think(
+                worker.next_runs, task, self._draw, size, self._steered, self._seed
+            )
+            requests = list(self._requests(task, instances, codes, caps))
+            if not (requests := requests or list(islice(self._left_over(), size))):
+                return False
+            await run_all(evaluator, requests)
+        return True
+
+    def _requests(
+        self, task: Task, instances: Codes, codes: Codes, caps: Floats
+    ) -> Iterator[Request]:
+        only, taken = task.goal.only, set()
+        may_cap = self._problem.options.capping and only is not None and only.name == "runtime"
+        proposals = zip(instances.tolist(), self._grid.configs(codes), caps.tolist(), strict=True)
+        for instance, config, cap in proposals:
+            for repeat in range(1) if self._problem.deterministic else count():
+                case = Case(instance, repeat)
+                if (config, case) not in taken and not self._evidence.has_run(config, case):
+                    taken.add((config, case))
+                    if capped := self._evidence.of(config).get(case):
+                        cap = max(cap, 3 * capped.runtime)
+                    yield config, case, cap if may_cap and cap < task.cutoff else None
+                    break
+
+    def _left_over(self) -> Iterator[Request]:
+        """The gaps in the table of instances and configurations, once proposals run dry."""
+        evidence = self._evidence
+        configs = [config for config in evidence.outcomes if not evidence.is_barred(config)]
+        for instance, config in product(self._order.tolist(), configs):
+            if not evidence.has_run(config, Case(instance)):
+                yield config, Case(instance), None
+
+    async def cross_validate(self) -> Examination:
+        return await self._evaluator.think(worker.cross_validate, await self.task(), self._seed)
+
+    async def try_out(self, examination: Examination) -> list[Contest]:
+        """Run the cross-validated choices beside their rivals, as far as the budget goes."""
+        self._evaluator.allowance, trials = 1.0, examination.trials
+        if not trials:
+            return []
+        choices = self._grid.configs(np.array([trial.choice for trial in trials]))
+        singles = self._grid.configs(np.array([trial.single for trial in trials]))
+        repeats = 1 if self._problem.deterministic else -(-_LEAST_CONTESTS // len(trials))
+        return await self.hold(
+            [
+                Contest(Case(trial.instance, repeat), (choice, single, self._problem.space.default))
+                for repeat in range(repeats)
+                for trial, choice, single in zip(trials, choices, singles, strict=True)
+            ]
+        )
+
+    async def hold(self, contests: Sequence[Contest]) -> list[Contest]:
+        """Those before the first that could not be paid for: later known ones would be biased."""
+        runs = dict.fromkeys((config, case) for case, configs in contests for config in configs)
+        await run_all(self._evaluator, runs)
+        has_run = self._evidence.has_run
+        return list(takewhile(lambda c: all(has_run(x, c.case) for x in c.configs), contests))
+
+    def judge(self, task: Task, contests: Sequence[Contest]) -> Judgement:
+        return judge(self._evidence, self._problem, task.goal, contests, task.twins)
+
+    async def fit(self, task: Task, examination: Examination) -> worker.Fitted | None:
+        return await self._evaluator.think(worker.fit_all, task, examination.setting, self._seed)

@@ -1,0 +1,105 @@
+"""From a model and an instance's features to a configuration."""
+
+import time
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from paretune.daemon.per_instance.arguments import Arguments
+from paretune.daemon.per_instance.cssp import child
+from paretune.daemon.per_instance.cssp.problem import Problem, Solution
+from paretune.daemon.per_instance.cssp.routes import solve
+from paretune.daemon.per_instance.grid import Codes, Grid
+from paretune.daemon.per_instance.model import Model
+from paretune.daemon.per_instance.performance import Predictor
+from paretune.daemon.per_instance.pmlp.data import unlabelled
+from paretune.daemon.scenario.spec import Instance
+from paretune.daemon.space import Value
+from paretune.daemon.space.scale import Floats
+from paretune.daemon.target.runner import Driver
+from paretune.protocol.learning import RIVALS, Policy, Recommendation
+
+_SEED = 1
+
+
+class Query(NamedTuple):
+    pins: tuple[tuple[str, Value], ...] = ()
+    constraints: tuple[str, ...] = ()
+    solver: str = "auto"
+    time_limit: float = 10.0
+    fall_back: bool = True
+    minlp: str | None = None
+    env: Mapping[str, str] | None = None
+    cutoff: float | None = None
+
+
+class Adviser:
+    def __init__(self, model: Model, python: str = "python") -> None:
+        self.model = model
+        self._grid = Grid(model.scenario.space, model.values, excluded=model.excluded)
+        self._predictor = Predictor(model.performance, self._grid)
+        self._python, self._arguments = python, Arguments(model.scenario)
+        self._driver_for = lru_cache(maxsize=8)(self._driver)
+        self._fallback = np.array(model.single)
+        if model.fallback == "default":
+            self._fallback = self._grid.codes(self._grid.space.default)
+        self.grid_for = lru_cache(maxsize=8)(self._restricted)
+
+    def _driver(self, cutoff: float) -> Driver:
+        scenario = self.model.scenario
+        target = replace(scenario.target, cutoff=cutoff)
+        driver = Driver(replace(scenario, target=target), self._grid.space)
+        driver.context(self._python, {})
+        return driver
+
+    def _restricted(
+        self, pins: tuple[tuple[str, Value], ...], constraints: tuple[str, ...]
+    ) -> Grid:
+        return self._grid.restricted(dict(pins), constraints) if pins or constraints else self._grid
+
+    def advise(self, instance: Instance, features: Floats, query: Query) -> Recommendation:
+        start, model = time.perf_counter(), self.model
+        grid = self.grid_for(query.pins, query.constraints)
+        problem = self._predictor.problem(model.scaling(features[None])[0], grid)
+        reason = self._distrust(features) if query.fall_back else ""
+        source: Policy = model.fallback if reason else "model"
+        if reason:
+            codes = self._nearest_to_fallback(grid, query)
+            solution = Solution(codes, float(problem.values(codes[None])[0]), "")
+        else:
+            solution = solve(problem, query.solver, query.time_limit, query.env)
+        [config] = grid.configs(solution.codes[None])
+        seconds, cutoff = time.perf_counter() - start, query.cutoff or model.scenario.target.cutoff
+        # The command changes folder, where a name relative to the caller would mean nothing.
+        located = replace(instance, listed="")
+        return Recommendation(
+            instance=instance.as_listed,
+            config=grid.space.values(config),
+            predicted=self._cost(solution.value),
+            arguments=self._arguments.of(grid.space.values(config)),
+            command=self._driver_for(cutoff).command_line(config, located, _SEED, cutoff),
+            source=source,
+            reason=reason,
+            method=solution.method,
+            optimal=solution.proved,
+            bound=None if solution.bound is None else self._cost(solution.bound),
+            search_seconds=seconds,
+            minlp=query.minlp and child.export(problem, query.minlp),
+        )
+
+    def _distrust(self, features: Floats) -> str:
+        if self.model.policy != "model":
+            return f"the model was not shown to beat {RIVALS[self.model.fallback]}"
+        return self.model.scaling.doubt(features)
+
+    def _nearest_to_fallback(self, grid: Grid, query: Query) -> Codes:
+        codes, _, legal = grid.settle(self._fallback[None])
+        if legal[0]:
+            return np.asarray(codes[0])
+        return solve(Problem.nearest(grid, self._fallback), "auto", query.time_limit).codes
+
+    def _cost(self, label: float) -> float:
+        return self.model.sign * float(unlabelled(np.array(label), self.model.unit))

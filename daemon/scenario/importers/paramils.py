@@ -1,0 +1,206 @@
+"""The `key = value` scenarios of ParamILS, MO-ParamILS, SMAC 2, SMAC3 1.x and AClib."""
+
+import re
+from pathlib import Path
+
+from paretune.daemon.inputs import InputError
+from paretune.daemon.scenario.importers.paramils_files import Files
+from paretune.daemon.scenario.importers.settings import (
+    Setting,
+    Settings,
+    literal,
+    normal,
+    spellings,
+    statements,
+)
+from paretune.daemon.scenario.toml.document import Document
+from paretune.daemon.target.result import quoted
+
+_MEANINGS = spellings(
+    algo="algo algo-exec ta",
+    execdir="execdir algo-exec-dir",
+    paramfile="paramfile pcs-file pcs_fn",
+    deterministic="deterministic algo-deterministic",
+    run_obj="run_obj run-objective",
+    overall_obj="overall_obj overall-objective intra-obj intra-instance-obj",
+    inter_obj="inter-obj inter-instance-obj",  # not read, but no typo of the above
+    par_factor="par_factor",
+    multi_objectives="multi_objectives",
+    cutoff_time="cutoff_time cutoff algo-cutoff-time target_run_cputime_limit",
+    cutoff_length="cutoff_length",
+    memory_limit="memory_limit",
+    tunerTimeout="tunerTimeout tunertime-limit cputime-limit algo_runs_timelimit",
+    wallclock_limit="wallclock_limit runtime-limit",
+    runcount_limit="runcount_limit totalNumRunsLimit numRunsLimit numberOfRunsLimit ta_run_limit "
+    "maxEvals",
+    instance_file="instance_file instances instance-dir train_inst_fn",
+    instance_seed_file="instance_seed_file",
+    instance_suffix="instance-suffix",
+    instance_regex="instance-regex",
+    test_instance_file="test_instance_file test-instances test-instance-dir test_inst_fn",
+    test_instance_seed_file="test_instance_seed_file",
+    test_instance_suffix="test-instance-suffix",
+    test_instance_regex="test-instance-regex",
+    feature_file="feature_file instanceFeatureFile feature_fn",
+    skip_features="skip-features ignore-features",
+    use_instances="use-instances",
+    check_instances_exist="check-instances-exist checkInstanceFilesExist",
+    validation="validation doValidation",
+    MO="MO multiObjective",
+    approach="approach",
+    max_runs="max-runs N",
+    R="R",
+    perturb="perturb",
+    random_restart="random-restart",
+    capping_mode="capping-mode",
+    initial_incumbent="initial-incumbent",
+    initial_incumbent_file="initial-incumbent-file",
+    protocol="protocol",
+)
+_PARAMILS_KEYS = {
+    *("algo", "execdir", "deterministic", "run_obj", "overall_obj", "cutoff_time", "cutoff_length"),
+    *("tunertimeout", "paramfile", "outdir", "feature_file", "instance_file", "instance_seed_file"),
+    *("test_instance_file", "test_instance_seed_file"),
+}
+_SETTING = re.compile(r"(?:--)?([A-Za-z][\w.-]*+)(\s*+[=:]|\s|$)(.*)")
+_BEFORE_COMMENT = re.compile(r"""(?:"[^"]*+"|'[^']*+'|\s(?!#)|\S)*+""")
+_SHELL_SYNTAX = re.compile(r"^\w+=|\s(&&|\|\|?|\d?>\S*|<)\s")
+_MORE_SHELL_SYNTAX = re.compile(r"[;`]|\$[\w{(]|(^|\s)~/")
+
+
+def looks_classic(text: str) -> bool:
+    """A parameter may be called `algo` or `cutoff`, but a space never assigns to it."""
+    for _, line in statements(text):
+        if (match := _SETTING.match(line)) and (meaning := _MEANINGS.get(normal(match[1]))):
+            assigned = match[2].endswith("=") and not match[3].startswith("=")
+            if meaning == "paramfile" or (assigned and len(meaning) > 2):
+                return True
+    return False
+
+
+def _parse(path: Path, text: str) -> Settings:
+    settings = Settings(path, _MEANINGS)
+    for number, line in statements(text):
+        if not (match := _SETTING.match(line)):
+            raise InputError(f"expected 'key = value', not {quoted(line)}", path, number)
+        value = next(_BEFORE_COMMENT.finditer(match[3]))[0].strip()
+        if _MEANINGS.get(normal(match[1])) != "algo" and re.fullmatch(
+            r""""[^"]*"|'[^']*'""", value
+        ):
+            value = value[1:-1]
+        settings.take(Setting(match[1], value, number))
+    settings.refuse_typos()
+    for needed, what in (("algo", "the wrapper's command"), ("paramfile", "the space file")):
+        if needed not in settings:
+            raise InputError(f"no line '{needed} = ...' gives {what}", path)
+    return settings
+
+
+def read_classic(path: Path, text: str, cwd: Path) -> Document:
+    settings = _parse(path, text)
+    # ParamILS 2.3 takes no other keys or spellings, and needs a time budget.
+    paramils = {"tunertimeout"} <= settings.written_keys() <= _PARAMILS_KEYS
+    multi = settings.flag("MO")
+    protocol = "moparamils" if multi else "paramils" if paramils else "smac2"
+    files = Files(settings, cwd)
+    files.put("space", "paramfile")
+    settings.put("target.command", _command(settings, paramils), "algo")
+    settings.put("target.protocol", settings.text("protocol", protocol), "protocol")
+    settings.put("target.folder", files.execdir, "execdir")
+    unset = paramils and "cutoff_time" not in settings
+    settings.put_cutoff(10 if unset else settings.number("cutoff_time"), "cutoff_time")
+    settings.put_numbers(
+        {"cutoff_length": "target.cutoff_length", "memory_limit": "target.memory_limit"},
+        zero_is_none=True,
+    )
+    settings.put("target.deterministic", settings.flag("deterministic", not paramils))
+    files.put_instances()
+    if multi:
+        settings.put("target.anytime", True)
+    else:
+        _put_objectives(settings)
+    settings.put_numbers(
+        {
+            "tunerTimeout": "budget.target_time",
+            "wallclock_limit": "budget.wall_time",
+            "runcount_limit": "budget.runs",
+        }
+    )
+    _put_search(settings, files)
+    return settings.finish()
+
+
+def _command(settings: Settings, paramils: bool) -> list[str]:
+    """Only ParamILS runs the command through a shell, but some syntax can mean nothing else."""
+    text = settings.text("algo")
+    unquoted = re.sub(r"'[^']*'", "", text)
+    if _SHELL_SYNTAX.search(unquoted) or (paramils and _MORE_SHELL_SYNTAX.search(unquoted)):
+        return ["sh", "-c", f'{literal(text)} "$@"', "sh"]
+    words = settings.words("algo")
+    if len(words) == 1 and " " in words[0] and "/" not in words[0].split()[0]:
+        words = words[0].split()  # quoted as a whole
+    return [literal(word) for word in words]
+
+
+def _put_objectives(settings: Settings) -> None:
+    kind = settings.text("run_obj", "runtime").lower()
+    if kind not in ("runtime", "quality", "runlength"):
+        advice = "have the wrapper report it as its quality"
+        raise settings.error("run_obj", f"only runtime, quality and runlength are known; {advice}")
+    statistic, factor = _statistic(settings)
+    if kind == "runtime":
+        plain = statistic != "mean" or factor == 1
+        settings.put("objectives.runtime", {"statistic": statistic if plain else f"par{factor}"})
+        return
+    keys: dict[str, object] = {"statistic": statistic}
+    names = [kind]
+    if kind == "quality":
+        several = re.findall(r"\w+", settings.text("multi_objectives"))
+        names = several if len(several) > 1 else names
+        settings.put("target.costs", names)
+        settings.put("target.anytime", True)
+    elif length := settings.number("cutoff_length"):
+        keys["failure"] = length * factor
+    for name in names:
+        settings.put(f"objectives.{name}", dict(keys), "multi_objectives")
+
+
+def _statistic(settings: Settings) -> tuple[str, int]:
+    """The statistic, and how many cutoffs an unsolved run counts as."""
+    usual = f"par{int(settings.number('par_factor') or 10)}"
+    written = settings.text("overall_obj", usual).lower()
+    if match := re.fullmatch(r"(?:mean|par|avg)([1-9]\d{0,5})?", written):
+        return "mean", int(match[1] or 1)
+    if written in ("median", "q90", "geomean"):
+        return written, 1
+    if written != "adj_mean":
+        known = "mean, mean10, parK, median, q90, geomean or adj_mean"
+        raise settings.error("overall_obj" if "overall_obj" in settings else "par_factor", known)
+    settings.note("adj_mean is not a mean over runs, so PAR10 stands in for it.")
+    return "mean", 10
+
+
+def _put_search(settings: Settings, files: Files) -> None:
+    approach = settings.text("approach").lower()
+    if approach not in ("", "basic", "focused"):
+        raise settings.error("approach", "expected BASIC or FOCUSED")
+    settings.put("search.strategy", approach or None, "approach")
+    settings.put_numbers(
+        {
+            "max_runs": "search.basic_runs" if approach == "basic" else "search.max_runs",
+            "R": "search.random_starts",
+            "perturb": "search.perturbation",
+            "random_restart": "search.restart_probability",
+        }
+    )
+    if settings.text("capping_mode").lower() == "off":
+        settings.put("search.capping", False)
+    files.put("search.initial", "initial_incumbent_file")
+    if (initial := settings.text("initial_incumbent")).startswith("-"):
+        words = settings.words("initial_incumbent")
+        if len(words) % 2:
+            raise settings.error("initial_incumbent", "expected pairs of the form -name 'value'")
+        pairs = zip((name.removeprefix("-") for name in words[::2]), words[1::2], strict=True)
+        settings.put("search.initial", [dict(pairs)], "initial_incumbent")
+    elif initial.upper() == "RANDOM":
+        settings.note("The search starts from the default, beside random configurations.")

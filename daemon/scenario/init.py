@@ -1,0 +1,209 @@
+"""A first scenario, drafted from a solver's command or the name of a bundled solver."""
+
+import glob
+import os
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+from paretune.daemon.inputs import InputError, read_text
+from paretune.daemon.scenario.instances.lists import absolute, read_source, some
+from paretune.daemon.scenario.instances.sets import require_files
+from paretune.daemon.scenario.toml.document import BUNDLED, BUNDLED_PREFIX, suggestion
+from paretune.daemon.scenario.toml.text import seen_from, toml_lines, toml_value
+from paretune.daemon.space import read_space
+from paretune.daemon.target.result import finite, quoted
+from paretune.daemon.target.template import RUN_PLACEHOLDERS, number_text
+
+_OPTION = re.compile(r"(--?)([A-Za-z][\w.-]*)=(true|false|-?\d{1,9}(?:\.\d{1,9})?)")
+_SEED_OPTION = re.compile(r"(--?[\w-]*seed=)\d+", re.IGNORECASE)
+_FEW_INSTANCES = 10
+_CUTOFF = 60
+_OBJECTIVES = {"runtime": {"statistic": "par10"}, "memory": {"statistic": "mean"}}
+
+
+def starter(
+    *,
+    command: Sequence[str],
+    solver: str | None,
+    instances: str,
+    space: str | None,
+    cwd: Path,
+    destination: Path,
+    cutoff: float | None = None,
+) -> tuple[str, list[str]]:
+    """A scenario that works when saved as `destination`, and what its user should still do."""
+    if bool(command) == bool(solver):
+        raise InputError("give either a command or a bundled solver")
+    if any(not word.isprintable() and "\n" not in word for word in (instances, *command)):
+        raise InputError("the command and the instances must be printable text")
+    draft = _Draft(cwd, Path(absolute(cwd, str(destination))).parent, instances)
+    if space:
+        read_space(Path(absolute(cwd, space)))
+        draft.top.append(f"space = {toml_value(draft.path(space))}")
+    if solver:
+        draft.use_solver(solver)
+    else:
+        draft.use_command(command)
+    return draft.text(cutoff), draft.todo
+
+
+def _noted(line: str, comment: str) -> str:
+    return f"{line:<30}  # {comment}"
+
+
+def _guessed(value: str) -> dict[str, object]:
+    """A domain around the value that an option was given."""
+    number = finite(value)
+    if number is None:
+        return {"values": ["true", "false"], "default": value}
+    if "." in value:
+        high = 1.0 if 0 <= number <= 1 else 4 * abs(number)
+        return {"range": [min(number / 4, 4 * number), high], "default": number}
+    whole = int(value)
+    if whole <= 1:
+        return {"range": [min(whole, 0), 1], "default": whole}
+    return {"range": [max(whole // 10, 1), whole * 10], "default": whole, "log": True}
+
+
+class _Draft:
+    def __init__(self, cwd: Path, folder: Path, instances: str) -> None:
+        self._cwd, self._folder = cwd, folder
+        self.todo: list[str] = []
+        self.top: list[str] = []
+        self._target: list[str] = []
+        self._parameters: dict[str, object] = {}
+        self._objectives = _OBJECTIVES
+        self._source = absolute(cwd, instances)
+        self._train: str | list[str] = self.path(instances)
+        bases = [Path(self._source).parent, folder, *([cwd] if cwd != folder else [])]
+        entries = read_source(instances, cwd, bases, "name", [])
+        if entries is None:
+            raise InputError("there is no such folder or list of instances", self._source)
+        require_files(entries, None)
+        self._names = [entry.instance.name for entry in entries]
+
+    def path(self, name: str) -> str:
+        return seen_from(self._folder, absolute(self._cwd, name))
+
+    def use_solver(self, name: str) -> None:
+        solvers = tomllib.loads(read_text(BUNDLED / "solvers" / "solvers.toml"))
+        if name.lower() not in solvers:
+            raise InputError(
+                f"no bundled solver is called {quoted(name)}; {suggestion(name, solvers)}"
+            )
+        solver = solvers[name.lower()]
+        self._keep_instances_of(name, solver["suffixes"])
+        if not self.top:
+            files = [f"{BUNDLED_PREFIX}solvers/{file}" for file in solver["space"]]
+            self.top.append(f"space = {toml_value(files)}")
+        if "stopping" in solver:
+            self.top += [
+                '# To trade solution quality for time, add the objective gap = "mean"',
+                f'# and the space file "{BUNDLED_PREFIX}solvers/{solver["stopping"]}".',
+            ]
+        self._target.append(f"function = {toml_value(solver['function'])}")
+        self._run_from_cwd()
+        self._objectives = solver["objectives"]
+        if "extra" in solver:
+            self.todo.append(f"Install the solver: pip install 'paretune[{solver['extra']}]'.")
+
+    def _keep_instances_of(self, solver: str, suffixes: list[str]) -> None:
+        readable = re.compile(rf"({'|'.join(map(re.escape, suffixes))})(\.(gz|bz2|xz))?$", re.I)
+        endings = {name: readable.search(name) for name in self._names}
+        if others := [os.path.basename(name) for name, ending in endings.items() if not ending]:
+            if len(others) == len(endings) or not os.path.isdir(self._source):
+                cause = f"{solver} reads {' and '.join(suffixes)} files, not {some(others)}"
+                raise InputError(cause, self._source)
+            folder = glob.escape(seen_from(self._folder, self._source))
+            self._train = sorted({f"{folder}/**/*{end[0]}" for end in endings.values() if end})
+            self._names = [name for name, ending in endings.items() if ending]
+
+    def _run_from_cwd(self) -> None:
+        if self._cwd != self._folder:
+            self._target.append(_noted(f"folder = {toml_value(self.path('.'))}", "where it runs"))
+
+    def use_command(self, command: Sequence[str]) -> None:
+        words = [
+            "{instance}" if at and absolute(self._cwd, word) in self._names else word
+            for at, word in enumerate(command)
+        ]
+        words = [f"{m[1]}{{seed}}" if (m := _SEED_OPTION.fullmatch(w)) else w for w in words]
+        if not self.top:
+            words = self._find_parameters(words)
+        if not any("{instance}" in word for word in words):
+            words.append("{instance}")
+        if not any("{params}" in word for word in words):
+            words.insert(
+                words.index("{instance}") if "{instance}" in words else len(words), "{params}"
+            )
+        dashes = next((m[1] for word in command if (m := _OPTION.fullmatch(word))), "--")
+        self._target += [
+            f"command = {toml_value(words)}",
+            _noted(
+                f'param_format = "{dashes}{{name}}={{value}}"', 'or "-{name} {value}": two words'
+            ),
+        ]
+        self._run_from_cwd()
+        self.todo.append("Check that param_format is how the solver takes an option.")
+        if any(re.search(r"\.(cnf|dimacs)(\.\w+)?$", name, re.I) for name in self._names):
+            self._target += [
+                "success_codes = [0, 10, 20]",
+                _noted('answer_codes = { 10 = "SAT", 20 = "UNSAT" }', "contradictions are caught"),
+            ]
+        if not any("{seed}" in word for word in words):
+            self._target.append(_noted("deterministic = true", "false if you pass {seed}"))
+            self.todo.append(
+                "If the solver takes a seed, pass {seed} and set deterministic = false."
+            )
+        if not self.top and not self._parameters:
+            self._parameters["example"] = {"values": ["a", "b"], "default": "a"}
+            self._target.append(
+                _noted('param_formats = { example = "" }', "delete with the example")
+            )
+            self.todo.insert(0, "Replace the example in [parameters] with the solver's options.")
+
+    def _find_parameters(self, words: list[str]) -> list[str]:
+        """Options that were given a number, and placeholders, become parameters."""
+        placed = re.findall(r"(?<![${])\{([A-Za-z][\w-]*)\}", " ".join(words))
+        for name in dict.fromkeys(name for name in placed if name not in RUN_PLACEHOLDERS):
+            self._parameters[name] = {"values": [0, 1], "default": 0}
+            self.todo.append(f"Give the values and the default of {name} in [parameters].")
+        options = {at: m for at, word in enumerate(words) if (m := _OPTION.fullmatch(word))}
+        options = {at: m for at, m in options.items() if m[2] not in RUN_PLACEHOLDERS}
+        for at, option in options.items():
+            self._parameters[option[2]] = _guessed(option[3])
+            words[at] = f"{option[1]}{option[2]}={{{option[2]}}}"
+        if options:
+            names = some(option[2] for option in options.values())
+            self.todo.append(f"The ranges of {names} in [parameters] are guesses: correct them.")
+        return words
+
+    def text(self, cutoff: float | None) -> str:
+        count = len(set(self._names))
+        if count < _FEW_INSTANCES:
+            self.todo.append(f"Add instances: what is best on {count} may not be best on others.")
+        if cutoff is None:
+            cutoff = _CUTOFF
+            self.todo.append(f"Set cutoff, now {cutoff} s, to a few times what the default needs.")
+        self._target.append(_noted(f"cutoff = {number_text(cutoff)}", "CPU seconds for one run"))
+        parameters = [
+            "[parameters]",
+            '# mode = { values = ["fast", "safe"], default = "safe" }',
+            "# limit = { range = [1, 1000], log = true, default = 50, when = \"mode == 'fast'\" }",
+            *toml_lines(self._parameters),
+        ]
+        split = [_noted("test = 0.3", "this share is set aside for the final test")]
+        sections = [
+            ["# Try it with `paretune check`, then tune with `paretune run`.", *self.top],
+            ["[target]", *self._target],
+            parameters if self._parameters else [],
+            ["[instances]", f"train = {toml_value(self._train)}", *(split if count > 1 else [])],
+            ["[objectives]", *toml_lines(self._objectives)],
+            [
+                "[budget]",
+                _noted('target_time = "1h"', "CPU time for all training runs"),
+            ],
+        ]
+        return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"

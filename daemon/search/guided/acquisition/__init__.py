@@ -1,0 +1,1 @@
+"""Choosing challengers from the surrogate. Only the compute worker loads this."""

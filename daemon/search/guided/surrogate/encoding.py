@@ -1,0 +1,96 @@
+"""Configurations as feature vectors: zero at the default, and smooth along ordered values."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from paretune.daemon.space import Space
+from paretune.daemon.space.vectors import encode
+from paretune.daemon.stats.objectives import Floats
+
+_NUMERIC_OPTIONS = 12
+
+
+class Embedding:
+    """Each parameter's first feature is its distance from the default.
+
+    Ordinal values each have a small effect of their own, as some stand for "off" or "no limit".
+    An inactive parameter counts as being at its default, so that its parent takes the credit for
+    the switch.
+    """
+
+    def __init__(self, space: Space) -> None:
+        parameters = space.parameters
+        self._numeric = np.array([each.is_numeric for each in parameters])
+        self._sizes = np.array([len(each.values) or _NUMERIC_OPTIONS for each in parameters])
+        self.defaults = encode(space, [tuple(each.default for each in parameters)])[0]
+        waves = int(np.clip(40 // len(parameters), 3, 10))
+        columns: list[tuple[int, str, float]] = []  # the parameter, the kind and its argument
+        for at, each in enumerate(parameters):
+            size = self._sizes[at]
+            if size <= 2:
+                columns.append((at, "flag", 1.0))
+            elif each.kind == "categorical":
+                columns.append((at, "flag", np.sqrt(0.5)))
+                columns += [(at, "level", v) for v in range(size) if v != self.defaults[at]]
+            else:
+                columns += [(at, "distance", 0), (at, "slope", 0)]
+                if each.is_numeric or size > _NUMERIC_OPTIONS:
+                    columns += [(at, "wave", k) for k in range(2, 2 + waves)]
+                else:
+                    columns += [(at, "wave", 2), *((at, "notch", v) for v in range(size))]
+        self.owner, kinds, self._arguments = map(np.array, zip(*columns, strict=True))
+        self._of = {kind: np.flatnonzero(kinds == kind) for kind in _KINDS}
+        self._spans = np.where(self._numeric, 1, np.maximum(self._sizes - 1, 1))
+        self.departure = np.isin(kinds, ("flag", "distance")).astype(float)
+        self._places = np.arange(len(columns)) - np.flatnonzero(self.departure)[self.owner]
+
+    def __call__(self, codes: Floats) -> Floats:
+        return self._features(np.where(np.isnan(codes), self.defaults, codes)[:, self.owner])
+
+    def _features(self, cells: Floats) -> Floats:
+        features = np.empty(cells.shape)
+        for kind, columns in self._of.items():
+            owner = self.owner[columns]
+            span = 1 if kind in ("level", "notch") else self._spans[owner]
+            features[:, columns] = _KINDS[kind](
+                cells[:, columns] / span, self.defaults[owner] / span, self._arguments[columns]
+            )
+        return features
+
+    def blocks(self, features: Floats) -> Floats:
+        """For each parameter, its features by configuration, padded with zeros to one size."""
+        blocks = np.zeros((len(self.defaults), self._places.max() + 1, len(features)))
+        blocks[self.owner, self._places] = features.T
+        return blocks
+
+    def changes(self, features: Floats) -> Floats:
+        """By configuration and parameter, 1 where it differs from the default."""
+        return np.asarray(features[:, self.departure > 0] != 0, dtype=float)
+
+    def options(self, rng: np.random.Generator, good: Floats) -> Floats:
+        """Codes to try, by option and parameter. Numbers are drawn anew, some near `good` rows."""
+        width = min(int(self._sizes.max()), 2 * _NUMERIC_OPTIONS)
+        first = np.where(self._sizes > width, rng.integers(self._sizes), 0)
+        listed = (first + np.arange(width)[:, None]) % self._sizes
+        shape = listed.shape
+        spread = (np.arange(width)[:, None] + rng.random(shape)) / width
+        near = np.where(np.isnan(good), self.defaults, good)[rng.integers(len(good), size=width)]
+        near = near + rng.normal(size=shape) * 10 ** rng.uniform(-2.5, -0.8, shape)
+        numbers = np.clip(np.where(rng.random(shape) < 0.35, near, 1.1 * spread - 0.05), 0, 1)
+        return np.vstack([self.defaults, np.where(self._numeric, numbers, listed)])
+
+
+_KINDS: dict[str, Callable[[Floats, Floats, Floats], Floats]] = {
+    "flag": lambda value, default, height: height * (value != default),
+    "level": lambda value, _, level: np.sqrt(0.5) * (value == level),
+    "notch": lambda value, default, level: 0.4 * (value == level) - 0.4 * (default == level),
+    "distance": lambda value, default, _: 1.1 * np.abs(value - default),
+    "slope": lambda value, default, _: 1.1 * (value - default),
+    "wave": lambda value, default, k: (
+        0.7 / k**1.2 * (np.cos(np.pi * k * value) - np.cos(np.pi * k * default))
+    ),
+}
+
+embedding_of = lru_cache(maxsize=16)(Embedding)

@@ -1,0 +1,90 @@
+"""The bounded part of the evidence that the model sees, so that its cost stays flat."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from random import Random
+
+import numpy as np
+
+from paretune.daemon.search.guided.messages import Observations
+from paretune.daemon.search.problem import Problem
+from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.space import Config
+from paretune.daemon.space.vectors import encode
+from paretune.daemon.stats.objectives import TIMES, Floats
+from paretune.protocol.runs import RunStatus
+
+MAX_INSTANCES = 160
+_MAX_RUNS = 16_000
+
+
+def timed_objective(problem: Problem) -> int | None:
+    """The objective that a slow run is bound to lose in. Without one, no run is capped."""
+    names = [None if each.maximize else each.name for each in problem.objectives]
+    return next((names.index(name) for name in TIMES if name in names), None)
+
+
+class History:
+    def __init__(self, problem: Problem, evidence: Evidence, size: int) -> None:
+        self._problem, self._evidence, self._size = problem, evidence, size
+        self._codes: dict[Config, Floats | None] = dict.fromkeys(problem.initial_configs())
+        self.instances: dict[int, int] = {}  # each one's number in the observations
+
+    def adopt(self, favourites: Iterable[Config]) -> int:
+        """Take in the evidence of earlier searches. Returns how many runs it holds."""
+        outcomes, train_count = self._evidence.outcomes, self._problem.train_count
+        by_runs = sorted(outcomes, key=lambda config: len(outcomes[config]))
+        for config in [*by_runs[-self._size :], *favourites]:
+            self.add(config)
+        uses = Counter(case.instance for c in self._codes for case in self._evidence.of(c))
+        common = (instance for instance, _ in uses.most_common() if instance < train_count)
+        self.admit(islice(common, MAX_INSTANCES * 3 // 4))
+        return sum(map(len, outcomes.values()))
+
+    def add(self, config: Config) -> None:
+        self._codes.setdefault(config)
+
+    def admit(self, instances: Iterable[int]) -> None:
+        for instance in instances:
+            if len(self.instances) < MAX_INSTANCES:
+                self.instances.setdefault(instance, len(self.instances))
+
+    def forget(self, dispensable: set[Config], rng: Random) -> None:
+        """Shrink to size, mostly by age. Going by outcomes would bias the model."""
+        count = len(self._codes)
+        if count > self._size:
+            ages = enumerate(self._codes)
+            odds = {c: at + count * rng.random() for at, c in ages if c in dispensable}
+            for config in sorted(odds, key=odds.__getitem__)[: count - self._size]:
+                del self._codes[config]
+
+    def observe(self) -> tuple[list[Config], Observations]:
+        evidence, numbers, space = self._evidence, self.instances, self._problem.space
+        configs = [c for c in self._codes if evidence.of(c) or c == space.default]
+        new = [config for config in configs if self._codes[config] is None]
+        self._codes.update(zip(new, encode(space, new), strict=True) if new else ())
+        wrong = np.array([evidence.gave_wrong_answer(config) for config in configs])
+        runs = [
+            (row, numbers[case.instance], outcome)
+            for row, config in enumerate(configs)
+            for case, outcome in islice(evidence.of(config).items(), _MAX_RUNS // len(configs))
+            if case.instance in numbers
+            # Of a wrong configuration, only the runs that show it. They count as failed.
+            and not (wrong[row] and outcome.costs and case.instance not in evidence.jury.disputed)
+        ]
+        blank = (np.nan,) * len(self._problem.objectives)
+        rows = np.array([row for row, _, _ in runs], dtype=np.intp)
+        outcomes = [outcome for _, _, outcome in runs]
+        costs = np.array([each.costs or blank for each in outcomes], float).reshape(-1, len(blank))
+        costs[wrong[rows]] = np.nan
+        return configs, Observations(
+            np.array([self._codes[config] for config in configs]),
+            len(numbers),
+            rows,
+            np.array([instance for _, instance, _ in runs], dtype=np.intp),
+            np.array([outcome.runtime for outcome in outcomes]),
+            costs,
+            np.array([outcome.status is RunStatus.CAPPED for outcome in outcomes]),
+            np.array([outcome.status is RunStatus.TIMEOUT for outcome in outcomes]),
+        )

@@ -1,0 +1,92 @@
+"""The outcomes seen so far, and the costs that follow from them."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from paretune.daemon.search.answer_check import Jury
+from paretune.daemon.search.failures import FailureCosts
+from paretune.daemon.search.objective_bounds import Screen, ranked
+from paretune.daemon.search.problem import Case, Outcome, Problem
+from paretune.daemon.space import Config
+from paretune.daemon.stats.objectives import Floats
+from paretune.protocol.runs import RunStatus
+
+
+class Evidence:
+    """A failed run is never a gain: see `FailureCosts`."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self.outcomes: dict[Config, dict[Case, Outcome]] = {}
+        self.jury = Jury(problem.space, problem.answer_tolerance)
+        self._failures = FailureCosts(problem)
+        limited = (pair for pair in enumerate(problem.objectives) if pair[1].limit is not None)
+        self._screens = {index: Screen(goal, problem.train_count) for index, goal in limited}
+
+    def add(self, config: Config, case: Case, outcome: Outcome) -> None:
+        """Keep an outcome, unless as much is known already."""
+        runs = self.outcomes.setdefault(config, {})
+        known = runs.get(case)
+        if known and known.status is not RunStatus.CAPPED:
+            return
+        if known and outcome.status is RunStatus.CAPPED and outcome.runtime <= known.runtime:
+            return
+        runs[case] = outcome
+        if outcome.status is RunStatus.WRONG:
+            self.jury.reject(config)
+        elif outcome.status is RunStatus.SUCCESS:
+            self._failures.note_success(case.instance, outcome.costs)
+            if case.instance < self._problem.train_count:
+                for index, screen in self._screens.items():
+                    screen.note(config, case.instance, outcome.costs[index])
+            if outcome.answer is not None:
+                self.jury.hear(config, case.instance, outcome.answer)
+
+    @property
+    def has_success(self) -> bool:
+        """Whether any training run has succeeded."""
+        return self._failures.successes > 0
+
+    def of(self, config: Config) -> Mapping[Case, Outcome]:
+        return self.outcomes.get(config, {})
+
+    def has_run(self, config: Config, case: Case) -> bool:
+        """Whether the run's cost is known, which that of a capped run is not."""
+        outcome = self.of(config).get(case)
+        return outcome is not None and outcome.status is not RunStatus.CAPPED
+
+    def is_barred(self, config: Config) -> bool:
+        """Whether it gave a wrong answer, or is far beyond a limit. No front may hold it."""
+        return self.gave_wrong_answer(config) or self.is_out_of_limits(config)
+
+    def is_out_of_limits(self, config: Config) -> bool:
+        if not self._screens or config == self._problem.space.default:  # which is the yardstick
+            return False
+        return any(screen.rejects(config) for screen in self._screens.values())
+
+    def gave_wrong_answer(self, config: Config) -> bool:
+        return config in self.jury.rejected or config in self.jury.overruled()
+
+    def run_costs(self, config: Config, cases: Sequence[Case]) -> Floats:
+        """Costs by objective and case. All runs of a wrong configuration count as failed."""
+        if self.gave_wrong_answer(config):
+            return self._failures.on([case.instance for case in cases])
+        runs, blank = self.of(config), (np.nan,) * len(self._problem.objectives)
+        rows = [runs[case].costs or blank for case in cases]
+        costs = np.array(rows, dtype=float).reshape(len(cases), len(blank)).T
+        if failed := [index for index, row in enumerate(rows) if row is blank]:
+            costs[:, failed] = self._failures.on([cases[index].instance for index in failed])
+        return costs
+
+    def cost(self, config: Config, cases: Sequence[Case]) -> tuple[float, ...]:
+        """Each objective's statistic over `cases`, all of which the configuration has run.
+
+        It is for comparisons: beyond a limit it is a stand-in that loses to all within.
+        """
+        cost = tuple(self._problem.summarise(self.run_costs(config, cases)).tolist())
+        return ranked(self._problem.objectives, cost)
+
+    def unsolved(self, config: Config, cases: Sequence[Case]) -> float:
+        runs = self.outcomes[config]
+        return sum(runs[case].status is not RunStatus.SUCCESS for case in cases) / len(cases)

@@ -1,0 +1,129 @@
+"""The daemon as requests see it: which handler each goes to, and when work wakes up."""
+
+import os
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+
+from paretune.daemon.cache.pruning import Pruner
+from paretune.daemon.server.garbage_collection import Housekeeper
+from paretune.daemon.server.handlers.results import Decisions
+from paretune.daemon.server.handlers.scenarios import ScenarioDesk
+from paretune.daemon.sessions.registry import Registry
+from paretune.daemon.sessions.services import Shared
+from paretune.protocol import methods
+from paretune.protocol.activity import Activity
+from paretune.protocol.home import Home
+from paretune.protocol.learning import Advice, ModelText
+from paretune.protocol.methods import DaemonInfo, Request
+from paretune.protocol.scenarios import CheckReport
+from paretune.protocol.sessions import Session, State
+
+_WAKING = (methods.Wake, methods.CreateSession, methods.ResumeSession, methods.WaitSession)
+_LITTERING = (*_WAKING, methods.Explain, methods.ExportSession, methods.ReportSession)
+
+
+class Daemon:
+    """A `private` daemon runs only the sessions that it is asked for by name."""
+
+    def __init__(
+        self, home: Home, shared: Shared, registry: Registry, env: dict[str, str], *, private: bool
+    ) -> None:
+        self._home, self.shared, self.registry = home, shared, registry
+        self._scenarios, self._private = ScenarioDesk(shared.scheduler, env), private
+        self._version = version("paretune")  # now: an upgrade may replace the files
+        self.dormant = True
+        self.stopping = anyio.Event()
+        self.housekeeper = Housekeeper(lambda: registry.count(State.RUNNING) > 0)
+        decisions = Decisions(shared, registry, self._version)
+        pruner = Pruner(shared.database, shared.sessions, shared.cache)
+        self._handlers: dict[type[Request[Any]], Callable[[Any], Awaitable[object]]] = {
+            methods.GetInfo: self._info,
+            methods.GetActivity: self._activity,
+            methods.Wake: self._info,
+            methods.StopDaemon: self._info,  # the server stops once it has replied
+            methods.SetCores: self._set_cores,
+            methods.ListScenarios: self._scenarios.bundled,
+            methods.CheckScenario: self._check,
+            methods.InitScenario: self._scenarios.init,
+            methods.ConvertScenario: self._scenarios.convert,
+            methods.CreateSession: self._create,
+            methods.ListSessions: registry.summaries,
+            methods.GetSession: registry.get,
+            methods.WaitSession: registry.wait,
+            methods.PauseSession: registry.pause,
+            methods.ResumeSession: registry.resume,
+            methods.StopSession: registry.stop,
+            methods.RemoveSession: registry.remove,
+            methods.ListRuns: registry.runs,
+            methods.Pick: decisions.pick,
+            methods.Explain: decisions.explain,
+            methods.ExportSession: decisions.export,
+            methods.ReportSession: decisions.report,
+            methods.Recommend: self._recommend,
+            methods.ExportModel: self._export_model,
+            methods.GetCacheSize: lambda _: pruner.size(),
+            methods.PruneCache: lambda asked: pruner.prune(asked.older_than, dry_run=asked.dry_run),
+        }
+
+    def wake(self) -> None:
+        if self.dormant and not self._private:
+            self.registry.start_queued()
+            self.housekeeper.note_work()
+        if self.shared.cluster:
+            self.shared.cluster.wake()
+        self.dormant = False
+
+    async def handle(self, request: Request[Any]) -> object:
+        if isinstance(request, _WAKING):
+            self.wake()
+        try:
+            return await self._handlers[type(request)](request)
+        finally:
+            if isinstance(request, _LITTERING):
+                self.housekeeper.note_work()
+
+    async def _info(self, request: Request[DaemonInfo]) -> DaemonInfo:
+        cluster = self.shared.cluster
+        return DaemonInfo(
+            version=self._version,
+            pid=os.getpid(),
+            socket=str(self._home.socket),
+            home=str(self._home.folder),
+            cores=cluster.cores if cluster else self.shared.scheduler.cores,
+            busy=(cluster or self.shared).scheduler.busy,
+            active_sessions=self.registry.count(State.QUEUED, State.RUNNING),
+            dormant=self.dormant,
+            cluster=cluster.info() if cluster else None,
+        )
+
+    async def _activity(self, request: methods.GetActivity) -> Activity:
+        cluster = self.shared.cluster
+        scheduler = (cluster or self.shared).scheduler
+        cores = cluster.cores if cluster else scheduler.cores
+        return Activity(cores=cores, dormant=self.dormant, slots=scheduler.activity())
+
+    async def _set_cores(self, request: methods.SetCores) -> DaemonInfo:
+        if self.shared.cluster:
+            self.shared.cluster.limit(request.cores)
+        else:
+            self.shared.scheduler.cores = request.cores
+        return await self._info(request)
+
+    async def _check(self, request: methods.CheckScenario) -> CheckReport:
+        report = await self._scenarios.check(request)
+        if report.trial and self.shared.cluster:
+            report.notes.append("The trial was made on the daemon's machine, not on its cluster.")
+        return report
+
+    async def _recommend(self, request: methods.Recommend) -> Advice:
+        view = self.registry.find(request.session).view
+        return await self.registry.advisers.recommend(view, request)
+
+    async def _export_model(self, request: methods.ExportModel) -> ModelText:
+        return await self.registry.advisers.export(self.registry.find(request.session).view)
+
+    async def _create(self, request: methods.CreateSession) -> Session:
+        return await self.registry.create(request, await self._scenarios.plan(request))

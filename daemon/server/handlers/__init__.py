@@ -1,0 +1,1 @@
+"""What requests do beyond managing sessions, a module for each command."""

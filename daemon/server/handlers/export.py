@@ -1,0 +1,131 @@
+"""A session's front, trajectory and runs as files. Runs pass through a page at a time."""
+
+import os
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import anyio
+import msgspec
+
+from paretune.daemon.analysis.tables import Record, Sheet
+from paretune.daemon.inputs import InputError
+from paretune.daemon.server.handlers.export_comparison import Layout, Tables, comparison_tables
+from paretune.daemon.sessions.snapshot import Dossier
+from paretune.daemon.stats.objectives import MEASURED
+from paretune.daemon.store.runs import ListedRun, borrowed_runs, paid_runs
+from paretune.protocol.comparison import Finalist
+from paretune.protocol.decisions import Export, Milestone
+from paretune.protocol.methods import ExportSession
+from paretune.protocol.sessions import Point
+
+
+async def export(dossier: Dossier, request: ExportSession) -> Export:
+    folder, tables, runs = Path(request.folder), await _tables(dossier), 0
+    forms = ["csv", "json"] if request.format == "both" else [request.format]
+    names = [f"{table}.{form}" for table in tables for form in forms]
+    if not folder.is_absolute() or "\0" in request.folder:
+        raise InputError("the folder must be an absolute path")
+    try:
+        for name in names:
+            if not request.overwrite and os.path.lexists(folder / name):
+                raise InputError("exists; choose another folder, or pass --force", folder / name)
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder, prefix=".export-") as drafts:
+            with ExitStack() as files:
+                sheets = {
+                    table: Sheet(files, Path(drafts, table), forms, layout)
+                    for table, (layout, _) in tables.items()
+                }
+                for table, (_, records) in tables.items():
+                    await anyio.to_thread.run_sync(sheets[table].add, records)
+                instances = dossier.instance_names
+                async for page in _pages(dossier):
+                    records = (_run(dossier, instances, listed) for listed in page)
+                    await anyio.to_thread.run_sync(sheets["runs"].add, records)
+                    runs += len(page)
+            for name in names:
+                os.replace(Path(drafts, name), folder / name)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", folder) from None
+    return Export(dossier.view.session, [str(folder / name) for name in names], runs)
+
+
+async def _tables(dossier: Dossier) -> Tables:
+    """The runs are added later."""
+    goals, parameters = [o.name for o in dossier.view.objectives], list(dossier.setup.space.index)
+    plain = dict.fromkeys
+    runs: Layout = {
+        **plain(["run", "cached", "test", "instance", "seed", "status", "runtime"]),
+        **plain(["time_limit", "answer", "cause"]),
+        "metrics": list(dict.fromkeys([*goals, *MEASURED])),
+        "config": parameters,
+    }
+    if dossier.view.comparison:
+        done = dossier.assessment
+        tables = comparison_tables(done, goals, parameters) if done else {}
+        return tables | {"runs": (runs, ())}
+    front: Layout = {
+        "member": None,
+        "costs": goals,
+        **plain(["runs", "unsolved"]),
+        "test_costs": goals,
+        **plain(["test_runs", "test_unsolved"]),
+        "config": parameters,
+    }
+    steps: Layout = {**plain(["step", "target_time", "wall_time", "runs"]), "costs": goals}
+    return {
+        "front": (front, _front(dossier)),
+        "trajectory": (steps, _steps(await dossier.trajectory())),
+        "runs": (runs, ()),
+    }
+
+
+def _front(dossier: Dossier) -> Iterator[Record]:
+    view = dossier.view
+    labelled: list[tuple[Any, object]] = [*enumerate(view.front, 1)]
+    for label, point in labelled + [("default", view.default)] * (view.default is not None):
+        yield {"member": label, **msgspec.to_builtins(point)}
+
+
+def _steps(trajectory: list[Milestone]) -> Iterator[Record]:
+    for step, milestone in enumerate(trajectory, 1):
+        for costs in milestone.costs:
+            yield {"step": step, **msgspec.structs.asdict(milestone), "costs": costs}
+
+
+async def _pages(dossier: Dossier) -> AsyncIterator[list[ListedRun]]:
+    """What the session paid for, and what else its front and default rest on."""
+    view, setup, database = dossier.view, dossier.setup, dossier.shared.database
+    async for page in paid_runs(database, view.session):
+        yield page
+    points: list[Point | Finalist] = [view.default, *view.front] if view.default else []
+    if done := dossier.assessment:
+        points += [member for each in done.approaches for member in each.front]
+    if dossier.footing and (view.spent.cached or view.test_spent.cached):
+        positions = {instance: at for at, instance in enumerate(dossier.instance_ids)}
+        configs = (setup.space.config(point.config) for point in points)
+        for config in dict.fromkeys(map(setup.config_id, configs)):
+            yield await borrowed_runs(
+                database, view.session, dossier.footing.target, config, positions
+            )
+
+
+def _run(dossier: Dossier, instances: list[str], listed: ListedRun) -> Record:
+    run = listed.run
+    return {
+        "run": listed.id,
+        "cached": run.session != dossier.view.session,
+        "test": dossier.setup.is_test(listed.position),
+        "instance": instances[listed.position],
+        "seed": listed.seed,
+        "status": run.status,
+        "runtime": run.runtime,
+        "time_limit": run.time_limit,
+        "answer": run.answer,
+        "cause": listed.failure.cause,
+        "metrics": run.metrics,
+        "config": listed.config,
+    }

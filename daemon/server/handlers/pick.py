@@ -1,0 +1,69 @@
+"""One member of the front, in the form in which its solver takes it."""
+
+import shlex
+
+import msgspec
+
+from paretune.daemon.analysis.instance_costs import regressions
+from paretune.daemon.analysis.pick import NoMember, choose, parse_limit
+from paretune.daemon.inputs import InputError
+from paretune.daemon.runner.jobs import Job
+from paretune.daemon.runner.local import LocalExecutor
+from paretune.daemon.sessions.snapshot import Dossier
+from paretune.daemon.target.classify import last_line
+from paretune.protocol.decisions import Choice, Format
+from paretune.protocol.methods import Pick
+from paretune.protocol.sessions import Point
+from paretune.protocol.wire import ErrorCode, RequestError
+
+_WRITING_SECONDS = 60.0
+
+
+async def pick(dossier: Dossier, request: Pick) -> Choice:
+    dossier.require_results()
+    view, pairs = dossier.view, dossier.pairs
+    limits = [parse_limit(text, view.objectives) for text in request.limits]
+    if not view.front:
+        cause = f"session {view.session} has an empty front. {view.verdict}"
+        raise RequestError(ErrorCode.WRONG_STATE, cause.strip())
+    try:
+        index, reason = choose(view.front, view.objectives, limits, request.best, request.member)
+    except NoMember as error:
+        raise RequestError(ErrorCode.WRONG_STATE, str(error)) from None
+    point, notices, found = view.front[index], dossier.caveats, []
+    if pairs and (profile := pairs.of(point.config)):
+        found = regressions(dossier.setup.problem, pairs, profile, dossier.instance_names)
+    if tested := point.test_costs:
+        notices += [
+            f"On the test instances it breaks {limit}, with {tested[limit.objective]:.4g}."
+            for limit in limits
+            if not limit.holds(tested)
+        ]
+    return Choice(
+        session=view.session,
+        member=index + 1,
+        reason=reason,
+        point=point,
+        text=await _written(dossier, point, request.format),
+        compared_on="test" if tested else "training",
+        regressions=found,
+        notices=notices,
+    )
+
+
+async def _written(dossier: Dossier, point: Point, form: Format) -> str:
+    if form == "arguments":
+        return shlex.join(point.arguments)
+    if form == "json":
+        return msgspec.json.format(msgspec.json.encode(point.config)).decode()
+    context = dossier.setup.context
+    if not context.function:
+        raise InputError("a command target has no option file; use the format arguments or json")
+    function = f"{context.function.rpartition(':')[0]}:option_file"
+    job = Job(call=(point.config,), cpu_limit=_WRITING_SECONDS, wall_limit=_WRITING_SECONDS)
+    async with LocalExecutor(msgspec.structs.replace(context, function=function)) as executor:
+        run = await executor.execute(job)
+    if run.value is None or not run.value.startswith('"'):
+        cause = last_line(run.stderr) or "it returned no text"
+        raise InputError(f"an option file comes from {function}(config), which failed: {cause}")
+    return msgspec.json.decode(run.value, type=str).rstrip("\n")

@@ -1,0 +1,82 @@
+"""Requests to the models of learning sessions, which are kept ready while they are in use."""
+
+import time
+from dataclasses import dataclass, field
+
+import anyio
+from anyio.abc import TaskGroup, TaskStatus
+
+from paretune.daemon.per_instance.consulting import Consultant
+from paretune.daemon.per_instance.model import decode_model
+from paretune.daemon.per_instance.recommend import Adviser
+from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.transitions import wrong_state
+from paretune.protocol.learning import Advice, ModelText
+from paretune.protocol.methods import Recommend
+from paretune.protocol.sessions import Session, State
+from paretune.protocol.wire import ErrorCode, RequestError
+
+_IDLE_SECONDS = 600.0
+_LOOK_SECONDS = 5.0
+
+
+@dataclass
+class _Ready:
+    consultant: Consultant
+    users: int = 0
+    last_used: float = field(default_factory=time.monotonic)
+
+
+class Advisers:
+    def __init__(self, shared: Shared, tasks: TaskGroup) -> None:
+        self._shared, self._tasks = shared, tasks
+        self._ready: dict[tuple[int, float], _Ready] = {}  # by session and time of fitting
+        self._loading = anyio.Lock()
+
+    async def export(self, view: Session) -> ModelText:
+        return ModelText((await self._stored(view)).decode())
+
+    async def recommend(self, view: Session, request: Recommend) -> Advice:
+        key = view.session, _fitted(view)
+        if key not in self._ready:
+            async with self._loading:
+                if key not in self._ready:
+                    await self._tasks.start(self._keep_ready, key, await self._load(view))
+        ready, cores = self._ready[key], self._shared.scheduler.cores
+        ready.users += 1
+        try:
+            return await ready.consultant.recommend(request, cores)
+        finally:
+            ready.users, ready.last_used = ready.users - 1, time.monotonic()
+
+    async def _stored(self, view: Session) -> bytes:
+        _fitted(view)
+        if (text := await self._shared.sessions.part(view.session, "model")) is None:
+            raise RequestError(ErrorCode.NO_SUCH_SESSION, f"session {view.session} was removed")
+        return text
+
+    async def _load(self, view: Session) -> Consultant:
+        text, plan = await self._stored(view), await self._shared.sessions.plan(view.session)
+        adviser = await anyio.to_thread.run_sync(lambda: Adviser(decode_model(text), plan.python))
+        return Consultant(adviser, plan.python, plan.env)
+
+    async def _keep_ready(
+        self, key: tuple[int, float], consultant: Consultant, task_status: TaskStatus[None]
+    ) -> None:
+        async with consultant.extractor.executor:
+            ready = self._ready[key] = _Ready(consultant)
+            task_status.started()
+            while ready.users or time.monotonic() - ready.last_used < _IDLE_SECONDS:
+                await anyio.sleep(_LOOK_SECONDS)
+            del self._ready[key]
+
+
+def _fitted(view: Session) -> float:
+    if view.kind != "learn":
+        cause = f"session {view.session} has no model; one comes from `paretune learn`"
+        raise RequestError(ErrorCode.WRONG_STATE, cause)
+    if view.learning is None or view.learning.fitted is None:
+        again = "resume it, or learn again: the runs so far are free"
+        hint = "wait for it" if view.state in (State.QUEUED, State.RUNNING) else again
+        raise wrong_state(view, f"it has no model yet, so {hint}")
+    return view.learning.fitted

@@ -1,0 +1,149 @@
+"""Requests about scenario files, which are read as their submitter sees them."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import anyio
+import msgspec
+
+from paretune.daemon.evaluation.bound_scenario import Setup
+from paretune.daemon.inputs import InputError
+from paretune.daemon.runner.local import LocalExecutor
+from paretune.daemon.runner.scheduler import Scheduler
+from paretune.daemon.scenario.convert import convert
+from paretune.daemon.scenario.init import starter
+from paretune.daemon.scenario.load import bundled_scenarios, load_file, load_scenario
+from paretune.daemon.scenario.objective_count import with_counted_costs
+from paretune.daemon.scenario.spec import Scenario
+from paretune.daemon.search.problem import Case
+from paretune.daemon.sessions.kinds.learn import for_learning
+from paretune.daemon.space import Space, SpaceSpec
+from paretune.daemon.store.sessions import Plan
+from paretune.protocol import methods
+from paretune.protocol.methods import Caller
+from paretune.protocol.runs import Run, RunStatus
+from paretune.protocol.scenarios import (
+    CheckReport,
+    ScenarioInfo,
+    ScenarioList,
+    ScenarioText,
+    SpaceInfo,
+)
+from paretune.protocol.sessions import ObjectiveInfo
+
+Result = TypeVar("Result")
+_NO_SESSION = 0  # owns the slots of trial runs
+
+
+class ScenarioDesk:
+    """`env` is for callers who send none."""
+
+    def __init__(self, scheduler: Scheduler, env: dict[str, str]) -> None:
+        self._scheduler, self._env = scheduler, env
+
+    async def bundled(self, request: methods.ListScenarios) -> ScenarioList:
+        return ScenarioList(bundled_scenarios())
+
+    async def plan(self, request: methods.CreateSession) -> Plan:
+        scenario = await self._load(load_scenario, request)
+        if not request.test:
+            scenario = msgspec.structs.replace(scenario, test=())
+        plan = await self._plan(scenario, request.caller)
+        if request.kind == "learn":
+            scenario = await _in_thread(partial(for_learning, plan.scenario, request.weights))
+            return msgspec.structs.replace(plan, scenario=scenario)
+        return plan
+
+    async def check(self, request: methods.CheckScenario) -> CheckReport:
+        found = await self._load(load_file, request)
+        if isinstance(found, SpaceSpec):
+            return CheckReport(space=_space_info(Space(found)), notes=list(found.notes))
+        trial = None
+        if request.trial:
+            setup = Setup(await self._plan(found, request.caller))
+            found, trial = setup.scenario, await self._try_default(setup)
+        return CheckReport(
+            ok=trial is None or trial.status is RunStatus.SUCCESS,
+            space=_space_info(Space(found.space)),
+            scenario=ScenarioInfo(
+                name=found.name,
+                objectives=objective_infos(found),
+                train_instances=len(found.train),
+                test_instances=len(found.test),
+                cutoff=found.target.cutoff,
+                budget=found.budget,
+            ),
+            trial=trial,
+            notes=list(found.notes),
+        )
+
+    async def init(self, request: methods.InitScenario) -> ScenarioText:
+        draft = partial(
+            starter,
+            command=request.command,
+            solver=request.solver,
+            instances=request.instances,
+            space=request.space,
+            cutoff=request.cutoff,
+            cwd=_folder(request.caller),
+            destination=Path(request.destination),
+        )
+        return ScenarioText(*await _in_thread(draft))
+
+    async def convert(self, request: methods.ConvertScenario) -> ScenarioText:
+        arguments = request.scenario, _folder(request.caller), request.objectives
+        return ScenarioText(
+            await _in_thread(partial(convert, *arguments, Path(request.destination)))
+        )
+
+    async def _load(
+        self, load: Callable[..., Result], request: methods.CreateSession | methods.CheckScenario
+    ) -> Result:
+        folder, env = _folder(request.caller), self._environment(request.caller)
+        return await _in_thread(
+            partial(load, request.scenario, folder, env=env, objectives=request.objectives)
+        )
+
+    async def _plan(self, scenario: Scenario, caller: Caller | None) -> Plan:
+        python, env = (caller and caller.python) or sys.executable, self._environment(caller)
+        if scenario.costs_uncounted:
+            async with self._scheduler.slot(_NO_SESSION, scenario.target.cores):
+                scenario = await with_counted_costs(scenario, python, env)
+        return Plan(scenario=scenario, python=python, env=env)
+
+    async def _try_default(self, setup: Setup) -> Run:
+        run = (setup.space.default, Case(0), setup.problem.cutoff)
+        slot = self._scheduler.slot(_NO_SESSION, setup.scenario.target.cores)
+        async with slot, LocalExecutor(setup.context) as executor:
+            return setup.report_result(*run, await setup.perform(executor.execute, *run))
+
+    def _environment(self, caller: Caller | None) -> dict[str, str]:
+        env = self._env if caller is None or caller.env is None else caller.env
+        if any("=" in name or "\0" in name + value or not name for name, value in env.items()):
+            raise InputError("the environment has a name or value that no process can be given")
+        return env
+
+
+def objective_infos(scenario: Scenario) -> list[ObjectiveInfo]:
+    return [ObjectiveInfo(o.name, o.statistic, o.maximize, o.limit) for o in scenario.objectives]
+
+
+def _folder(caller: Caller | None) -> Path:
+    return Path((caller and caller.cwd) or ".").absolute()
+
+
+async def _in_thread(read: Callable[[], Result]) -> Result:
+    return await anyio.to_thread.run_sync(read, abandon_on_cancel=True)
+
+
+def _space_info(space: Space) -> SpaceInfo:
+    return SpaceInfo(
+        parameters=len(space.parameters),
+        conditional_parameters=space.conditional_parameters,
+        forbidden_clauses=space.forbidden_clauses,
+        dialect=space.spec.dialect,
+        defaults=space.values(space.default),
+    )

@@ -1,0 +1,118 @@
+"""Taking a home, serving it, and leaving it in order."""
+
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+
+import anyio
+import msgspec
+import structlog
+
+from paretune.daemon.errors import first_error
+from paretune.daemon.runner.scheduler import available_cores
+from paretune.daemon.server.cluster_settings import open_cluster
+from paretune.daemon.server.disk_reserve import Reserve
+from paretune.daemon.server.dispatch import Daemon
+from paretune.daemon.server.garbage_collection import calm_collector
+from paretune.daemon.server.home_lock import HomeTaken as HomeTaken
+from paretune.daemon.server.home_lock import tenancy
+from paretune.daemon.server.listener import Door
+from paretune.daemon.server.logs import set_up_logging
+from paretune.daemon.server.rpc import serve
+from paretune.daemon.sessions.registry import Registry
+from paretune.daemon.sessions.services import Shared
+from paretune.daemon.store.database import StoreError, open_database
+from paretune.protocol.home import Home
+
+log = structlog.get_logger()
+
+_DORMANT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Options:
+    cores: int | None = None
+    dormant: bool = False
+    private: bool = False
+    log_stderr: bool = False
+    cluster: str | None = None
+
+
+def run_daemon(home: Home, options: Options, env: dict[str, str]) -> None:
+    """`env` is for sessions whose submitter sends none."""
+    with tenancy(home):
+        set_up_logging(home, options.log_stderr)
+        calm_collector()
+        try:
+            anyio.run(_serve, home, options, env)
+        except Exception as error:
+            log.exception("daemon failed")  # nobody reads a detached daemon's stderr
+            raise first_error(error) from None
+
+
+async def _serve(home: Home, options: Options, env: dict[str, str]) -> None:
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+        async with open_database(home.database) as database, anyio.create_task_group() as tasks:
+            cluster = None
+            if not options.private:  # that one serves a batch job, on the cores of the job
+                cluster = open_cluster(home, options.cluster, options.cores, tasks)
+            shared = await Shared.open(database, options.cores or available_cores(), cluster)
+            try:
+                registry = Registry(shared, tasks, await shared.sessions.views())
+            except (msgspec.DecodeError, UnicodeError) as error:
+                cause = f"has a session that cannot be read ({error}). It was left as it is."
+                raise StoreError(f"{home.database} {cause}") from None
+            daemon = Daemon(home, shared, registry, env, private=options.private)
+            door, reserve = Door(home, partial(serve, daemon)), Reserve(home.folder / "reserve")
+
+            async def stop_after(wait: Callable[[], Awaitable[object]]) -> None:
+                await wait()
+                daemon.stopping.set()
+
+            def on_full_disk(error: StoreError) -> None:
+                reserve.release()
+                registry.pause_all(error)
+
+            tasks.start_soon(reserve.keep)
+            tasks.start_soon(database.keep_flushed, on_full_disk)
+            tasks.start_soon(daemon.housekeeper.run)
+            tasks.start_soon(stop_after, partial(anext, signals))
+            if options.private:
+                tasks.start_soon(stop_after, _stdin_closed)
+            async with anyio.create_task_group() as clients:
+                await clients.start(door.keep_open)
+                if not options.log_stderr:
+                    _let_go_of_stderr()
+                log.info("started", pid=os.getpid(), cores=shared.scheduler.cores)
+                if options.dormant:
+                    tasks.start_soon(_stop_if_unused, daemon, door)
+                else:
+                    daemon.wake()
+                await daemon.stopping.wait()
+                clients.cancel_scope.cancel()
+            tasks.cancel_scope.cancel()
+    log.info("stopped")
+
+
+def _let_go_of_stderr() -> None:
+    """It leads to whoever started us, who reads it only if we fail to start."""
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stderr.fileno())
+
+
+async def _stdin_closed() -> None:
+    while True:
+        await anyio.wait_readable(sys.stdin.fileno())
+        if not os.read(sys.stdin.fileno(), 4096):
+            return
+
+
+async def _stop_if_unused(daemon: Daemon, door: Door) -> None:
+    while daemon.dormant:
+        if door.idle_seconds >= _DORMANT_SECONDS:
+            daemon.stopping.set()
+            return
+        await anyio.sleep(_DORMANT_SECONDS - door.idle_seconds)

@@ -1,1 +1,0 @@
-"""Sessions and the socket that serves them."""

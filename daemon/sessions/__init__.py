@@ -1,0 +1,1 @@
+"""Sessions: their states, their kinds, and starting, pausing and resuming their work."""

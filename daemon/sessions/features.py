@@ -1,0 +1,129 @@
+"""The features of a learning session's instances, which are found once and kept."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import anyio
+import msgspec
+import numpy as np
+
+from paretune.daemon.evaluation.bound_scenario import Setup
+from paretune.daemon.evaluation.watchdog import SessionFailed
+from paretune.daemon.inputs import InputError
+from paretune.daemon.per_instance.features import (
+    MAX_FEATURES,
+    Extracted,
+    Extractor,
+    as_matrix,
+    source_of,
+    status_of,
+)
+from paretune.daemon.runner.backend import Errand, Needs, RunLost, Site
+from paretune.daemon.runner.jobs import Job, Measurement
+from paretune.daemon.scenario.instances.features import read_features
+from paretune.daemon.scenario.instances.lists import some
+from paretune.daemon.scenario.spec import Instance, Scenario
+from paretune.daemon.sessions.backends import earlier_cpu, listener_for, most_runs, open_site
+from paretune.daemon.sessions.record import Record
+from paretune.daemon.sessions.services import Shared
+from paretune.daemon.space.scale import Floats
+from paretune.protocol.learning import Extraction
+
+_FIRST_TRIES = 10  # if all of these fail, the others are not tried
+_BATCHES = 50  # at most; a pause loses the one under way
+
+
+class Features(msgspec.Struct, frozen=True):
+    """By instance, training before test. Stored, a missing value is null."""
+
+    names: tuple[str, ...]
+    rows: list[list[float | None]]
+    seconds: list[float]
+    extraction: Extraction
+
+    def matrix(self) -> Floats:
+        return np.array(self.rows, dtype=float)
+
+
+def tabled_features(scenario: Scenario) -> Features:
+    table, instances = read_features(Path(scenario.features or "")), scenario.train + scenario.test
+    if len(table.names) > MAX_FEATURES:
+        raise InputError(f"more than the limit of {MAX_FEATURES} features", table.path)
+    extraction = Extraction(source="table", features=len(table.names), instances=len(instances))
+    return Features(table.names, table.of(instances).tolist(), [0.0] * len(instances), extraction)
+
+
+async def session_features(shared: Shared, record: Record, setup: Setup) -> Features:
+    session = record.view.session
+    if stored := await shared.sessions.part(session, "features"):
+        return msgspec.json.decode(stored, type=Features)
+    if setup.scenario.features:
+        features = await anyio.to_thread.run_sync(tabled_features, setup.scenario)
+    else:
+        record.enter("features")
+        features = await _computed(shared, record, setup)
+    shared.sessions.save_part(session, "features", msgspec.json.encode(features))
+    return features
+
+
+async def _computed(shared: Shared, record: Record, setup: Setup) -> Features:
+    instances, found = setup.instances, await _extracted(shared, record, setup)
+    failed = {
+        i.name: each.failure for i, each in zip(instances, found, strict=False) if each.failure
+    }
+    if failed:
+        cause = f"No features for {some(failed)}. The first: {next(iter(failed.values()))}"
+        if 2 * len(failed) > len(found):
+            raise SessionFailed(cause)
+        record.notice(f"{cause}. They count as missing values.")
+    names = tuple(dict.fromkeys(name for each in found for name in each.values))
+    if len(names) > MAX_FEATURES:
+        raise SessionFailed(f"The instances have more than the limit of {MAX_FEATURES} features.")
+    seconds = [each.seconds for each in found]
+    extraction = Extraction(
+        source=source_of(setup.scenario),
+        features=len(names),
+        instances=len(found),
+        seconds=sum(seconds),
+        failed=len(failed),
+    )
+    rows = as_matrix([each.values for each in found], names).tolist()
+    return Features(names, rows, seconds, extraction)
+
+
+async def _extracted(shared: Shared, record: Record, setup: Setup) -> list[Extracted]:
+    extractor = Extractor(setup.scenario, setup.context.python, setup.context.env)
+    instances, session = setup.instances, record.view.session
+    needs = Needs(
+        session=session,
+        context=extractor.context,
+        words=extractor.words,
+        sample=setup.instance_files(instances[0]),
+        most_runs=most_runs(record.view, setup),
+        cpu=await earlier_cpu(shared, session),
+        any_libraries=True,
+    )
+    stored = await shared.sessions.part(session, "extracted")
+    found = msgspec.msgpack.decode(stored, type=list[Extracted]) if stored else []
+    async with open_site(shared, needs, listener_for(record)) as site:
+        execute = partial(_execute, site, setup)
+        while waiting := instances[len(found) :]:
+            slots = site.slots
+            batch = max(_FIRST_TRIES, 4 * slots, len(instances) // _BATCHES)
+            found += await extractor.of(waiting[: batch if found else _FIRST_TRIES], slots, execute)
+            if all(each.failure for each in found):
+                break
+            shared.sessions.save_part(session, "extracted", msgspec.msgpack.encode(found))
+    shared.sessions.save_part(session, "extracted", b"")
+    return found
+
+
+async def _execute(site: Site, setup: Setup, instance: Instance, job: Job) -> Measurement:
+    errand = Errand(
+        lambda execute: execute(job), status_of, partial(setup.instance_files, instance)
+    )
+    while True:
+        with suppress(RunLost):
+            async with site.seat(instance) as seat:
+                return await seat.carry_out(errand)

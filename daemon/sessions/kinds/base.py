@@ -1,0 +1,107 @@
+"""What tells the kinds of session apart, and what a stretch does in all: keep reporting."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+
+import anyio
+
+from paretune.daemon.evaluation.bound_scenario import Setup
+from paretune.daemon.evaluation.evaluator import SessionEvaluator
+from paretune.daemon.evaluation.session_runs import Ledger
+from paretune.daemon.inputs import InputError
+from paretune.daemon.scenario.spec import Scenario
+from paretune.daemon.search import budget
+from paretune.daemon.sessions.record import Record
+from paretune.daemon.sessions.services import Shared
+from paretune.protocol.methods import CreateSession
+from paretune.protocol.sessions import Budget, Session
+
+_TICK = 0.5
+_TICK_COST_SHARE = 0.02  # of the daemon's time, at most
+_DISPUTES_SHOWN = 3
+
+
+def known_strategy(name: str, known: Collection[str]) -> str:
+    if name not in known:
+        raise InputError(f"unknown strategy {name!r}; choose from {', '.join(known)}")
+    return name
+
+
+class Work(ABC):
+    """An instance is one stretch. The class methods serve a session also between stretches."""
+
+    def __init__(
+        self,
+        shared: Shared,
+        record: Record,
+        setup: Setup,
+        ledger: Ledger,
+        evaluator: SessionEvaluator,
+    ) -> None:
+        self._shared, self._record, self._setup = shared, record, setup
+        self._ledger, self._evaluator = ledger, evaluator
+
+    @classmethod
+    @abstractmethod
+    def admit(cls, view: Session, request: CreateSession, scenario: Scenario) -> Scenario:
+        """Complete a new session's view and return the scenario to keep, or raise InputError."""
+
+    @classmethod
+    def extend(cls, view: Session, more: Budget) -> None:
+        view.budget = budget.extend(view.budget, view.spent, more)
+
+    @classmethod
+    def must_replan(cls, view: Session) -> bool:
+        """Whether more budget takes a new stretch, as the present one would not use it."""
+        return view.phase != "search"
+
+    @classmethod
+    def progress(cls, view: Session) -> float:
+        spent = view.spent
+        return budget.share(view.budget, spent.target_time, spent.runs, spent.wall_time)
+
+    @classmethod
+    @abstractmethod
+    def start_over(cls, shared: Shared, view: Session) -> None:
+        """Forget the results of this kind, as the runs behind them no longer hold."""
+
+    @abstractmethod
+    async def run(self, checkpoint: bytes | None) -> str:
+        """Returns why the session ended."""
+
+    @abstractmethod
+    def _report_progress(self) -> None:
+        """Called now and then while runs end."""
+
+    async def _keep_reporting(self) -> None:
+        view, reported, pause = self._record.view, (0, 0), _TICK
+        while True:
+            await anyio.sleep(pause)
+            start = time.process_time()
+            self._note_spending()
+            if reported != (reported := (view.spent.runs, view.spent.cached)):
+                self._report_progress()
+            self._record.publish_progress()
+            pause = max(_TICK, (time.process_time() - start) / _TICK_COST_SHARE)
+
+    def _note_spending(self) -> None:
+        view, evaluator = self._record.view, self._evaluator
+        view.running = evaluator.running
+        view.configurations = max(view.configurations, len(evaluator.evidence.outcomes))
+        self._record.spend_wall_time(evaluator.wall_time)
+
+    def _disputes(self) -> list[str]:
+        jury = self._evaluator.evidence.jury
+        if not jury.disputed:
+            return []
+        instances = self._setup.instances
+        examples = "; ".join(
+            f"{instances[instance].name}: {' or '.join(map(str, jury.answers(instance)))}"
+            for instance in sorted(jury.disputed)[:_DISPUTES_SHOWN]
+        )
+        return [
+            f"RUNS DISAGREE on the answer to {len(jury.disputed)} instance(s) ({examples}). "
+            f"{len(jury.overruled())} configuration(s) were judged wrong and kept off the front. "
+            "Known answers or a checker would settle it."
+        ]

@@ -1,0 +1,89 @@
+"""One stretch of a tuning session: from its checkpoint until it ends or is interrupted."""
+
+from collections.abc import Sequence
+
+import anyio
+import msgspec
+
+from paretune.daemon.analysis.instance_costs import pair_up
+from paretune.daemon.analysis.results import describe
+from paretune.daemon.analysis.test_phase import run_tests
+from paretune.daemon.scenario.spec import Scenario
+from paretune.daemon.search import driver
+from paretune.daemon.search.problem import Case, Front
+from paretune.daemon.sessions.kinds.base import Work, known_strategy
+from paretune.daemon.sessions.services import Shared
+from paretune.protocol.methods import CreateSession
+from paretune.protocol.sessions import Session
+
+
+class Tuning(Work):
+    _confirmed: Front | None = None
+    _paired: Front | None = None
+
+    @classmethod
+    def admit(cls, view: Session, request: CreateSession, scenario: Scenario) -> Scenario:
+        name = request.strategy or scenario.search.strategy or driver.DEFAULT_STRATEGY
+        view.strategy = known_strategy(name, driver.STRATEGIES)
+        return scenario
+
+    @classmethod
+    def start_over(cls, shared: Shared, view: Session) -> None:
+        view.front, view.default = [], None
+
+    async def run(self, checkpoint: bytes | None) -> str:
+        """Search, confirm and test. After a restart the cache makes steps already taken free."""
+        view, evaluator = self._record.view, self._evaluator
+        extended = view.phase == "done"
+        self._strategy = driver.STRATEGIES[view.strategy](evaluator, view.seed, checkpoint)
+        if checkpoint:
+            await evaluator.recall()
+        tested: Sequence[Case] = ()
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._keep_reporting)
+                self._record.enter("search")
+                reason = await driver.search(self._strategy, evaluator, extended=extended)
+                self._record.enter("confirm")
+                self._confirmed = await driver.confirm(self._strategy, evaluator)
+                if evaluator.evidence.has_success and evaluator.problem.test_count:
+                    self._record.enter("test")
+                    tested = await run_tests(evaluator, self._confirmed)
+                await evaluator.drain()
+                tasks.cancel_scope.cancel()
+        finally:
+            self._note_spending()
+            self._report(tested, intervals=True)
+        if not evaluator.evidence.has_success:
+            raise evaluator.watchdog.failure()
+        return reason
+
+    def _report_progress(self) -> None:
+        self._report((), intervals=False)
+
+    def _report(self, tested: Sequence[Case], *, intervals: bool) -> None:
+        evidence = self._evaluator.evidence
+        # Until something succeeds, every cost would be a penalty and none a measurement.
+        front = Front([], [])
+        if evidence.has_success:
+            front = self._confirmed or self._strategy.front()
+        results = describe(
+            evidence,
+            self._setup.problem,
+            front,
+            list(tested),
+            self._setup.driver.arguments,
+            intervals=intervals,
+        )
+        self._record.show(results, [*self._disputes(), *results.notices])
+        self._record.save(self._strategy.save())
+        if results.default:
+            members = [self._setup.space.config(point.config) for point in results.front]
+            if intervals or Front(members, front.cases) != self._paired:
+                self._save_pairs(Front(members, list(front.cases)), tested)
+
+    def _save_pairs(self, front: Front, tested: Sequence[Case]) -> None:
+        """From the evidence, which also holds runs that other sessions paid for."""
+        pairs = pair_up(self._evaluator.evidence, self._setup.problem, *front, tested)
+        session, self._paired = self._record.view.session, front
+        self._shared.sessions.save_part(session, "pairs", msgspec.json.encode(pairs))

@@ -1,0 +1,97 @@
+"""What is known of a session. Each change is stored and announced."""
+
+from typing import TYPE_CHECKING
+
+import structlog
+
+from paretune.daemon.analysis.results import Results
+from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.transitions import require_change
+from paretune.protocol.sessions import Phase, Session, SessionSummary, Spent, State
+
+if TYPE_CHECKING:
+    from paretune.daemon.sessions.kinds.base import Work
+
+log = structlog.get_logger()
+
+
+class Record:
+    def __init__(self, shared: Shared, view: Session, work: "type[Work]") -> None:
+        self._shared, self.view, self.work = shared, view, work
+        self._refresh_progress()
+
+    def summary(self) -> SessionSummary:
+        fields = {name: getattr(self.view, name) for name in SessionSummary.__struct_fields__}
+        return SessionSummary(**fields)
+
+    def change(self, state: State, reason: str = "") -> None:
+        require_change(self.view, state)
+        self.view.state, self.view.reason, self.view.running = state, reason, 0
+        if state in (State.FINISHED, State.STOPPED):
+            self.view.phase = "done"
+        # Not the reason: it can quote a target's output.
+        log.info("session state", session=self.view.session, state=state.value)
+        self._publish("state", message=self.view.reason)
+
+    def enter(self, phase: Phase) -> None:
+        self.view.phase = phase
+        self.publish_progress()
+
+    def notice(self, message: str) -> None:
+        """Tell the user something that stays true."""
+        if message not in self.view.notices:
+            self.view.notices.append(message)
+            self._publish("notice", message=message)
+
+    def show(self, results: Results, warnings: list[str]) -> None:
+        """An empty front does not displace one from before a restart."""
+        view = self.view
+        if results.default is None:
+            return
+        changed = [point.config for point in results.front] != [p.config for p in view.front]
+        view.front, view.default, view.verdict = results.front, results.default, results.verdict
+        are_news = len(warnings) > len(view.warnings)  # their wording changes with every count
+        view.warnings = warnings
+        view.best = {
+            goal.name: (max if goal.maximize else min)(p.costs[goal.name] for p in view.front)
+            for goal in view.objectives
+            if view.front
+        }
+        if changed:
+            self._publish("front", costs=[point.costs for point in view.front])
+        if are_news:
+            for message in warnings:
+                self._publish("notice", message=message)
+
+    def start_over(self) -> None:
+        view = self.view
+        view.spent, view.test_spent, view.configurations = Spent(), Spent(), 0
+        view.best, view.verdict, view.warnings = {}, "", []
+        self.work.start_over(self._shared, view)
+        self.save(b"")
+
+    def spend_wall_time(self, total: float) -> None:
+        spent, test_spent = self.view.spent, self.view.test_spent
+        if self.view.phase in ("validate", "test"):
+            test_spent.wall_time = total - spent.wall_time
+        else:
+            spent.wall_time = total
+
+    def save_view(self) -> None:
+        self._refresh_progress()
+        self._shared.sessions.save_view(self.view)
+
+    def save(self, checkpoint: bytes) -> None:
+        self.save_view()
+        self._shared.sessions.save_checkpoint(self.view.session, checkpoint)
+
+    def publish_progress(self) -> None:
+        self._refresh_progress()
+        self._shared.events.publish(self.view.session, "progress", summary=self.summary())
+
+    def _refresh_progress(self) -> None:
+        self.view.progress = min(self.work.progress(self.view), 1.0)
+
+    def _publish(self, kind: str, **fields: object) -> None:
+        self.save_view()
+        self._shared.events.publish(self.view.session, kind, summary=self.summary(), **fields)

@@ -1,0 +1,147 @@
+"""All sessions of a daemon, and the requests that manage them."""
+
+import time
+from contextlib import suppress
+
+import anyio
+from anyio.abc import TaskGroup
+from msgspec.structs import replace
+
+from paretune.daemon.evaluation.bound_scenario import Setup
+from paretune.daemon.inputs import InputError
+from paretune.daemon.search import budget
+from paretune.daemon.server.handlers.recommend import Advisers
+from paretune.daemon.server.handlers.scenarios import objective_infos
+from paretune.daemon.sessions.input_watch import still_holds
+from paretune.daemon.sessions.kinds import KINDS
+from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.session import LiveSession
+from paretune.daemon.sessions.transitions import wrong_state
+from paretune.daemon.store.database import StoreError
+from paretune.daemon.store.runs import list_runs
+from paretune.daemon.store.sessions import Plan
+from paretune.protocol import methods
+from paretune.protocol.runs import RunList
+from paretune.protocol.sessions import Session, SessionList, State
+from paretune.protocol.wire import ErrorCode, RequestError
+
+
+class Registry:
+    def __init__(self, shared: Shared, tasks: TaskGroup, stored: list[Session]) -> None:
+        self._shared, self._tasks = shared, tasks
+        for view in stored:
+            if view.state is State.RUNNING:  # when the last daemon died
+                view.state, view.running = State.QUEUED, 0
+        self._sessions = {view.session: LiveSession(shared, view, tasks) for view in stored}
+        self._creating = anyio.Lock()
+        self._listed: dict[int, Setup] = {}  # the last one, as a dashboard asks again and again
+        self.advisers = Advisers(shared, tasks)
+
+    def count(self, *states: State) -> int:
+        return sum(session.view.state in states for session in self._sessions.values())
+
+    def start_queued(self) -> None:
+        for session in self._sessions.values():
+            session.start()
+
+    def pause_all(self, error: StoreError) -> None:
+        for session in self._sessions.values():
+            if session.view.state is State.RUNNING:
+                session.interrupt(State.PAUSED, str(error), now=True)
+
+    def find(self, session: int) -> LiveSession:
+        if session not in self._sessions:
+            raise RequestError(ErrorCode.NO_SUCH_SESSION, f"there is no session {session}")
+        return self._sessions[session]
+
+    async def create(self, request: methods.CreateSession, plan: Plan) -> Session:
+        scenario = plan.scenario
+        limits = budget.override(scenario.budget, request.budget)
+        view = Session(
+            session=0,  # until it is stored
+            kind=request.kind,
+            name=scenario.name,
+            state=State.QUEUED,
+            strategy="",
+            created=time.time(),
+            budget=limits,
+            scenario=scenario.source,
+            seed=request.seed,
+            cores=request.cores,
+            objectives=objective_infos(scenario),
+            notices=list(scenario.notes),
+        )
+        plan = replace(plan, scenario=KINDS[request.kind].admit(view, request, scenario))
+        if not budget.limits(limits):
+            raise InputError("no budget; set one in the scenario or pass --budget", scenario.source)
+        async with self._creating:
+            known = request.key and await self._shared.sessions.find(request.key)
+            if known in self._sessions and await still_holds(self._shared, int(known), plan):
+                session = self.find(int(known))
+                if session.view.state is not State.FINISHED:
+                    session.carry_on()
+                return session.view
+            with anyio.CancelScope(shield=True):
+                number = await self._shared.sessions.create(plan, request.key)
+            view.session = number
+            self._sessions[number] = session = LiveSession(self._shared, view, self._tasks)
+            session.start()
+        return view
+
+    async def summaries(self, request: methods.ListSessions) -> SessionList:
+        return SessionList([session.record.summary() for session in self._sessions.values()])
+
+    async def get(self, request: methods.GetSession) -> Session:
+        return self.find(request.session).view
+
+    async def wait(self, request: methods.WaitSession) -> Session:
+        session = self.find(request.session)
+        session.start()
+        await session.settled()
+        return session.view
+
+    async def pause(self, request: methods.PauseSession) -> Session:
+        return await self._interrupt(request.session, State.PAUSED, now=request.now)
+
+    async def stop(self, request: methods.StopSession) -> Session:
+        return await self._interrupt(request.session, State.STOPPED, now=True)
+
+    async def _interrupt(self, number: int, state: State, *, now: bool) -> Session:
+        session = self.find(number)
+        session.interrupt(state, f"{state} on request", now=now)
+        await session.wound_down()
+        return session.view
+
+    async def resume(self, request: methods.ResumeSession) -> Session:
+        session = self.find(request.session)
+        view = session.view
+        more = request.budget if request.budget and budget.limits(request.budget) else None
+        if more:
+            session.record.work.extend(view, more)
+            session.record.save_view()
+        elif view.state is State.FINISHED:
+            raise wrong_state(view, "give it more budget to extend it")
+        session.carry_on(extended=more is not None)
+        return view
+
+    async def remove(self, request: methods.RemoveSession) -> methods.Removal:
+        view = self.find(request.session).view
+        if view.state is State.RUNNING:
+            raise wrong_state(view, "stop it first")
+        del self._sessions[view.session]
+        self._listed.pop(view.session, None)
+        self._shared.sessions.remove(view.session)
+        self._shared.events.forget(view.session)
+        self._shared.events.publish(view.session, "removed")
+        with suppress(StoreError):  # older pages in the WAL still hold the session's environment
+            await self._shared.database.maintain("PRAGMA wal_checkpoint(TRUNCATE)")
+        return methods.Removal(view.session)
+
+    async def runs(self, request: methods.ListRuns) -> RunList:
+        number = self.find(request.session).view.session
+        setup = self._listed.get(number) or Setup(await self._shared.sessions.plan(number))
+        self._listed = {number: setup}
+        listed, total = await list_runs(
+            self._shared.database, number, request.statuses, request.before, request.limit
+        )
+        return RunList([setup.report(run) for run in listed], total)

@@ -1,0 +1,1 @@
+"""Statistics on arrays: objectives, Pareto dominance and confidence intervals."""

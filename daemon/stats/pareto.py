@@ -1,0 +1,65 @@
+"""Pareto dominance, and the choice of a small, well-spread front. Lower costs are better."""
+
+from collections.abc import Mapping, Sequence
+from operator import le, ne
+
+import numpy as np
+
+from paretune.daemon.space import Config
+from paretune.daemon.stats.objectives import Floats
+
+Cost = tuple[float, ...]
+
+
+def dominates(first: Cost, second: Cost) -> bool:
+    return first != second and all(map(le, first, second))
+
+
+def distance(first: Config, second: Config) -> int:
+    """The number of parameters in which two configurations differ."""
+    return sum(map(ne, first, second))
+
+
+def non_dominated(costs: Mapping[Config, Cost], default: Config) -> list[Config]:
+    """Sorted by cost. Of configurations with equal costs only the one nearest the default stays."""
+    front: list[Config] = []
+    for config in sorted(costs, key=lambda config: (costs[config], distance(config, default))):
+        if not any(all(map(le, costs[member], costs[config])) for member in reversed(front)):
+            front.append(config)
+    return front
+
+
+def thin(costs: Mapping[Config, Cost], size: int, keep: Sequence[Config] = ()) -> list[Config]:
+    """At most `size` configurations, in their given order.
+
+    Those in `keep` are taken first, then the best in each objective, then over and over the one
+    farthest from all that are taken.
+    """
+    configs = list(costs)
+    if len(configs) <= size:
+        return configs
+    points = normalised(np.array(list(costs.values())))
+    first = [configs.index(config) for config in keep if config in costs]
+    first = list(dict.fromkeys([*first, *points.argmin(axis=0).tolist()]))
+    gaps, taken = np.full(len(configs), np.inf), []
+    for turn in range(size):
+        index = first[turn] if turn < len(first) else int(gaps.argmax())
+        gaps = np.minimum(gaps, np.linalg.norm(points - points[index], axis=1))
+        gaps[index] = -1.0
+        taken.append(index)
+    return [configs[index] for index in sorted(taken)]
+
+
+def select_front(costs: Mapping[Config, Cost], default: Config, size: int) -> list[Config]:
+    """The non-dominated configurations, thinned to `size`, which never drops the default."""
+    front = {config: costs[config] for config in non_dominated(costs, default)}
+    return thin(front, size, keep=[default] if size > 1 else [])
+
+
+def normalised(points: Floats) -> Floats:
+    """Each objective from 0 to 1; by ratios if none is negative, lest an outlier crowd the rest."""
+    for column in points.T:
+        if column.min() >= 0 and column.max() > 0:
+            np.log(column + 0.01 * np.median(column[column > 0]), out=column)
+    scaled: Floats = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300)
+    return scaled

@@ -1,0 +1,221 @@
+"""The rules by which a measurement and a target's report become a result."""
+
+import re
+import signal
+from collections.abc import Sequence
+
+from paretune.daemon.runner.jobs import Ending, Measurement
+from paretune.daemon.scenario.spec import Target
+from paretune.daemon.stats.objectives import LARGEST_VALUE, MEASURED, Objective
+from paretune.daemon.target.parse import OutputReader
+from paretune.daemon.target.result import Report, RunResult, finite, printable, quoted
+from paretune.daemon.target.wrappers import COSTS, WRAPPERS
+from paretune.protocol.runs import RunStatus
+
+TAIL = 2000  # characters of output that are kept
+_MOST_METRICS = 32
+_NEARLY = 0.95  # of the cutoff: solvers that watch the clock stop a little early
+_OUT_OF_MEMORY = re.compile(r"MemoryError|bad_alloc|out of memory|Cannot allocate memory", re.I)
+
+Verdict = tuple[RunStatus, str]
+
+
+def last_line(text: str) -> str:
+    return text.rstrip().rpartition("\n")[2].strip()[:200]
+
+
+def cost_names(target: Target, objectives: Sequence[Objective]) -> tuple[str, ...]:
+    """The metrics that a wrapper's costs stand for: by default, the unmeasured objectives."""
+    others = (
+        o.name for o in objectives if o.name not in (*MEASURED, "runlength") and not o.pattern
+    )
+    return target.costs or tuple(others)
+
+
+class Judge:
+    def __init__(self, target: Target, objectives: Sequence[Objective], told: bool) -> None:
+        self._target, self._told = target, told
+        self._wrapper = WRAPPERS.get(target.protocol)
+        self._reader = OutputReader(target, objectives)
+        self.costs = cost_names(target, objectives) if self._wrapper else ()
+        self.qualities = sorted(o.name for o in objectives if o.name not in MEASURED)
+        self.geometric = [o for o in objectives if o.name in self.qualities and not o.admits(-1)]
+        timed = target.simulated and any(o.name == "runtime" for o in objectives)
+        promised = {*self.qualities, *target.metrics} - set(MEASURED)
+        self.needed = sorted(promised) + ["runtime"] * timed
+        self._good_codes = {*target.success_codes, *target.answer_codes}
+        self._trusted: tuple[str, ...] = MEASURED if target.simulated else ()  # over our measure
+        if self._wrapper and not target.simulated:
+            self._trusted = tuple(n for n in MEASURED if n == "runtime" or n in self.costs)
+        # Such a target stops itself at the limit, so running out of time is an answer of its own.
+        self.anytime = told and bool(self.qualities) and not target.simulated
+
+    def report(self, run: Measurement) -> Report:
+        if self._wrapper is None:
+            return self._reader.read(run)
+        return self._reader.add_matches(self._wrapper.read(run.stdout), run)
+
+    def judge(self, run: Measurement, report: Report, limit: float, told: float) -> RunResult:
+        """`limit` is what the run was allowed, and `told` what the target was given to believe."""
+        target = self._target
+        miscount = self._name_costs(report)
+        metrics = self._metrics(run, report)
+        runtime = metrics["runtime"]
+        status, cause = (
+            self._stopped(run, report, metrics, limit, told)
+            or self._failed(run, report)
+            or self._incomplete(report, metrics, miscount)
+            or (RunStatus.SUCCESS, "")
+        )
+        misfit = self._misfit(metrics) if status is RunStatus.SUCCESS else ""
+        if misfit:
+            status, cause = RunStatus.CRASHED, misfit
+        # No configuration is to blame for a module that cannot be imported.
+        unusable = target.function is not None and run.ending is Ending.NOT_STARTED
+        if self._wrapper and report.claim == "timeout":  # some report 0, and some their penalty
+            runtime = min(runtime, max(told, run.cpu)) or told
+        if status is RunStatus.CAPPED:
+            runtime = limit if target.simulated else max(runtime, limit)
+        elif target.simulated:
+            unreported = {RunStatus.TIMEOUT: limit, RunStatus.SUCCESS: runtime}.get(status, 0.0)
+            runtime = min(runtime, limit) if self._reported(report, "runtime") else unreported
+        elif run.ending is Ending.WALL_LIMIT:
+            runtime = max(runtime, limit)  # it held a core, and a budget must run out
+        elif self._wrapper:
+            runtime = runtime or run.cpu  # wrappers that do not measure report 0
+        solved = status is RunStatus.SUCCESS
+        return RunResult(
+            status=status,
+            runtime=runtime,
+            metrics=metrics,
+            answer=report.answer if solved else None,
+            cause=cause,
+            stdout=run.stdout[-TAIL:],
+            stderr=run.stderr[-TAIL:],
+            loaded=run.loaded,
+            abort=report.claim == "abort" or bool(misfit) or unusable,
+        )
+
+    def _misfit(self, metrics: dict[str, float]) -> str:
+        """Why the scenario's statistics do not suit what the target reports, if so."""
+        for objective in self.geometric:
+            if not objective.admits(value := metrics[objective.name]):
+                return f"its {objective.name} is {value:g}, and negative values have no geomean"
+        return ""
+
+    def _name_costs(self, report: Report) -> str:
+        """Give a wrapper's costs their names, or say why that cannot be done."""
+        costs = report.values.pop(COSTS, None) if self._wrapper else None
+        if not isinstance(costs, list) or not self.costs:
+            return ""
+        if len(costs) == len(self.costs):
+            report.values.update(zip(self.costs, costs, strict=True))
+        elif costs or not all(name in report.values for name in self.costs):
+            names = ", ".join(self.costs)
+            multi = len(costs) > 1 and self._target.protocol in ("paramils", "smac2")
+            hint = "; an MO-ParamILS scenario needs the line MO = true" if multi else ""
+            return f"it reported {len(costs)} costs where the scenario has {names}{hint}"
+        return ""
+
+    def _reported(self, report: Report, name: str) -> bool:
+        value = finite(report.values.get(name))
+        return name in self._trusted and value is not None and 0 <= value <= LARGEST_VALUE
+
+    def _metrics(self, run: Measurement, report: Report) -> dict[str, float]:
+        metrics = {"runtime": run.cpu, "wall_time": run.wall, "memory": run.memory}
+        for name, value in report.values.items():
+            if name in MEASURED:
+                wanted = self._reported(report, name)
+            else:
+                wanted = name in self.needed or (len(metrics) < _MOST_METRICS and len(name) < 64)
+            if wanted and (number := finite(value)) is not None and abs(number) <= LARGEST_VALUE:
+                metrics[printable(name)] = number
+        return metrics
+
+    def _stopped(
+        self, run: Measurement, report: Report, metrics: dict[str, float], limit: float, told: float
+    ) -> Verdict | None:
+        """Whether it ran into a limit, by our measure or its own account."""
+        target, cutoff = self._target, self._target.cutoff
+        timeout = RunStatus.TIMEOUT, f"not done within the cutoff of {cutoff:g} s"
+        capped = RunStatus.CAPPED, f"capped at {limit:.3g} s"
+        if report.claim in ("abort", "wrong") or run.ending is Ending.NOT_STARTED:
+            return None
+        too_large = target.memory_limit is not None and metrics["memory"] > target.memory_limit
+        if run.ending is Ending.MEMORY_LIMIT or too_large:
+            return RunStatus.MEMOUT, f"over the memory limit of {target.memory_limit or 0:g} MB"
+        if run.ending is Ending.WALL_LIMIT:
+            return RunStatus.TIMEOUT, f"stopped at the wall limit, after {run.wall:.1f} s"
+        if run.ending is Ending.CPU_LIMIT:
+            if target.simulated:
+                return RunStatus.TIMEOUT, f"a simulated run really took {run.cpu:.0f} s of CPU"
+            return capped if limit < cutoff else timeout
+        if report.claim == "success" and self._wrapper and self._told and not self.qualities:
+            # irace's runners have no status: they report the bound when they reach it.
+            reached = metrics["runtime"] >= (told if target.protocol == "irace" else cutoff)
+            report.claim = "timeout" if reached else "success"
+        if report.claim == "timeout":
+            if told < cutoff:
+                return capped
+            if not (target.anytime and self.qualities and all(n in metrics for n in self.needed)):
+                early = max(metrics["runtime"], run.wall) < _NEARLY * cutoff
+                return (RunStatus.TIMEOUT, "it reported a timeout") if early else timeout
+            report.claim = "success"
+        elif target.simulated:
+            if self._reported(report, "runtime") and metrics["runtime"] > limit:
+                return capped if limit < cutoff else timeout
+        elif metrics["runtime"] > cutoff and not self.anytime:
+            return timeout
+        elif self._told and not self._wrapper and report.claim is None and report.answer is None:
+            # A solver that watches the clock gives up quietly, often with exit code 0.
+            unsuccessful = run.code not in self._good_codes or target.answer_pattern is not None
+            if target.command and not self.qualities and run.ending is Ending.EXITED:
+                gave_up = max(run.cpu, run.wall) >= cutoff * (_NEARLY if unsuccessful else 1)
+                return timeout if gave_up else None
+        return None
+
+    def _failed(self, run: Measurement, report: Report) -> Verdict | None:
+        detail = last_line(run.stderr) if run.stderr else ""
+        code_counts = self._wrapper is None or self._wrapper.exit_code_counts
+        if run.ending is Ending.NOT_STARTED:
+            return RunStatus.CRASHED, f"could not be started: {detail}"
+        if report.claim == "wrong":
+            return RunStatus.WRONG, "it reported a wrong answer"
+        if report.claim == "memout":
+            return RunStatus.MEMOUT, "it reported running out of memory"
+        if report.claim == "abort":
+            cause, detail = "the target asked to abort the session", report.remark or detail
+        elif run.ending is Ending.SIGNALLED:
+            cause = f"killed by signal {run.code} ({signal.strsignal(run.code)})"
+        elif code_counts and self._target.function and run.code:
+            cause = "the function failed"
+        elif code_counts and self._target.command and run.code not in self._good_codes:
+            cause = f"exit code {run.code}"
+            if run.code in (10, 20):
+                cause += " (if that means SAT or UNSAT, list it in success_codes)"
+        elif report.claim == "crashed":
+            cause, detail = "failed", report.remark or detail or "it reported a crash"
+        else:
+            return None
+        status = RunStatus.MEMOUT if _OUT_OF_MEMORY.search(run.stderr[-500:]) else RunStatus.CRASHED
+        return status, f"{cause}: {detail}" if detail else cause
+
+    def _incomplete(
+        self, report: Report, metrics: dict[str, float], miscount: str
+    ) -> Verdict | None:
+        if miscount:
+            return RunStatus.CRASHED, miscount
+        claimed = report.values.get("runtime") if self._wrapper else None
+        if claimed is not None and finite(claimed) is None:
+            return RunStatus.CRASHED, f"its runtime is {quoted(claimed)}, not a finite number"
+        for name in (*self.needed, *self.costs):
+            if name not in report.values:
+                why = f": {report.remark}" if report.remark else ""
+                return RunStatus.CRASHED, f"it reported no {name}{why}"
+            if not (self._reported(report, name) if name in MEASURED else name in metrics):
+                value = quoted(report.values[name])
+                return RunStatus.CRASHED, f"its {name} is {value}, not a usable finite number"
+        # With only time and memory at stake, giving up early would look like solving quickly.
+        if self._target.answer_pattern and report.answer is None and not self.qualities:
+            return RunStatus.CRASHED, "it gave no answer that matches answer_pattern"
+        return None

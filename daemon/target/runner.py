@@ -1,0 +1,178 @@
+"""The driver: one run of a scenario's target, from its call to its result."""
+
+import math
+import shlex
+from collections.abc import Mapping
+from functools import lru_cache
+
+import anyio
+import msgspec
+from msgspec.structs import replace
+
+from paretune.daemon.runner.jobs import Context, Ending, Execute, Job, Measurement
+from paretune.daemon.scenario.spec import Instance, Scenario
+from paretune.daemon.space import Config, Space
+from paretune.daemon.target.classify import TAIL, Judge, last_line
+from paretune.daemon.target.command import Calls, function_line
+from paretune.daemon.target.result import RunResult
+from paretune.daemon.target.wrappers import WRAPPERS
+from paretune.protocol.runs import RunStatus, Value
+
+_UNTIMED_LIMIT = 60.0  # the least CPU seconds for work that is not timed: simulations, checkers
+_LONGEST_RETRY_DELAY = 600.0
+_RECENT_CONFIGS = 64
+_CHECKED_BYTES = 64 * 2**20  # a checker needs the whole solution
+_READING_RULES = 1  # raise it when a change here gives old runs another result
+
+
+class Driver:
+    def __init__(self, scenario: Scenario, space: Space) -> None:
+        self._scenario, self._space = scenario, space
+        self._target = target = scenario.target
+        self._python = "python"
+        self._spelling = lru_cache(_RECENT_CONFIGS)(self._spell)
+        self._calls = Calls(scenario, [parameter.name for parameter in space.parameters])
+        self._told = target.function is not None or "cutoff" in self._calls.command.used
+        self._judge = Judge(target, scenario.objectives, self._told)
+        self._wrapped = target.protocol != "plain"
+        # A wrapper that is told less time would report a worse quality as if it were the real one.
+        self._passes_cap = target.simulated or (
+            self._wrapped and self._told and not self._judge.qualities
+        )
+
+    def context(self, python: str, env: Mapping[str, str]) -> Context:
+        self._python, target = python, self._target
+        return Context(python=python, env=dict(env), folder=target.folder, function=target.function)
+
+    async def perform(
+        self, execute: Execute, config: Config, instance: Instance, seed: int, limit: float
+    ) -> RunResult:
+        """Run once. A `limit` under the cutoff is a cap. Passing failures are tried again."""
+        target, job = self._target, self._job(config, instance, seed, limit)
+        loaded: tuple[str, ...] = ()
+        for attempt in range(target.retries + 1):
+            if attempt:
+                await anyio.sleep(
+                    min(target.retry_delay * 2 ** (attempt - 1), _LONGEST_RETRY_DELAY)
+                )
+            run = await execute(job)
+            loaded += run.loaded
+            report = self._judge.report(run)
+            if report.claim != "retry":
+                break
+        else:
+            why = last_line(run.stderr) or report.remark or "it asked for a retry"
+            return RunResult(
+                status=RunStatus.CRASHED,
+                runtime=0.0,
+                cause=f"the target was still unavailable after {target.retries} retries: {why}",
+                stdout=run.stdout[-TAIL:],
+                stderr=run.stderr[-TAIL:],
+                loaded=loaded,
+                abort=True,
+            )
+        result = self._judge.judge(run, report, limit, self._told_limit(limit))
+        if attempt:
+            result = replace(result, loaded=loaded)
+        if target.checker and result.status is RunStatus.SUCCESS:
+            values = self._space.values(config)
+            argv = self._calls.argv(self._calls.checker, values, instance, seed, target.cutoff)
+            return await self._checked(execute, argv, run, result)
+        return result
+
+    def _told_limit(self, limit: float) -> float:
+        target = self._target
+        if self._passes_cap and not target.simulated:
+            scale: int = 10 ** WRAPPERS[target.protocol].cap_digits
+            return min(math.ceil(limit * scale) / scale, target.cutoff)
+        return limit if self._passes_cap else target.cutoff
+
+    def _cpu_limit(self, limit: float) -> float:
+        target = self._target
+        if target.simulated:
+            return max(target.cutoff, _UNTIMED_LIMIT)
+        if self._wrapped:  # it reports the solver's time, without its own work
+            generous = 2.0 * math.ceil(limit) + 5
+            return generous if self._told else min(generous, target.cutoff)
+        if self._judge.anytime and limit >= target.cutoff:
+            return limit + min(max(0.1 * limit, 0.5), 60.0)
+        return limit
+
+    def _spell(self, config: Config) -> tuple[dict[str, Value], list[str]]:
+        values = self._space.values(config)
+        return values, self._calls.params(values)
+
+    def _job(self, config: Config, instance: Instance, seed: int, limit: float) -> Job:
+        target, calls, told = self._target, self._calls, self._told_limit(limit)
+        values, params = self._spelling(config)
+        argv = target.command and calls.argv(calls.command, values, instance, seed, told, params)
+        return Job(
+            argv=argv or (),
+            call=(values, instance.name, seed, told) if target.function else None,
+            cpu_limit=self._cpu_limit(limit),
+            wall_limit=target.wall_limit or _wall_limit(self._cpu_limit(target.cutoff)),
+            memory_limit=None if target.simulated else target.memory_limit,
+            keep_stdout=_CHECKED_BYTES if target.checker else 0,
+        )
+
+    async def _checked(
+        self, execute: Execute, argv: tuple[str, ...], run: Measurement, result: RunResult
+    ) -> RunResult:
+        limit = max(self._target.cutoff, _UNTIMED_LIMIT)
+        shown = run.stdout if run.value is None else f"{run.stdout}{run.value}\n"
+        check = await execute(
+            Job(argv=argv, stdin=shown, cpu_limit=limit, wall_limit=_wall_limit(limit))
+        )
+        result = replace(result, loaded=result.loaded + check.loaded)
+        said = last_line(check.stderr) or last_line(check.stdout) or f"exit code {check.code}"
+        if check.ending is Ending.EXITED and check.code == 0:
+            return result
+        if check.ending is Ending.EXITED:
+            status, cause = RunStatus.WRONG, f"the checker rejected it: {said}"
+        else:
+            status, cause = RunStatus.CRASHED, f"the checker failed ({check.ending}): {said}"
+        abort = check.ending is Ending.NOT_STARTED
+        return replace(result, status=status, cause=cause, answer=None, abort=abort)
+
+    def arguments(self, config: Config) -> list[str]:
+        """The configuration as words for the target's command line."""
+        return self._calls.params(self._space.values(config), everything=True)
+
+    def command_line(self, config: Config, instance: Instance, seed: int, limit: float) -> str:
+        """A shell line that repeats the run, from any folder."""
+        target = self._target
+        job = self._job(config, instance, seed, limit)
+        argv = list(job.argv)
+        if target.function and job.call:
+            argv = function_line(self._python, target.function, job.call)
+        return f"cd {shlex.quote(target.folder)} && {shlex.join(argv)}"
+
+    def identity(self) -> bytes:
+        """Everything in the scenario that can change the result of a run."""
+        target = self._target
+        relevant = replace(
+            target,
+            cutoff=target.cutoff if self._told and not target.simulated else 0.0,
+            deterministic=target.deterministic and self._wrapped,  # it changes the seed sent
+            answer_tolerance=0.0,
+            metrics=(),  # they are among those that the judge needs
+            max_parallel=None,
+            pin=False,
+            retries=0,
+            retry_delay=0.0,
+        )
+        patterns = {o.name: o.pattern for o in self._scenario.objectives if o.pattern}
+        judge = self._judge
+        geometric = sorted(objective.name for objective in judge.geometric)
+        judged = judge.needed, bool(judge.qualities), judge.costs, geometric
+        parts = (_READING_RULES, relevant, patterns, *judged)
+        return msgspec.json.encode(msgspec.to_builtins(parts, str_keys=True), order="sorted")
+
+    def words(self) -> list[str]:
+        """The fixed words of the command and the checker, which may name files that they need."""
+        return [*self._calls.command.fixed_words(), *self._calls.checker.fixed_words()]
+
+
+def _wall_limit(cpu_limit: float) -> float:
+    """Ends a run that sleeps, yet leaves room for one that shares a busy machine."""
+    return 3 * cpu_limit + 2

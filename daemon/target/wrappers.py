@@ -1,0 +1,126 @@
+"""The calls and result lines of wrappers written for other configurators."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from paretune.daemon.scenario.spec import Protocol
+from paretune.daemon.target.parse import read_object, with_status
+from paretune.daemon.target.result import Report, finite, quoted
+
+COSTS = "costs"  # the key of `Report.values` under which a wrapper's list of costs comes
+
+_RESULT_LINE = re.compile(
+    r"(?:^[ \t]*(?:final )?result(?: of (?:this )?algorithm run| (?:for|of) (?:hal|this wrapper))?"
+    r"|result (?:for|of) (?:paramils|smac)) ?:(.*)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_VECTOR = re.compile(r"([^,]*),([^,]*),\s*\[([^\]]*)\]")
+
+
+def _report(status: object, runtime: object, costs: Sequence[object]) -> Report:
+    values: dict[str, object] = {COSTS: list(costs)}
+    if runtime is not None:
+        values["runtime"] = runtime
+    return with_status(Report(values=values), status)
+
+
+def _result_line(text: str) -> tuple[str, Report] | None:
+    """The form of what follows a result line's prefix, and what it says."""
+    if text.startswith("{"):
+        report = read_object(text)
+        if not report.values and not report.claim:
+            return "json", Report(claim="crashed", remark=report.remark or "its result is empty")
+        cost = report.values.pop("cost", [])
+        report.values[COSTS] = cost if isinstance(cost, list) else [cost]
+        return "json", report
+    if match := _VECTOR.match(text):
+        return "vector", _report(match[1], match[2], match[3].split(","))
+    fields = [field.strip() for field in text.split(",")]
+    if len(fields) == 4:
+        return "vector", _report(fields[0], fields[1], fields[2:3])
+    if len(fields) < 4:
+        return None
+    report = _report(fields[0], fields[1], fields[3:4])
+    report.values["runlength"] = fields[2]
+    if report.claim != "success" and not report.remark and any(fields[5:]):
+        report.remark = quoted(", ".join(fields[5:]))
+    return "classic", report
+
+
+def _line_reader(*forms: str) -> Callable[[str], Report]:
+    """One wrapper may print several forms. The last line of the most fitting form counts."""
+
+    def read(stdout: str) -> Report:
+        texts = [text.strip() for text in _RESULT_LINE.findall(stdout)]
+        found = dict(filter(None, map(_result_line, texts)))
+        for form in forms:
+            if form in found:
+                return found[form]
+        remark = f"too few values in its result {quoted(texts[-1])}" if texts else ""
+        return Report(claim="crashed", remark=remark or "it printed no result line")
+
+    return read
+
+
+def _read_smac3(stdout: str) -> Report:
+    pairs = re.findall(r"(?:^|[;:])[ \t]*(\w+)[ \t]*=([^;\n]*)", stdout, re.MULTILINE)
+    fields = {key: value.strip() for key, value in pairs}
+    status = fields.get("status", "success").removeprefix("StatusType.")
+    status = {"memoryout": "memout"}.get(status.lower(), status)
+    if "cost" not in fields and status.lower() == "success":
+        return Report(claim="crashed", remark="it printed no cost=VALUE")
+    costs = fields.get("cost", "").strip("[]").split(",")
+    return _report(status, fields.get("runtime"), costs)
+
+
+def _read_irace(stdout: str) -> Report:
+    words = stdout.strip().rpartition("\n")[2].split()
+    if words and words[0].lower() in ("inf", "+inf"):
+        return Report(claim="crashed", remark="it rejected the configuration with the cost Inf")
+    if not 1 <= len(words) <= 2 or any(finite(word) is None for word in words):
+        remark = f"it printed {quoted(' '.join(words))}, not 'COST' or 'COST TIME'"
+        return Report(claim="crashed", remark=remark)
+    return _report("success", words[1] if words[1:] else None, words[:1])
+
+
+class Wrapper(NamedTuple):
+    call: str  # the words after the command
+    param_format: str
+    read: Callable[[str], Report]
+    no_info: str = "0"
+    fixed_seed: int | None = None  # what a deterministic target is sent
+    exit_code_counts: bool = False
+    cap_digits: int = 3  # a cap is rounded up to so many decimal places
+
+
+_CLASSIC_CALL = "{instance} {info} {cutoff} {cutoff_length} {seed} {params}"
+_PAIR = "-{name} {value}"
+_read_classic = _line_reader("classic", "json", "vector")
+
+WRAPPERS: dict[Protocol, Wrapper] = {
+    "paramils": Wrapper(_CLASSIC_CALL, _PAIR, _read_classic, no_info="", fixed_seed=-1),
+    "smac2": Wrapper(_CLASSIC_CALL, _PAIR, _read_classic, fixed_seed=-1),
+    "moparamils": Wrapper(
+        _CLASSIC_CALL, _PAIR, _line_reader("vector", "json", "classic"), fixed_seed=-1
+    ),
+    "aclib": Wrapper(
+        "--instance {instance} --cutoff {cutoff} --seed {seed} --config {params}",
+        _PAIR,
+        _line_reader("json", "classic", "vector"),
+        fixed_seed=0,
+        cap_digits=0,
+    ),
+    "smac3": Wrapper(
+        "--seed={seed} --instance={instance} {params}", "--{name}={value}", _read_smac3
+    ),
+    "irace": Wrapper(
+        "{config_id} {instance_id} {seed} {instance} {params}",
+        "--{name}={value}",
+        _read_irace,
+        no_info="",
+        exit_code_counts=True,
+        cap_digits=0,
+    ),
+}
+WRAPPER_PLACEHOLDERS = ("cutoff_length", "config_id", "instance_id")

@@ -1,0 +1,80 @@
+"""Placing runs on workers that are only figures here."""
+
+from collections import Counter
+from types import SimpleNamespace
+
+import anyio
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paretune.daemon.cluster.blame import Blame
+from paretune.daemon.cluster.lease import ClusterSeat, Hall
+from paretune.daemon.cluster.pool import Post
+from paretune.daemon.cluster.worker import Worker
+from paretune.daemon.runner.backend import Needs, RunKeepsFailing
+from paretune.daemon.runner.scheduler import Scheduler
+
+
+def worker_with(threads):
+    worker = Worker("tcp://127.0.0.1:1", threads, lambda: None)
+    worker.held = threads
+    return worker
+
+
+def hall_of(session, cores, workers, scheduler):
+    crew = SimpleNamespace(fit=[Post(each, 0, 0, 0) for each in workers if each.threads >= cores])
+    needs = Needs(session=session, context=None, cores=cores)
+    return Hall(needs, scheduler, Counter(), crew, Blame(crew))
+
+
+async def occupy(hall, steps=1):
+    async with ClusterSeat(hall, None, None):
+        assert all(post.worker.free >= 0 for post in hall.crew.fit)
+        for _ in range(steps):
+            await anyio.lowlevel.checkpoint()
+
+
+@given(
+    st.lists(st.integers(1, 4), max_size=3),
+    st.lists(st.tuples(st.integers(1, 4), st.integers(0, 5), st.booleans()), max_size=20),
+)
+def test_every_run_gets_cores_of_its_own_and_gives_them_back(threads, runs):
+    async def play():
+        scheduler, workers = Scheduler(64), [worker_with(each) for each in (4, *threads)]
+        halls = {cores: hall_of(cores, cores, workers, scheduler) for cores in range(1, 5)}
+        async with anyio.create_task_group() as kept, anyio.create_task_group() as dropped:
+            for cores, steps, keep in runs:
+                (kept if keep else dropped).start_soon(occupy, halls[cores], steps)
+            await anyio.lowlevel.checkpoint()
+            dropped.cancel_scope.cancel()
+        assert not any(each.busy or each.reserved_for for each in workers) and not scheduler.busy
+        assert not any(hall.waiting or hall.seated for hall in halls.values())
+
+    anyio.run(play)
+
+
+@pytest.mark.anyio
+async def test_narrow_runs_starve_no_wide_one_and_a_session_without_workers_blocks_nobody():
+    scheduler, workers = Scheduler(64), [worker_with(3)]
+    narrow, wide, stranded = (hall_of(cores, cores, workers, scheduler) for cores in (1, 3, 4))
+
+    async def keep_busy(steps):
+        while True:
+            await occupy(narrow, steps)
+
+    async with anyio.create_task_group() as others:
+        others.start_soon(occupy, stranded)
+        for steps in range(5, 11):
+            others.start_soon(keep_busy, steps)
+        await anyio.sleep(0.01)
+        assert workers[0].busy == 3
+        await occupy(wide)
+        others.cancel_scope.cancel()
+
+
+def test_a_run_that_takes_every_worker_down_is_not_repeated_for_ever():
+    blame = Blame(None)
+    with pytest.raises(RunKeepsFailing, match="lost its worker 8 times"):
+        for _ in range(8):
+            blame.note_loss("a run")

@@ -1,0 +1,60 @@
+from itertools import permutations, product
+
+from paretune.daemon.search.answer_check import Jury, answers_agree
+from tests.daemon.search.toys import make_space
+
+
+def jury_after(*testimony):
+    jury = Jury(make_space(3, 3, 3, 3, 3, 3), 1e-4)
+    for config, instance, answer in testimony:
+        jury.hear(tuple(config.ljust(6, "0")), instance, answer)
+        jury.overruled()
+    return jury
+
+
+def overruled(jury):
+    return {"".join(config).rstrip("0") for config in jury.overruled()}
+
+
+def test_answers_agree_within_tolerance_and_in_any_case():
+    assert answers_agree("sat", "SAT", 0) and not answers_agree("SAT", "UNSAT", 1)
+    assert answers_agree(1000.0, 1000.05, 1e-4) and not answers_agree(1000.0, 1001.0, 1e-4)
+    assert answers_agree(0.0, 1e-9, 1e-4)
+
+
+def test_agreement_is_no_dispute():
+    jury = jury_after(("", 0, 5.0), ("1", 0, 5.0001), ("1", 1, 7.0))
+    assert not jury.disputed and not jury.overruled()
+
+
+def test_many_copies_of_a_wrong_mode_do_not_outvote_the_default():
+    copies = [("1" + "".join(rest), 0, "UNSAT") for rest in product("012", repeat=5)]
+    for testimony in ([("", 0, "SAT"), *copies], [*copies, ("", 0, "SAT")]):
+        jury = jury_after(*testimony)
+        assert jury.disputed == {0}
+        assert len(jury.overruled()) == len(copies)
+        assert "" not in overruled(jury)
+
+
+def test_a_witness_that_was_wrong_elsewhere_convicts_nobody():
+    testimony = [("", 0, "SAT"), ("1", 0, "UNSAT"), ("1", 1, "UNSAT"), ("0222", 1, "SAT")]
+    for order in permutations(testimony):
+        assert overruled(jury_after(*order)) == {"1"}
+
+
+def test_a_witness_that_a_checker_rejected_convicts_nobody():
+    jury = jury_after(("1", 0, "UNSAT"), ("0222", 0, "SAT"))
+    jury.reject(tuple("100000"))
+    assert "0222" not in overruled(jury)
+
+
+def test_the_default_is_overruled_if_its_mode_stands_alone():
+    jury = jury_after(("", 0, "UNSAT"), ("01", 0, "UNSAT"), ("1", 0, "SAT"), ("2", 0, "SAT"))
+    assert overruled(jury) == {"", "01"}
+
+
+def test_one_mode_against_another_goes_to_the_default():
+    assert overruled(jury_after(("", 0, "UNSAT"), ("11", 0, "SAT"), ("12", 0, "SAT"))) == {
+        "11",
+        "12",
+    }
