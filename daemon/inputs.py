@@ -1,5 +1,6 @@
-"""Reading users' files, and the error that says what is wrong with one."""
+"""Reading users' files and values, and the error that says what is wrong with one."""
 
+import math
 from pathlib import Path
 
 MAX_FILE_BYTES = 64 * 2**20
@@ -30,3 +31,25 @@ def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError("not UTF-8 text; save it as UTF-8", path, line) from None
+
+
+def finite(value: object) -> float | None:
+    """The value as a number, if it is a finite one or spells one."""
+    if not isinstance(value, int | float | str):
+        return None
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def printable(text: str) -> str:
+    """Without the lone surrogates that JSON escapes can carry and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
+def quoted(value: object) -> str:
+    """A short form of something that a target or user wrote, for a message."""
+    text = repr(value)
+    return text if len(text) <= 80 else f"{text[:77]}..."

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.search.run_history import Evidence
 from paretune.daemon.space import Config
-from paretune.daemon.stats.objectives import Floats
 from paretune.protocol.decisions import Regression
 from paretune.protocol.runs import RunStatus, Value
 

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paretune.daemon.inputs import InputError
+from paretune.daemon.arrays import Floats
+from paretune.daemon.inputs import InputError, finite, quoted
 from paretune.daemon.space.values import suggestion
-from paretune.daemon.stats.objectives import Floats
 from paretune.daemon.stats.pareto import normalised
-from paretune.daemon.target.result import finite, quoted
 from paretune.protocol.sessions import Costs, ObjectiveInfo, Point
 
 _FULL_SPAN = 0.1  # an objective that varies by a smaller share along the front counts for less

@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from paretune.daemon.analysis.verdict import nearest_to_limits, notices_for, verdict_for
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.objective_bounds import excess
 from paretune.daemon.search.problem import Case, Front, Problem
 from paretune.daemon.search.run_history import Evidence
 from paretune.daemon.space import Config
 from paretune.daemon.stats.bootstrap import Bootstrap
-from paretune.daemon.stats.objectives import Floats, Objective
+from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.stats.pareto import non_dominated
 from paretune.protocol.sessions import Costs, Difference, Point
 
@@ -104,7 +105,7 @@ class _Baseline:
         self._cost = problem.summarise(run_costs)
         self._bootstrap: Bootstrap | None = None
         if intervals:
-            bootstrap = Bootstrap(problem, cases, max(400, min(4000, 400_000 // len(cases))))
+            bootstrap = problem.bootstrap(cases, max(400, min(4000, 400_000 // len(cases))))
             if bootstrap.has_enough_runs:
                 self._bootstrap, self._resampled = bootstrap, bootstrap.statistics(run_costs)
 

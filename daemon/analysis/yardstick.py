@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.objective_bounds import excess
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config
-from paretune.daemon.stats.bootstrap import Bootstrap
-from paretune.daemon.stats.objectives import Floats
 
 _SLACK = (0.05, 0.15)  # the share of a gain that may be lost: the least, and the most under noise
 _NOISE = 0.1  # the most that noise excuses in an objective with no gain
@@ -26,7 +25,7 @@ class Yardstick:
         ends = [self._run_costs(config) for config in (self._problem.space.default, member)]
         self._floor = 1e-3 * np.minimum(*map(self._problem.summarise, ends))[:, None]
         self._start, self._goal = (self._scaled(self._problem.summarise(e))[:, 0] for e in ends)
-        bootstrap = Bootstrap(self._problem, cases, 200)
+        bootstrap = self._problem.bootstrap(cases, 200)
         noise = np.subtract(*(self._scaled(bootstrap.statistics(e)) for e in ends)).std(axis=1)
         self._gain = gain = self._start - self._goal
         self.gained = gain > noise if np.any(gain > noise) else gain > 0

@@ -10,14 +10,13 @@ import msgspec
 from paretune.daemon.cache.dependencies import Files, find_files
 from paretune.daemon.cache.mentions import arguments, is_output
 from paretune.daemon.runner.jobs import Execute
-from paretune.daemon.scenario.spec import Instance
 from paretune.daemon.search.answer_check import answers_agree
 from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.space import Config, Space
 from paretune.daemon.store.runs import Failure, ListedRun, StoredRun, short_hash
 from paretune.daemon.store.sessions import Plan
 from paretune.daemon.target.result import RunResult
-from paretune.daemon.target.runner import Driver
+from paretune.daemon.target.spec import Instance
 from paretune.protocol.runs import Run, RunStatus
 
 _SEEDS = 2**31 - 2  # solvers take a positive 32-bit seed
@@ -30,7 +29,7 @@ class Setup:
         self._env = plan.env
         self._seeds: dict[Case, int] = {}
         self.space = Space(scenario.space)
-        self.driver = Driver(scenario, self.space)
+        self.driver = scenario.target_runner(self.space)
         self.context = self.driver.context(plan.python, plan.env)
         self.instances = (*scenario.train, *scenario.test)
         words = arguments(" ".join(scenario.target.command[1:]).split())

@@ -6,7 +6,7 @@ from math import ceil, comb, log2
 
 import numpy as np
 
-from paretune.daemon.stats.objectives import Floats
+from paretune.daemon.arrays import Floats
 from paretune.daemon.stats.pareto import Cost
 from paretune.protocol.comparison import Contrast, Indicators
 

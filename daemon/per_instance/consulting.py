@@ -7,13 +7,13 @@ from pathlib import Path
 import anyio
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.features import Extractor, as_matrix, source_of
 from paretune.daemon.per_instance.recommend import Adviser, Query
 from paretune.daemon.scenario.instances.features import feature_number, read_features
 from paretune.daemon.scenario.instances.lists import INSTANCE_FILE, absolute, locate, some
-from paretune.daemon.scenario.spec import Instance
-from paretune.daemon.space.scale import Floats
+from paretune.daemon.target.spec import Instance
 from paretune.protocol.learning import Advice, Recommendation
 from paretune.protocol.methods import Caller, Recommend
 

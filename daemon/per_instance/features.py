@@ -11,15 +11,15 @@ import anyio
 import numpy as np
 from msgspec.structs import replace
 
-from paretune.daemon.inputs import InputError
+from paretune.daemon.arrays import Floats
+from paretune.daemon.inputs import InputError, quoted
 from paretune.daemon.runner.jobs import Context, Ending, Job, Measurement
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.scenario.instances.features import feature_number
-from paretune.daemon.scenario.spec import Instance, Scenario
+from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.scenario.toml.document import BUNDLED
-from paretune.daemon.space.scale import Floats
 from paretune.daemon.target.classify import last_line
-from paretune.daemon.target.result import quoted
+from paretune.daemon.target.spec import Instance
 from paretune.daemon.target.template import Template, number_text
 from paretune.protocol.runs import RunStatus
 

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space import Config, Space, SpaceSpec, Value
 from paretune.daemon.space.constraints import constrained
 from paretune.daemon.space.evaluate import Evaluate
 from paretune.daemon.space.rules import Rules
-from paretune.daemon.space.scale import Floats, Scale
+from paretune.daemon.space.scale import Scale
 from paretune.daemon.space.values import checked, shown, suggestion
 
 Codes = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 
 MAX_VALUES = 1500  # of all parameters together
 

@@ -3,10 +3,10 @@
 import numpy as np
 from msgspec import Struct
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.cssp.problem import Kernel, Problem
 from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.per_instance.scaling import squared_distances
-from paretune.daemon.space.scale import Floats
 
 
 class PerformanceMap(Struct, frozen=True, eq=False):

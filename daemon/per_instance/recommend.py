@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.arguments import Arguments
 from paretune.daemon.per_instance.cssp import child
 from paretune.daemon.per_instance.cssp.problem import Problem, Solution
@@ -16,10 +17,9 @@ from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.per_instance.model import Model
 from paretune.daemon.per_instance.performance import Predictor
 from paretune.daemon.per_instance.pmlp.data import unlabelled
-from paretune.daemon.scenario.spec import Instance
 from paretune.daemon.space import Value
-from paretune.daemon.space.scale import Floats
 from paretune.daemon.target.runner import Driver
+from paretune.daemon.target.spec import Instance
 from paretune.protocol.learning import RIVALS, Policy, Recommendation
 
 _SEED = 1
@@ -51,7 +51,7 @@ class Adviser:
     def _driver(self, cutoff: float) -> Driver:
         scenario = self.model.scenario
         target = replace(scenario.target, cutoff=cutoff)
-        driver = Driver(replace(scenario, target=target), self._grid.space)
+        driver = replace(scenario, target=target).target_runner(self._grid.space)
         driver.context(self._python, {})
         return driver
 

@@ -3,8 +3,8 @@
 import numpy as np
 from msgspec import Struct
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes
-from paretune.daemon.space.scale import Floats
 
 _SKEWED = 1.5
 _SOFT_LIMIT = 4.0  # standard deviations

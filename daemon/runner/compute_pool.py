@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import cast
+from typing import TypeVar, TypeVarTuple, cast
 
 import anyio
 from anyio.abc import Process
@@ -17,7 +17,9 @@ from anyio.lowlevel import RunVar
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from paretune.daemon.runner import compute_worker
-from paretune.daemon.search.evaluator import Arguments, Result
+
+Result = TypeVar("Result")
+Arguments = TypeVarTuple("Arguments")
 
 _GONE = (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.ClosedResourceError)
 

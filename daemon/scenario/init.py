@@ -7,13 +7,12 @@ import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
-from paretune.daemon.inputs import InputError, read_text
+from paretune.daemon.inputs import InputError, finite, quoted, read_text
 from paretune.daemon.scenario.instances.lists import absolute, read_source, some
 from paretune.daemon.scenario.instances.sets import require_files
 from paretune.daemon.scenario.toml.document import BUNDLED, BUNDLED_PREFIX, suggestion
 from paretune.daemon.scenario.toml.text import seen_from, toml_lines, toml_value
 from paretune.daemon.space import read_space
-from paretune.daemon.target.result import finite, quoted
 from paretune.daemon.target.template import RUN_PLACEHOLDERS, number_text
 
 _OPTION = re.compile(r"(--?)([A-Za-z][\w.-]*)=(true|false|-?\d{1,9}(?:\.\d{1,9})?)")

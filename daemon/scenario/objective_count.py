@@ -10,7 +10,6 @@ from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.scenario.toml.build import MAX_OBJECTIVES
 from paretune.daemon.space import Space
 from paretune.daemon.stats.objectives import MEASURED, Objective
-from paretune.daemon.target.runner import Driver
 from paretune.daemon.target.wrappers import COSTS, WRAPPERS
 
 _PROBE_CUTOFF = 10.0  # such wrappers report all their costs on a timeout too
@@ -25,7 +24,7 @@ async def with_counted_costs(scenario: Scenario, python: str, env: Mapping[str, 
         return scenario
     cutoff, space = min(scenario.target.cutoff, _PROBE_CUTOFF), Space(scenario.space)
     probe = replace(scenario.target, cutoff=cutoff, checker=(), retries=0)
-    driver, outputs = Driver(replace(scenario, target=probe), space), []
+    driver, outputs = replace(scenario, target=probe).target_runner(space), []
     async with LocalExecutor(driver.context(python, env)) as executor:
 
         async def execute(job: Job) -> Measurement:

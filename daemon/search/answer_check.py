@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass, field
 
-from paretune.daemon.scenario.spec import Answer
 from paretune.daemon.space import Config, Space
 from paretune.daemon.stats.pareto import distance
+from paretune.daemon.target.spec import Answer
 
 
 def answers_agree(first: Answer, second: Answer, tolerance: float) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.problem import Problem
-from paretune.daemon.stats.objectives import TIMES, Floats
+from paretune.daemon.stats.objectives import TIMES
 
 
 class FailureCosts:

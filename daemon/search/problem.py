@@ -1,17 +1,18 @@
 """What a strategy knows of a scenario, and the terms in which it asks for runs."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from math import inf
 from typing import NamedTuple
 
-import numpy as np
-
-from paretune.daemon.scenario.spec import Answer, SearchOptions
+from paretune.daemon.arrays import Floats
+from paretune.daemon.scenario.spec import SearchOptions
 from paretune.daemon.space import Config, Space
-from paretune.daemon.stats.objectives import Floats, Objective
+from paretune.daemon.stats.bootstrap import Bootstrap
+from paretune.daemon.stats.objectives import Objective, summarise_all
+from paretune.daemon.target.spec import Answer
 from paretune.protocol.runs import RunStatus
 
 
@@ -58,9 +59,10 @@ class Problem:
         return list(dict.fromkeys([self.space.default, *given]))
 
     def summarise(self, run_costs: Floats) -> Floats:
-        """Each objective's statistic. The first axis is the objectives, the last the runs."""
-        rows = zip(self.objectives, run_costs, strict=True)
-        return np.array([objective.summarise(row) for objective, row in rows])
+        return summarise_all(self.objectives, run_costs)
+
+    def bootstrap(self, cases: Sequence[Case], resamples: int) -> Bootstrap:
+        return Bootstrap(self.objectives, [case.instance for case in cases], resamples)
 
     def training_cases(self, seed: int) -> Iterator[Case]:
         """Shuffled passes over the training instances; just one if the target is deterministic."""

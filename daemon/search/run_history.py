@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.answer_check import Jury
 from paretune.daemon.search.failures import FailureCosts
 from paretune.daemon.search.objective_bounds import Screen, ranked
 from paretune.daemon.search.problem import Case, Outcome, Problem
 from paretune.daemon.space import Config
-from paretune.daemon.stats.objectives import Floats
 from paretune.protocol.runs import RunStatus
 
 

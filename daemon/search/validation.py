@@ -11,7 +11,6 @@ from paretune.daemon.search.batch import run_all, unheard_disputes
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.space import Config
-from paretune.daemon.stats.bootstrap import Bootstrap
 from paretune.daemon.stats.pareto import Cost, non_dominated, select_front
 from paretune.protocol.runs import RunStatus
 
@@ -106,7 +105,7 @@ class Validation:
         return [config for config in configs if not self._evidence.is_barred(config)]
 
     def _clear_losers(self, cases: list[Case]) -> set[Config]:
-        bootstrap = Bootstrap(self._problem, cases, _RESAMPLES)
+        bootstrap = self._problem.bootstrap(cases, _RESAMPLES)
         front = self._front_on(self._pool, len(cases))
         if len(front) == len(self._pool):
             return set()

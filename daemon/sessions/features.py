@@ -8,6 +8,7 @@ import anyio
 import msgspec
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.evaluation.bound_scenario import Setup
 from paretune.daemon.evaluation.watchdog import SessionFailed
 from paretune.daemon.inputs import InputError
@@ -23,11 +24,11 @@ from paretune.daemon.runner.backend import Errand, Needs, RunLost, Site
 from paretune.daemon.runner.jobs import Job, Measurement
 from paretune.daemon.scenario.instances.features import read_features
 from paretune.daemon.scenario.instances.lists import some
-from paretune.daemon.scenario.spec import Instance, Scenario
+from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.sessions.backends import earlier_cpu, listener_for, most_runs, open_site
 from paretune.daemon.sessions.record import Record
 from paretune.daemon.sessions.services import Shared
-from paretune.daemon.space.scale import Floats
+from paretune.daemon.target.spec import Instance
 from paretune.protocol.learning import Extraction
 
 _FIRST_TRIES = 10  # if all of these fail, the others are not tried

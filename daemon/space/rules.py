@@ -6,8 +6,9 @@ from graphlib import TopologicalSorter
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.space.evaluate import Evaluate, Leaves, evaluator
-from paretune.daemon.space.scale import Floats, Scale
+from paretune.daemon.space.scale import Scale
 from paretune.daemon.space.spec import Expression, Parameter, SpaceSpec, Value
 
 

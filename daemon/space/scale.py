@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.space.spec import Parameter, Value
-
-Floats = NDArray[np.float64]
 
 REAL_DIGITS = 6
 INTEGER_DIGITS = 12  # what survives the way to a position and back

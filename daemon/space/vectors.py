@@ -10,9 +10,10 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.space.evaluate import Evaluate
 from paretune.daemon.space.rules import Rules
-from paretune.daemon.space.scale import Floats, Scale, typed
+from paretune.daemon.space.scale import Scale, typed
 from paretune.daemon.space.space import Space
 from paretune.daemon.space.spec import Config, Value
 

@@ -1,14 +1,14 @@
 """Paired bootstrap over instances, which is valid for any statistic."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import sqrt
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
 
-from paretune.daemon.search.problem import Case, Problem
-from paretune.daemon.stats.objectives import Floats
+from paretune.daemon.arrays import Floats, Indices
+from paretune.daemon.stats.objectives import Objective, summarise_all
 
 MIN_UNITS = 6  # fewer differences cannot reach the 5% level even if all have one sign
 _CHUNK = 200_000  # resampled runs held at once
@@ -21,16 +21,19 @@ class Bootstrap:
     It is seeded, so all configurations get the same resamples, which pairs them.
     """
 
-    def __init__(self, problem: Problem, cases: Sequence[Case], resamples: int) -> None:
-        self._problem, self._resamples = problem, resamples
+    def __init__(
+        self, objectives: Sequence[Objective], instances: Sequence[int], resamples: int
+    ) -> None:
+        """`instances` are those of the runs."""
+        self._objectives, self._resamples = objectives, resamples
         by_instance: dict[int, list[int]] = {}
-        for index, case in enumerate(cases):
-            by_instance.setdefault(case.instance, []).append(index)
+        for index, instance in enumerate(instances):
+            by_instance.setdefault(instance, []).append(index)
         units = list(by_instance.values())
         if len(units) < MIN_UNITS:
-            units = [[index] for index in range(len(cases))]
-        width = -(-len(cases) // len(units))  # an instance with fewer runs repeats some
-        self._units: NDArray[np.intp] = np.array([(unit * width)[:width] for unit in units])
+            units = [[index] for index in range(len(instances))]
+        width = -(-len(instances) // len(units))  # an instance with fewer runs repeats some
+        self._units: Indices = np.array([(unit * width)[:width] for unit in units])
 
     @property
     def has_enough_runs(self) -> bool:
@@ -39,7 +42,10 @@ class Bootstrap:
     def statistics(self, run_costs: Floats) -> Floats:
         """Costs by objective and resample, from one configuration's by objective and case."""
         rng, count = np.random.default_rng(0), len(self._units)
-        step, summarise = max(1, _CHUNK // self._units.size), self._problem.summarise
+        step, summarise = (
+            max(1, _CHUNK // self._units.size),
+            partial(summarise_all, self._objectives),
+        )
         table, parts = run_costs[:, self._units], []
         for done in range(0, self._resamples, step):
             draws = rng.integers(count, size=(min(step, self._resamples - done), count))

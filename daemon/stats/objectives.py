@@ -1,13 +1,13 @@
 """What is to be minimised or maximised, and the statistic that sums it up over runs."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from paretune.daemon.arrays import Floats
 
 TIMES = ("runtime", "wall_time")
 MEASURED = (*TIMES, "memory")
@@ -61,3 +61,9 @@ class Objective(msgspec.Struct, frozen=True):
         else:
             summary = values.sum(axis=-1) / values.shape[-1]
         return np.asarray(self.sign * summary)
+
+
+def summarise_all(objectives: Sequence[Objective], run_costs: Floats) -> Floats:
+    """Each objective's statistic. The first axis is the objectives, the last the runs."""
+    rows = zip(objectives, run_costs, strict=True)
+    return np.array([objective.summarise(row) for objective, row in rows])

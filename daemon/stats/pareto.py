@@ -5,8 +5,8 @@ from operator import le, ne
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.space import Config
-from paretune.daemon.stats.objectives import Floats
 
 Cost = tuple[float, ...]
 

@@ -4,11 +4,12 @@ import re
 import signal
 from collections.abc import Sequence
 
+from paretune.daemon.inputs import finite, printable, quoted
 from paretune.daemon.runner.jobs import Ending, Measurement
-from paretune.daemon.scenario.spec import Target
 from paretune.daemon.stats.objectives import LARGEST_VALUE, MEASURED, Objective
 from paretune.daemon.target.parse import OutputReader
-from paretune.daemon.target.result import Report, RunResult, finite, printable, quoted
+from paretune.daemon.target.result import Report, RunResult
+from paretune.daemon.target.spec import Target
 from paretune.daemon.target.wrappers import COSTS, WRAPPERS
 from paretune.protocol.runs import RunStatus
 

@@ -4,10 +4,10 @@ import json
 import os
 import shlex
 import zlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 
-from paretune.daemon.scenario.spec import Instance, Scenario, Target
+from paretune.daemon.target.spec import Instance, Target
 from paretune.daemon.target.template import (
     RUN_PLACEHOLDERS,
     Template,
@@ -47,8 +47,10 @@ def _literal(value: object) -> str:
 
 
 class Calls:
-    def __init__(self, scenario: Scenario, names: Collection[str]) -> None:
-        self._target = target = scenario.target
+    def __init__(
+        self, target: Target, instances: Sequence[Instance], names: Collection[str]
+    ) -> None:
+        self._target = target
         self._wrapper = WRAPPERS.get(target.protocol)
         self.command = command_template(target, names)
         self.checker = Template(target.checker, names)
@@ -56,7 +58,7 @@ class Calls:
         self._placed = self.command.used - own
         self._own = own
         self._words: dict[tuple[str, str], list[str]] = {}
-        instances = (*scenario.train, *scenario.test) if "instance_id" in self.command.used else ()
+        instances = instances if "instance_id" in self.command.used else ()
         self._ids = {instance.name: str(id) for id, instance in enumerate(instances, 1)}
 
     def _text(self, value: Value) -> str:

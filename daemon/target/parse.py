@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Sequence
 
+from paretune.daemon.inputs import quoted
 from paretune.daemon.runner.jobs import Ending, Measurement
-from paretune.daemon.scenario.spec import Target
 from paretune.daemon.stats.objectives import Objective
-from paretune.daemon.target.result import Claim, Report, as_answer, quoted
+from paretune.daemon.target.result import Claim, Report, as_answer
+from paretune.daemon.target.spec import Target
 
 _CLAIMS: dict[str, Claim] = {
     **dict.fromkeys(("success", "sat", "unsat", "satisfiable", "unsatisfiable"), "success"),

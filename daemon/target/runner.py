@@ -1,8 +1,8 @@
-"""The driver: one run of a scenario's target, from its call to its result."""
+"""One run of a scenario's target, from its call to its result."""
 
 import math
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import anyio
@@ -10,11 +10,12 @@ import msgspec
 from msgspec.structs import replace
 
 from paretune.daemon.runner.jobs import Context, Ending, Execute, Job, Measurement
-from paretune.daemon.scenario.spec import Instance, Scenario
 from paretune.daemon.space import Config, Space
+from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.target.classify import TAIL, Judge, last_line
 from paretune.daemon.target.command import Calls, function_line
 from paretune.daemon.target.result import RunResult
+from paretune.daemon.target.spec import Instance, Target
 from paretune.daemon.target.wrappers import WRAPPERS
 from paretune.protocol.runs import RunStatus, Value
 
@@ -26,14 +27,19 @@ _READING_RULES = 1  # raise it when a change here gives old runs another result
 
 
 class Driver:
-    def __init__(self, scenario: Scenario, space: Space) -> None:
-        self._scenario, self._space = scenario, space
-        self._target = target = scenario.target
+    def __init__(
+        self,
+        target: Target,
+        objectives: Sequence[Objective],
+        instances: Sequence[Instance],
+        space: Space,
+    ) -> None:
+        self._target, self._objectives, self._space = target, objectives, space
         self._python = "python"
         self._spelling = lru_cache(_RECENT_CONFIGS)(self._spell)
-        self._calls = Calls(scenario, [parameter.name for parameter in space.parameters])
+        self._calls = Calls(target, instances, [parameter.name for parameter in space.parameters])
         self._told = target.function is not None or "cutoff" in self._calls.command.used
-        self._judge = Judge(target, scenario.objectives, self._told)
+        self._judge = Judge(target, objectives, self._told)
         self._wrapped = target.protocol != "plain"
         # A wrapper that is told less time would report a worse quality as if it were the real one.
         self._passes_cap = target.simulated or (
@@ -161,7 +167,7 @@ class Driver:
             retries=0,
             retry_delay=0.0,
         )
-        patterns = {o.name: o.pattern for o in self._scenario.objectives if o.pattern}
+        patterns = {o.name: o.pattern for o in self._objectives if o.pattern}
         judge = self._judge
         geometric = sorted(objective.name for objective in judge.geometric)
         judged = judge.needed, bool(judge.qualities), judge.costs, geometric

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from paretune.daemon.scenario.spec import Protocol
+from paretune.daemon.inputs import finite, quoted
 from paretune.daemon.target.parse import read_object, with_status
-from paretune.daemon.target.result import Report, finite, quoted
+from paretune.daemon.target.result import Report
+from paretune.daemon.target.spec import Protocol
 
 COSTS = "costs"  # the key of `Report.values` under which a wrapper's list of costs comes
 

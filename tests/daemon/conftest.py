@@ -7,7 +7,6 @@ import pytest
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.scenario.load import load_scenario
 from paretune.daemon.space import Space
-from paretune.daemon.target.runner import Driver
 
 SPACE = """\
 mode categorical {fast, safe, a b} [safe]
@@ -46,7 +45,7 @@ class Project:
 
     async def run(self, scenario, limit=None, execute=None, seed=7, **values):
         space = Space(scenario.space)
-        driver = Driver(scenario, space)
+        driver = scenario.target_runner(space)
         run = space.config(values), scenario.train[0], seed, limit or scenario.target.cutoff
         if execute:
             return await driver.perform(execute, *run)

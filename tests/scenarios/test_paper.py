@@ -12,7 +12,6 @@ import pytest
 
 from paretune.daemon.scenario.load import load_scenario
 from paretune.daemon.space import Space
-from paretune.daemon.target.runner import Driver
 from paretune.scenarios.paper import highs_target, models
 from tests.benchmarks.bundled import rejections
 from tests.scenarios.targets import forking, needs_cplex
@@ -44,7 +43,7 @@ def test_the_two_scenarios_of_a_family_differ_in_one_objective_only(family, solv
     ]
     assert (first.space, first.train, first.test) == (second.space, second.train, second.test)
     space = Space(first.space)
-    assert Driver(first, space).identity() == Driver(second, space).identity()
+    assert first.target_runner(space).identity() == second.target_runner(space).identity()
     assert ("cplex" in first.target.function) == ("emphasis.mip" in space.index) == bool(solver)
     assert first.train[0].name.startswith(family)
     assert (len(first.train), len(first.test)) == ((1000, 1000) if size else (100, 25))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from paretune.daemon.per_instance.features import source_of, with_feature_source
 from paretune.daemon.scenario.load import load_scenario
-from paretune.daemon.scenario.spec import Instance
+from paretune.daemon.target.spec import Instance
 from paretune.protocol import learning
 from paretune.protocol.runs import RunStatus
 from paretune.scenarios.hydro import table

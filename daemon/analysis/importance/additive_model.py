@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
-from paretune.daemon.analysis.importance.table import Indices, Mask
-from paretune.daemon.stats.objectives import Floats
+from paretune.daemon.arrays import Flags, Floats, Indices
 
 _ROUNDS = 40
 _HEAD_START = 2.0
@@ -21,7 +20,7 @@ class Effects(NamedTuple):
 
 
 def fit_effects(
-    columns: Floats, owners: Indices, config: Indices, instance: Indices, y: Floats, cut: Mask
+    columns: Floats, owners: Indices, config: Indices, instance: Indices, y: Floats, cut: Flags
 ) -> Effects:
     """`columns` describe the configurations, each for the parameter in `owners`.
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.stats import hypergeom
 
-from paretune.daemon.analysis.importance.table import Mask, Table
+from paretune.daemon.analysis.importance.table import Table
+from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.space import Config, Space
-from paretune.daemon.stats.objectives import Floats
 from paretune.protocol.decisions import Hazard
 from paretune.protocol.runs import RunStatus
 
@@ -62,14 +62,14 @@ def _of(status: RunStatus, space: Space, table: Table) -> Iterator[Hazard]:
         runs[mask] = failures[mask] = 0
 
 
-def _rates(masks: Mask, failures: Floats, runs: Floats) -> Floats:
+def _rates(masks: Flags, failures: Floats, runs: Floats) -> Floats:
     rates: Floats = masks @ failures / np.maximum(masks @ runs, 1)
     return rates
 
 
 def _suspects(
-    space: Space, configs: list[Config], failing: Mask
-) -> Iterator[tuple[str, str, Mask]]:
+    space: Space, configs: list[Config], failing: Flags
+) -> Iterator[tuple[str, str, Flags]]:
     """Each value that a failing configuration has, and of an ordered parameter the ranges too."""
     for parameter, column in zip(space.parameters, zip(*configs, strict=True), strict=True):
         places = {value: place for place, value in enumerate(parameter.values)}

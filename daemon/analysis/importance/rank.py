@@ -6,11 +6,12 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
 from paretune.daemon.analysis.importance.additive_model import Effects, fit_effects
-from paretune.daemon.analysis.importance.table import Mask, Table
+from paretune.daemon.analysis.importance.table import Table
+from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.space import Config, Space
 from paretune.daemon.space.vectors import encode
-from paretune.daemon.stats.objectives import TIMES, Floats
+from paretune.daemon.stats.objectives import TIMES
 from paretune.protocol.decisions import Importance
 from paretune.protocol.runs import RunStatus
 
@@ -92,7 +93,7 @@ def _codes(space: Space, configs: Sequence[Config]) -> Floats:
     return np.where(np.isnan(codes), defaults, codes)
 
 
-def _response(problem: Problem, table: Table, index: int) -> tuple[Floats, Mask, Mask]:
+def _response(problem: Problem, table: Table, index: int) -> tuple[Floats, Flags, Flags]:
     """The usable runs' costs, as logarithms if they can be; which are bounds; which are usable."""
     goal = problem.objectives[index]
     cut = np.isin(table.status, [RunStatus.CAPPED, RunStatus.TIMEOUT]) & (goal.name in TIMES)

@@ -5,15 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from paretune.daemon.arrays import Floats, Indices
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.search.run_history import Evidence
 from paretune.daemon.space import Config
-from paretune.daemon.stats.objectives import Floats
 from paretune.protocol.decisions import Hazard, Importance
 from paretune.protocol.runs import RunStatus
-
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 
 
 class Table(NamedTuple):

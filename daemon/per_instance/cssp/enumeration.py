@@ -10,8 +10,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from paretune.daemon.arrays import Flags
 from paretune.daemon.per_instance.cssp.problem import Problem, Solution
-from paretune.daemon.per_instance.grid import Codes, Flags, Grid
+from paretune.daemon.per_instance.grid import Codes, Grid
 
 QUICK_CELLS = 1_000_000
 MAX_CELLS = 20_000_000

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyomo.environ as pyo
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.space.evaluate import COMPARISONS, evaluator
-from paretune.daemon.space.scale import Floats
 from paretune.daemon.space.spec import Expression
 
 Linear = Any  # a Pyomo expression

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes, Grid
-from paretune.daemon.space.scale import Floats
 
 MAX_DISTANCE = 30.0  # between two values, so that dividing by their similarity is safe
 

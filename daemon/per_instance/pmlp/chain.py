@@ -9,11 +9,11 @@ from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 from scipy.sparse import csr_array
 from scipy.special import log_ndtr, ndtri_exp
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.pmlp import priors
 from paretune.daemon.per_instance.pmlp.data import Runs, Task
 from paretune.daemon.per_instance.pmlp.draw import Draw, Pair
 from paretune.daemon.per_instance.pmlp.interactions import cells, choose_pairs
-from paretune.daemon.space.scale import Floats
 
 _MOST_RUNS, _MOST_CELLS = 10_000, 1_500_000
 _LEAST_NOISE = 0.003

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from anyio.lowlevel import checkpoint
 
-from paretune.daemon.per_instance.grid import Codes, Flags, Grid
+from paretune.daemon.arrays import Flags, Floats
+from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.search.run_history import Evidence
-from paretune.daemon.stats.objectives import TIMES, Floats, Objective
+from paretune.daemon.stats.objectives import TIMES, Objective
 from paretune.protocol.runs import RunStatus
 
 _OFFSET = 0.1  # of a usual cost: below it, ratios cease to matter

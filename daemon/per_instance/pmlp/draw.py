@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes, Grid
-from paretune.daemon.space.scale import Floats
 
 Pair = tuple[int, int]
 

@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.linear_model import RidgeCV
 from sklearn.svm import SVR
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.cssp.problem import MAX_DISTANCE
 from paretune.daemon.per_instance.performance import PerformanceMap
 from paretune.daemon.per_instance.pmlp.data import Task
 from paretune.daemon.per_instance.pmlp.insight import Insight
-from paretune.daemon.space.scale import Floats
 
 _CACHE_MB = 100
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes
 from paretune.daemon.per_instance.pmlp.chain import Chain
 from paretune.daemon.per_instance.pmlp.data import Runs, Task
 from paretune.daemon.per_instance.pmlp.single import best_single
 from paretune.daemon.per_instance.scaling import squared_distances
-from paretune.daemon.space.scale import Floats
 
 _WARM_UP, _KEPT, _BETWEEN_PAIRS = 20, 12, 5
 _DIMENSIONS = 5

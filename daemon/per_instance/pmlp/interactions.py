@@ -4,9 +4,9 @@ from itertools import combinations
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.per_instance.pmlp.draw import Draw, Pair
-from paretune.daemon.space.scale import Floats
 
 _CANDIDATES = 14  # parameters
 _MOST_COLUMNS = 300

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes
 from paretune.daemon.per_instance.pmlp.data import Goal
 from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.search.run_history import Evidence
 from paretune.daemon.space import Config
-from paretune.daemon.stats.bootstrap import MIN_UNITS, Bootstrap
-from paretune.daemon.stats.objectives import Floats
+from paretune.daemon.stats.bootstrap import MIN_UNITS
 from paretune.protocol.learning import POLICIES, Policy, PolicyComparison, PolicyCosts, Rival
 from paretune.protocol.runs import RunStatus
 
@@ -79,7 +79,7 @@ class _Odds:
     def __init__(
         self, problem: Problem, goal: Goal, cases: list[Case], costs: dict[Policy, Floats]
     ) -> None:
-        bootstrap = Bootstrap(problem, cases, _RESAMPLES)
+        bootstrap = problem.bootstrap(cases, _RESAMPLES)
         self.has_enough_runs = bootstrap.has_enough_runs
         self._statistics = {p: goal.labels(bootstrap.statistics(c)) for p, c in costs.items()}
         _, rows = np.unique([case.instance for case in cases], return_inverse=True)

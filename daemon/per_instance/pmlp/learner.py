@@ -5,6 +5,7 @@ from itertools import count, islice, product, takewhile
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.per_instance.pmlp import worker
 from paretune.daemon.per_instance.pmlp.data import Task, gather, weight_vector
@@ -14,7 +15,6 @@ from paretune.daemon.per_instance.pmlp.plan import Examination
 from paretune.daemon.search.batch import Request, run_all, unheard_disputes
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import Case
-from paretune.daemon.space.scale import Floats
 
 STRATEGIES = ("steered", "uniform")
 TRAINING_SHARE = 0.75  # of the budget; what judging leaves of the rest is for training too

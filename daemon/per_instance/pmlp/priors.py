@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import block_diag
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Grid
 from paretune.daemon.per_instance.pmlp.draw import Draw
-from paretune.daemon.space.scale import Floats
 
 _SMOOTH_SHARE, _SMOOTH_RANGE = 0.85, 0.35
 _FREEDOM = 2.0  # few, so that some parameters may matter far more than others

@@ -4,10 +4,11 @@ from statistics import NormalDist
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes
 from paretune.daemon.per_instance.pmlp.chain import Chain
 from paretune.daemon.per_instance.pmlp.data import Task
-from paretune.daemon.stats.objectives import TIMES, Floats
+from paretune.daemon.stats.objectives import TIMES
 
 _LUCK = [NormalDist().inv_cdf((step + 0.5) / 7) for step in range(7)]
 _CANDIDATES = 300

@@ -9,6 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.cssp.routes import solve_quickly
 from paretune.daemon.per_instance.grid import Codes
 from paretune.daemon.per_instance.performance import Predictor
@@ -16,7 +17,6 @@ from paretune.daemon.per_instance.pmlp.data import Runs, Task
 from paretune.daemon.per_instance.pmlp.fitting import SETTINGS, fit
 from paretune.daemon.per_instance.pmlp.insight import study
 from paretune.daemon.per_instance.pmlp.plan import Examination, Trial
-from paretune.daemon.space.scale import Floats
 from paretune.protocol.learning import Accuracy, Prediction
 
 MOST_TRIALS = 300

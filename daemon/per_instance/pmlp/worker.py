@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes
 from paretune.daemon.per_instance.performance import PerformanceMap
 from paretune.daemon.per_instance.pmlp.data import Task
 from paretune.daemon.per_instance.pmlp.draw import Draw
 from paretune.daemon.per_instance.pmlp.plan import Examination
-from paretune.daemon.space.scale import Floats
 
 _FINAL_RUNS = 5000
 

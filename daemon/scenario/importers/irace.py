@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from paretune.daemon.inputs import InputError
+from paretune.daemon.inputs import InputError, quoted
 from paretune.daemon.scenario.importers.settings import (
     Setting,
     Settings,
@@ -14,7 +14,6 @@ from paretune.daemon.scenario.importers.settings import (
 )
 from paretune.daemon.scenario.instances.lists import absolute, meaningful_lines
 from paretune.daemon.scenario.toml.document import Document
-from paretune.daemon.target.result import quoted
 
 _OWN_KEYS = (
     *("parameterFile", "configurationsFile", "forbiddenFile", "trainInstancesDir"),

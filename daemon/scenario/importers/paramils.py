@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from paretune.daemon.inputs import InputError
+from paretune.daemon.inputs import InputError, quoted
 from paretune.daemon.scenario.importers.paramils_files import Files
 from paretune.daemon.scenario.importers.settings import (
     Setting,
@@ -14,7 +14,6 @@ from paretune.daemon.scenario.importers.settings import (
     statements,
 )
 from paretune.daemon.scenario.toml.document import Document
-from paretune.daemon.target.result import quoted
 
 _MEANINGS = spellings(
     algo="algo algo-exec ta",

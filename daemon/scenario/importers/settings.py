@@ -7,10 +7,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from paretune.daemon.inputs import InputError
+from paretune.daemon.inputs import InputError, finite, quoted
 from paretune.daemon.scenario.instances.lists import MAX_LINE
 from paretune.daemon.scenario.toml.document import Document
-from paretune.daemon.target.result import finite, quoted
 
 MAX_SETTINGS = 1000
 NO_CUTOFF = 86400

@@ -12,12 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from paretune.daemon.inputs import InputError, read_text
+from paretune.daemon.arrays import Floats
+from paretune.daemon.inputs import InputError, finite, quoted, read_text
 from paretune.daemon.scenario.instances.lists import some
 from paretune.daemon.scenario.instances.sets import NameIndex
-from paretune.daemon.scenario.spec import Instance
-from paretune.daemon.stats.objectives import Floats
-from paretune.daemon.target.result import finite, quoted
+from paretune.daemon.target.spec import Instance
 
 _MISSING_WORDS = {"", "na", "n/a", "#n/a", "nan", "?", "null", "none", "inf", "-inf", "infinity"}
 _MISSING_NUMBERS = (-512.0, -1024.0)  # what SATzilla's and SMAC's feature tools write

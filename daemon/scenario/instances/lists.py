@@ -9,10 +9,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from paretune.daemon.inputs import InputError, read_text
+from paretune.daemon.inputs import InputError, quoted, read_text
 from paretune.daemon.scenario.instances.headings import has_header, may_have_title
-from paretune.daemon.scenario.spec import Instance
-from paretune.daemon.target.result import quoted
+from paretune.daemon.target.spec import Instance
 
 MAX_INSTANCES = 200_000
 MAX_LINE = 4096

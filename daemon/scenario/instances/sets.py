@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from paretune.daemon.inputs import InputError
+from paretune.daemon.inputs import InputError, quoted
 from paretune.daemon.scenario.instances.lists import (
     INSTANCE_FILE,
     Entry,
@@ -17,8 +17,8 @@ from paretune.daemon.scenario.instances.lists import (
     meaningful_lines,
     some,
 )
-from paretune.daemon.scenario.spec import Answer, Instance
-from paretune.daemon.target.result import as_answer, quoted
+from paretune.daemon.target.result import as_answer
+from paretune.daemon.target.spec import Answer, Instance
 
 Instances = tuple[Instance, ...]
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from paretune.daemon.inputs import InputError
+from paretune.daemon.inputs import InputError, quoted
 from paretune.daemon.scenario.instances.features import read_features
-from paretune.daemon.scenario.spec import Scenario, Target
+from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.scenario.toml.compare import build_compare
 from paretune.daemon.scenario.toml.document import Document
 from paretune.daemon.scenario.toml.instances import build_instances
@@ -20,7 +20,7 @@ from paretune.daemon.scenario.toml.space import build_search, build_space
 from paretune.daemon.scenario.toml.target import build_target, check_pattern
 from paretune.daemon.stats.objectives import MEASURED, TIMES, Objective, parse_statistic
 from paretune.daemon.target.classify import cost_names
-from paretune.daemon.target.result import quoted
+from paretune.daemon.target.spec import Target
 from paretune.protocol.sessions import Budget
 
 MAX_OBJECTIVES = 32

@@ -12,10 +12,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from paretune.daemon.inputs import InputError
+from paretune.daemon.inputs import InputError, quoted
 from paretune.daemon.scenario.instances.lists import absolute
 from paretune.daemon.space.readers.draft import Place
-from paretune.daemon.target.result import quoted
 from paretune.protocol.durations import parse_duration
 
 Section = TypeVar("Section", bound=msgspec.Struct)

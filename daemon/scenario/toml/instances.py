@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from paretune.daemon.inputs import quoted
 from paretune.daemon.scenario.instances.lists import (
     MAX_INSTANCES,
     Entry,
@@ -26,10 +27,10 @@ from paretune.daemon.scenario.instances.sets import (
     split,
     with_answers,
 )
-from paretune.daemon.scenario.spec import Instance, Target
 from paretune.daemon.scenario.toml.document import Document
 from paretune.daemon.scenario.toml.keys import InstanceKeys, OneInstance, Sources
-from paretune.daemon.target.result import as_answer, quoted
+from paretune.daemon.target.result import as_answer
+from paretune.daemon.target.spec import Instance, Target
 
 
 def build_instances(

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from paretune.daemon.scenario.spec import Answer
 from paretune.daemon.stats.objectives import LARGEST_VALUE
+from paretune.daemon.target.spec import Answer
 from paretune.protocol.comparison import Repeats
 
 Duration = float | str

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from paretune.daemon.inputs import InputError
-from paretune.daemon.scenario.spec import LearnOptions, Target
+from paretune.daemon.inputs import InputError, quoted
+from paretune.daemon.scenario.spec import LearnOptions
 from paretune.daemon.scenario.toml.document import Document, suggestion
 from paretune.daemon.scenario.toml.keys import LearnKeys
 from paretune.daemon.scenario.toml.target import read_command, read_function
@@ -13,7 +13,7 @@ from paretune.daemon.space import Space, SpaceSpec
 from paretune.daemon.space.constraints import constrained
 from paretune.daemon.space.readers.draft import located
 from paretune.daemon.stats.objectives import Objective
-from paretune.daemon.target.result import quoted
+from paretune.daemon.target.spec import Target
 from paretune.daemon.target.template import Template
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
+from paretune.daemon.inputs import quoted
 from paretune.daemon.scenario.spec import STRATEGY_NAMES, SearchOptions
 from paretune.daemon.scenario.toml.document import Document, suggestion
 from paretune.daemon.scenario.toml.keys import SearchKeys, SpaceKeys
@@ -16,7 +17,6 @@ from paretune.daemon.space import (
     space_from_table,
 )
 from paretune.daemon.space.readers.draft import Draft, Place, located
-from paretune.daemon.target.result import quoted
 
 
 def build_space(document: Document, keys: SpaceKeys) -> SpaceSpec:

@@ -11,13 +11,13 @@ from typing import Any, get_args
 
 from msgspec.structs import asdict
 
+from paretune.daemon.inputs import quoted
 from paretune.daemon.scenario.instances.lists import absolute, some
-from paretune.daemon.scenario.spec import Protocol, Target
 from paretune.daemon.scenario.toml.document import Document, suggestion
 from paretune.daemon.scenario.toml.keys import TargetKeys, Words
 from paretune.daemon.space import SpaceSpec
 from paretune.daemon.target.command import command_template
-from paretune.daemon.target.result import quoted
+from paretune.daemon.target.spec import Protocol, Target
 from paretune.daemon.target.template import Template
 from paretune.daemon.target.wrappers import WRAPPERS
 

@@ -3,15 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from paretune.daemon.arrays import Flags, Floats, Indices
 from paretune.daemon.search.guided.surrogate.hyperparameters import Beliefs
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.space import Config
-from paretune.daemon.stats.objectives import Floats
-
-Indices = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 
 
 class Observations(NamedTuple):

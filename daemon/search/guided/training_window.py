@@ -7,12 +7,13 @@ from random import Random
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.guided.messages import Observations
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.search.run_history import Evidence
 from paretune.daemon.space import Config
 from paretune.daemon.space.vectors import encode
-from paretune.daemon.stats.objectives import TIMES, Floats
+from paretune.daemon.stats.objectives import TIMES
 from paretune.protocol.runs import RunStatus
 
 MAX_INSTANCES = 160

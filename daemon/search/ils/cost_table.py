@@ -7,12 +7,13 @@ from math import exp, log
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.failures import FailureCosts
 from paretune.daemon.search.objective_bounds import ranked
 from paretune.daemon.search.problem import Outcome
 from paretune.daemon.space import Config
-from paretune.daemon.stats.objectives import Floats, Objective, parse_statistic
+from paretune.daemon.stats.objectives import Objective, parse_statistic
 from paretune.daemon.stats.pareto import Cost, distance
 from paretune.protocol.runs import RunStatus
 

@@ -19,10 +19,11 @@ from msgspec.structs import replace
 from paretune.daemon.per_instance.grid import Grid
 from paretune.daemon.per_instance.model import Model
 from paretune.daemon.per_instance.scaling import fit_scaling
-from paretune.daemon.scenario.spec import Scenario, Target
+from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.store.database import open_database
 from paretune.daemon.store.sessions import Plan, SessionStore
+from paretune.daemon.target.spec import Target
 from paretune.protocol import Budget, Client, Session, State
 from paretune.protocol.learning import Learning
 from tests.daemon.per_instance.maps import listed, random_map, random_space, space_of

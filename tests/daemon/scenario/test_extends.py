@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.instances.lists import numbered
 from paretune.daemon.space import Space
-from paretune.daemon.target.runner import Driver
 
 BASE = """\
 name = "first"
@@ -114,7 +113,7 @@ async def test_promised_metrics_are_required_and_let_scenarios_share_runs(projec
     project.script("base/solver", """print('{"gap": 1}')""")
 
     def identity(scenario):
-        return Driver(scenario, Space(scenario.space)).identity()
+        return scenario.target_runner(Space(scenario.space)).identity()
 
     promising = extend('[target]\nmetrics = ["nodes"]')
     assert (await project.run(promising)).cause == "it reported no nodes"

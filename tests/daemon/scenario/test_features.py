@@ -3,7 +3,7 @@ import pytest
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.instances.features import read_features
-from paretune.daemon.scenario.spec import Instance
+from paretune.daemon.target.spec import Instance
 
 
 @pytest.mark.parametrize(

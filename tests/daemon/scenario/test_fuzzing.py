@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space import Space
-from paretune.daemon.target.runner import Driver
 from tests.daemon.scenario.test_importers import IRACE, SMAC
 from tests.daemon.scenario.test_load import FULL
 
@@ -62,7 +61,7 @@ def loads_or_is_refused(project, name, edits):
         return
     msgspec.json.encode(scenario)
     space = Space(scenario.space)
-    line = Driver(scenario, space).command_line(space.default, scenario.train[0], 1, 1)
+    line = scenario.target_runner(space).command_line(space.default, scenario.train[0], 1, 1)
     assert "\0" not in line
 
 

@@ -7,10 +7,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from paretune.daemon.inputs import finite
 from paretune.daemon.runner.jobs import Ending, Measurement
 from paretune.daemon.space import Space
-from paretune.daemon.target.result import finite
-from paretune.daemon.target.runner import Driver
 
 pytestmark = pytest.mark.anyio
 
@@ -60,7 +59,7 @@ async def test_a_function_and_the_line_that_repeats_it(project):
     result = await project.run(scenario)
     assert (result.metrics["gap"], result.answer) == (21, "it's")
     space = Space(scenario.space)
-    driver = Driver(scenario, space)
+    driver = scenario.target_runner(space)
     driver.context(sys.executable, {})
     line = driver.command_line(space.default, scenario.train[0], 7, 10)
     assert "'gap': 21" in subprocess.check_output(line, shell=True, text=True, cwd="/")
@@ -211,7 +210,7 @@ async def test_a_passing_failure_is_tried_again_until_it_lasts(project):
 async def test_identity_holds_what_changes_a_result_and_no_more(project):
     def identity(*parts, **options):
         scenario = project.load(*parts, **options)
-        return Driver(scenario, Space(scenario.space)).identity()
+        return scenario.target_runner(Space(scenario.space)).identity()
 
     plain = identity(PLAIN)
     assert plain == identity(PLAIN, cutoff=5) == identity(PLAIN + "pin = true")

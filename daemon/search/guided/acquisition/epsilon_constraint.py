@@ -5,8 +5,7 @@ Weighted sums only reach the hull of a front. Bounds reach its hollows too, on a
 
 import numpy as np
 
-from paretune.daemon.search.guided.messages import Flags
-from paretune.daemon.stats.objectives import Floats
+from paretune.daemon.arrays import Flags, Floats
 
 _SOFTNESS = 0.1  # of the front's extent: how far beyond a bound its penalty is nearly whole
 _HEIGHT = 1.5  # times all that the front has to offer in the free objective

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.guided.acquisition.scalarisation import Preferences
 from paretune.daemon.search.guided.acquisition.thompson import Surfaces
 from paretune.daemon.search.guided.surrogate.encoding import Embedding
 from paretune.daemon.space import Space
 from paretune.daemon.space.vectors import settle
-from paretune.daemon.stats.objectives import Floats
 
 
 class Descent:

@@ -3,6 +3,7 @@
 import moocore
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.guided.acquisition.local_search import Descent, perturbed
 from paretune.daemon.search.guided.acquisition.scalarisation import Preferences
 from paretune.daemon.search.guided.acquisition.thompson import Surfaces
@@ -13,7 +14,6 @@ from paretune.daemon.search.guided.surrogate.runtime_model import Clock
 from paretune.daemon.search.guided.training_window import timed_objective
 from paretune.daemon.space import Space
 from paretune.daemon.space.vectors import decode
-from paretune.daemon.stats.objectives import Floats
 
 _JUDGES = 48
 _LEAST_GAIN = 0.002  # in mean regret; below it, spread decides who joins the archive next

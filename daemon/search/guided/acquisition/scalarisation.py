@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.search.guided.acquisition.epsilon_constraint import Bounds
-from paretune.daemon.search.guided.messages import Flags
 from paretune.daemon.search.guided.surrogate.fit import Model
 from paretune.daemon.search.guided.surrogate.response import Channel
-from paretune.daemon.stats.objectives import Floats
 
 _FAILURE_WEIGHT = 25.0
 _MISS_WEIGHT = 6.0

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.guided.surrogate.response import Channel
-from paretune.daemon.stats.objectives import Floats
 
 _WAVES = 96
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from paretune.daemon.search.guided.messages import Indices
-from paretune.daemon.stats.objectives import Floats
+from paretune.daemon.arrays import Floats, Indices
 
 MOST_EXTRA_ROWS = 128
 _BAND = 0.7  # of hardness

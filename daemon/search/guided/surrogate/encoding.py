@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.space import Space
 from paretune.daemon.space.vectors import encode
-from paretune.daemon.stats.objectives import Floats
 
 _NUMERIC_OPTIONS = 12
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paretune.daemon.search.guided.messages import Briefing, Flags
+from paretune.daemon.arrays import Flags, Floats
+from paretune.daemon.search.guided.messages import Briefing
 from paretune.daemon.search.guided.surrogate.design import Layout
 from paretune.daemon.search.guided.surrogate.encoding import Embedding
 from paretune.daemon.search.guided.surrogate.fit_hyperparameters import improved
@@ -12,7 +13,6 @@ from paretune.daemon.search.guided.surrogate.gp import Process
 from paretune.daemon.search.guided.surrogate.hyperparameters import Beliefs
 from paretune.daemon.search.guided.surrogate.response import Cost, Hazard
 from paretune.daemon.search.guided.training_window import timed_objective
-from paretune.daemon.stats.objectives import Floats
 
 _RELEVANCE = 1.7  # expected of all parameters together
 

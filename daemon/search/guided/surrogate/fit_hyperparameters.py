@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.guided.surrogate.gp import Process, centred
 from paretune.daemon.search.guided.surrogate.hyperparameters import Beliefs
 from paretune.daemon.search.guided.surrogate.transform import Warp, rivals
-from paretune.daemon.stats.objectives import Floats
 
 # Standard deviations of the log-normal priors, whose medians are the defaults of Beliefs.
 _WIDTHS = {

@@ -9,12 +9,11 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.special import erfcx
 
-from paretune.daemon.search.guided.messages import Flags
+from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.search.guided.surrogate.design import Layout
 from paretune.daemon.search.guided.surrogate.encoding import Embedding
 from paretune.daemon.search.guided.surrogate.hyperparameters import Beliefs
 from paretune.daemon.search.guided.surrogate.transform import renewed
-from paretune.daemon.stats.objectives import Floats
 
 _LEVEL_VARIANCE = 10.0
 _HARM_VARIANCE = 0.1

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.guided.surrogate.transform import Warp
-from paretune.daemon.stats.objectives import Floats
 
 
 class Beliefs(NamedTuple):

@@ -6,11 +6,11 @@ from math import ceil
 import numpy as np
 from scipy.special import ndtr
 
-from paretune.daemon.search.guided.messages import Flags
+from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.search.guided.surrogate.gp import Process
 from paretune.daemon.search.guided.surrogate.unseen_instances import Population
 from paretune.daemon.search.problem import Problem
-from paretune.daemon.stats.objectives import Floats, Objective
+from paretune.daemon.stats.objectives import Objective
 
 _GRID = 41
 _BEYOND_LIMIT = 20.0  # how much more steeply the loss rises there

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.guided.messages import Briefing
 from paretune.daemon.search.guided.surrogate.fit import cost_per_second
 from paretune.daemon.search.guided.surrogate.response import Cost
 from paretune.daemon.search.guided.training_window import timed_objective
-from paretune.daemon.stats.objectives import Floats
 
 
 class Clock:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paretune.daemon.stats.objectives import Floats
+from paretune.daemon.arrays import Floats
 
 
 class Warp(NamedTuple):

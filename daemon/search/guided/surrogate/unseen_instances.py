@@ -9,9 +9,10 @@ from statistics import NormalDist
 import numpy as np
 from scipy.special import ndtr
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.guided.surrogate.gp import Process
 from paretune.daemon.search.problem import Problem
-from paretune.daemon.stats.objectives import TIMES, Floats, Objective, parse_statistic
+from paretune.daemon.stats.objectives import TIMES, Objective, parse_statistic
 
 _NOISE = np.array([NormalDist().inv_cdf((k + 0.5) / 7) for k in range(7)])
 _STAND_INS = 13
