@@ -20,12 +20,12 @@ def main() -> None:
     # Before numpy loads: the cores are the targets', so we and our workers use one thread each.
     env = dict(os.environ)
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
-    from paretune.daemon.server.startup import HomeTaken, Options, run_daemon
+    from paretune.daemon.server.startup import HomeLocked, Options, run_daemon
     from paretune.daemon.store.database import StoreError
 
     try:
         run_daemon(Home(options.pop("home")), Options(**options), env)
-    except HomeTaken as error:
+    except HomeLocked as error:
         print(error, file=sys.stderr)
         sys.exit(EXIT_HOME_TAKEN)
     except (StoreError, OSError) as error:

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 
 from paretune.daemon.search.evaluator import BudgetSpent
 from paretune.daemon.search.problem import Outcome
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.protocol.runs import RunStatus
 
 
@@ -44,7 +44,7 @@ class MemoryEvaluator:
     def __init__(
         self, problem, target, *, seconds=float("inf"), runs=float("inf"), slots=1, cache=None
     ):
-        self.problem, self.evidence, self.allowance = problem, Evidence(problem), 1.0
+        self.problem, self.history, self.allowance = problem, RunHistory(problem), 1.0
         self.slots, self.seconds, self.runs = slots, seconds, runs
         self.cache = {} if cache is None else cache
         self.paid = []  # (config, case, outcome) of training runs, as they ended
@@ -61,13 +61,13 @@ class MemoryEvaluator:
     def watching_slots(self, gained):
         return nullcontext()
 
-    async def think(self, function, *args):
+    async def run_in_worker(self, function, *args):
         return function(*args)
 
     async def recall(self):
         for (config, case), outcome in self.cache.items():
             if case.instance < self.problem.train_count:
-                self.evidence.add(config, case, outcome)
+                self.history.add(config, case, outcome)
 
     async def run(self, config, case, cap=None):
         assert cap is None or 0 < cap < float("inf")
@@ -84,7 +84,7 @@ class MemoryEvaluator:
                     raise BudgetSpent
                 self._flights[key] = asyncio.ensure_future(self._fly(config, case, limit))
             await asyncio.shield(self._flights[key])
-        self.evidence.add(config, case, self.cache[key])
+        self.history.add(config, case, self.cache[key])
         return self.cache[key]
 
     def _knows(self, key, limit):
@@ -95,7 +95,7 @@ class MemoryEvaluator:
         outcome = self._outcome(self._target(self.problem.space.values(config), case), limit)
         await asyncio.sleep(outcome.runtime)
         self.cache[config, case] = outcome
-        self.evidence.add(config, case, outcome)
+        self.history.add(config, case, outcome)
         if case.instance < self.problem.train_count:
             self.paid.append((config, case, outcome))
             self.spent += outcome.runtime

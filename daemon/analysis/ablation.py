@@ -69,7 +69,7 @@ class Ablator:
         evaluator, ends = self._evaluator, (self._space.default, self._member)
         if not await run_all(evaluator, ((c, case) for case in cases for c in ends)):
             raise BudgetSpent
-        times = [evaluator.evidence.of(c)[case].runtime for c in ends for case in cases]
+        times = [evaluator.history.of(c)[case].runtime for c in ends for case in cases]
         runs = 1 / max(evaluator.share_of_budget(float(np.mean(times)), 1), 1e-9)
         steps = max(min(len(self._all), _USUAL_STEPS), 1)
         count = min(max(int(runs / (3 * steps)), _LEAST_CASES), _MOST_CASES, len(cases))
@@ -133,7 +133,7 @@ class Ablator:
 
     def _step(self, before: Config, config: Config) -> Step:
         evaluator, old = self._evaluator, self._space.values(before)
-        run_costs = evaluator.evidence.run_costs(config, self._yardstick.cases)
+        run_costs = evaluator.history.run_costs(config, self._yardstick.cases)
         changes = {
             name: value
             for name, value in self._space.values(config).items()

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.search.problem import Case, Problem
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.protocol.decisions import Regression
 from paretune.protocol.runs import RunStatus, Value
@@ -34,7 +34,7 @@ class Pairs(Struct):
 
 
 def pair_up(
-    evidence: Evidence,
+    history: RunHistory,
     problem: Problem,
     members: Sequence[Config],
     cases: Sequence[Case],
@@ -45,9 +45,9 @@ def pair_up(
     repeats = np.bincount(which)
 
     def profile(config: Config) -> Profile:
-        runs = evidence.of(config)
+        runs = history.of(config)
         failed = [runs[case].status is not RunStatus.SUCCESS for case in compared]
-        means = (np.bincount(which, row) / repeats for row in evidence.run_costs(config, compared))
+        means = (np.bincount(which, row) / repeats for row in history.run_costs(config, compared))
         unsolved = (np.bincount(which, failed) > 0).tolist()
         return Profile(problem.space.values(config), [row.tolist() for row in means], unsolved)
 

@@ -9,7 +9,7 @@ from paretune.daemon.analysis.verdict import nearest_to_limits, notices_for, ver
 from paretune.daemon.arrays import Floats
 from paretune.daemon.search.objective_bounds import excess
 from paretune.daemon.search.problem import Case, Front, Problem
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.daemon.stats.bootstrap import Bootstrap
 from paretune.daemon.stats.objectives import Objective
@@ -25,7 +25,7 @@ class Results(NamedTuple):
 
 
 def describe(
-    evidence: Evidence,
+    history: RunHistory,
     problem: Problem,
     front: Front,
     test_cases: Sequence[Case],
@@ -36,11 +36,11 @@ def describe(
     """Without `intervals` it is quick enough for live progress, and gives no verdict."""
     if not front.cases:
         return Results([], None, "No run of the default has ended." if intervals else "", [])
-    space, members = problem.space, _right_members(evidence, problem, front)
+    space, members = problem.space, _right_members(history, problem, front)
     configs = list(dict.fromkeys([space.default, *members]))
-    tested = [case for case in test_cases if all(evidence.has_run(c, case) for c in configs)]
-    training = {config: evidence.run_costs(config, front.cases) for config in configs}
-    compared = {c: evidence.run_costs(c, tested) for c in configs} if tested else training
+    tested = [case for case in test_cases if all(history.has_run(c, case) for c in configs)]
+    training = {config: history.run_costs(config, front.cases) for config in configs}
+    compared = {c: history.run_costs(c, tested) for c in configs} if tested else training
     baseline = _Baseline(problem, tested or front.cases, compared[space.default], intervals)
 
     def point(config: Config) -> Point:
@@ -48,10 +48,10 @@ def describe(
             config=space.values(config),
             costs=user_costs(problem, training[config]),
             runs=len(front.cases),
-            unsolved=evidence.unsolved(config, front.cases),
+            unsolved=history.unsolved(config, front.cases),
             test_costs=user_costs(problem, compared[config]) if tested else None,
             test_runs=len(tested),
-            test_unsolved=evidence.unsolved(config, tested) if tested else None,
+            test_unsolved=history.unsolved(config, tested) if tested else None,
             versus_default={} if config == space.default else baseline.compare(compared[config]),
             changes=space.changes(config),
             arguments=arguments(config),
@@ -61,9 +61,9 @@ def describe(
     first, default = problem.objectives[0], points[space.default]
     within = [points[config] for config in members if not _excess(problem, points[config].costs)]
     ranked = sorted(within, key=lambda p: p.costs[first.name])
-    dropped = sum(map(evidence.gave_wrong_answer, front.members))
-    verdict = verdict_for(ranked, default, evidence.is_barred(space.default)) if intervals else ""
-    notices = notices_for(evidence, problem, default, dropped)
+    dropped = sum(map(history.gave_wrong_answer, front.members))
+    verdict = verdict_for(ranked, default, history.is_barred(space.default)) if intervals else ""
+    notices = notices_for(history, problem, default, dropped)
     if members and not within and intervals:
         verdict = nearest_to_limits(points[members[0]], problem)
     elif _excess(problem, default.costs):
@@ -77,13 +77,13 @@ def _excess(problem: Problem, costs: Costs) -> float:
     return excess(problem.objectives, tuple(o.sign * costs[o.name] for o in problem.objectives))
 
 
-def _right_members(evidence: Evidence, problem: Problem, front: Front) -> list[Config]:
+def _right_members(history: RunHistory, problem: Problem, front: Front) -> list[Config]:
     """A member that proved wrong leaves, which may let the default back in."""
     default = problem.space.default
-    if not any(map(evidence.is_barred, front.members)):
+    if not any(map(history.is_barred, front.members)):
         return front.members
-    right = [config for config in [default, *front.members] if not evidence.is_barred(config)]
-    return non_dominated({config: evidence.cost(config, front.cases) for config in right}, default)
+    right = [config for config in [default, *front.members] if not history.is_barred(config)]
+    return non_dominated({config: history.cost(config, front.cases) for config in right}, default)
 
 
 def user_costs(problem: Problem, run_costs: Floats) -> Costs:

@@ -1,7 +1,7 @@
 """What the results mean, in plain words."""
 
 from paretune.daemon.search.problem import Problem
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.protocol.sessions import Point
 
 
@@ -53,12 +53,12 @@ def _judge(rivals: list[Point], where: str) -> str:
     return f"Nothing beats the default {where}: no gain is clear at 95% confidence."
 
 
-def notices_for(evidence: Evidence, problem: Problem, default: Point, dropped: int) -> list[str]:
+def notices_for(history: RunHistory, problem: Problem, default: Point, dropped: int) -> list[str]:
     """`dropped` counts the members that left the front for a wrong answer."""
-    jury, notices = evidence.jury, []
-    if problem.space.default in jury.rejected:
+    answer_check, notices = history.answer_check, []
+    if problem.space.default in answer_check.rejected:
         notices.append("The default gave a wrong answer, so all its runs count as failed.")
-    elif evidence.is_barred(problem.space.default):
+    elif history.is_barred(problem.space.default):
         notices.append(
             "The default's answers are overruled by those of other configurations, so all its runs"
             " count as failed. Check them, or give the known answers."
@@ -68,8 +68,8 @@ def notices_for(evidence: Evidence, problem: Problem, default: Point, dropped: i
         notices.append(
             f"The default failed {failed} of its {_count(default.runs, 'training run')}."
         )
-    if jury.rejected - {problem.space.default}:
-        wrong = _count(len(jury.rejected), "configuration")
+    if answer_check.rejected - {problem.space.default}:
+        wrong = _count(len(answer_check.rejected), "configuration")
         notices.append(f"The front leaves out {wrong} with a wrong answer.")
     if dropped:
         notices.append(f"{_count(dropped, 'member')} left the front for a wrong answer.")

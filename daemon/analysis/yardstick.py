@@ -21,7 +21,7 @@ class Yardstick:
     """
 
     def __init__(self, evaluator: Evaluator, member: Config, cases: Sequence[Case]) -> None:
-        self._evidence, self._problem, self.cases = evaluator.evidence, evaluator.problem, cases
+        self._history, self._problem, self.cases = evaluator.history, evaluator.problem, cases
         ends = [self._run_costs(config) for config in (self._problem.space.default, member)]
         self._floor = 1e-3 * np.minimum(*map(self._problem.summarise, ends))[:, None]
         self._start, self._goal = (self._scaled(self._problem.summarise(e))[:, 0] for e in ends)
@@ -49,12 +49,12 @@ class Yardstick:
 
     def is_kept_by(self, config: Config) -> bool:
         cost = tuple(self._problem.summarise(self._run_costs(config)).tolist())
-        if self._evidence.is_barred(config) or excess(self._problem.objectives, cost):
+        if self._history.is_barred(config) or excess(self._problem.objectives, cost):
             return False
         return bool(np.all(self._cost(config) <= self._goal + self._slack))
 
     def _run_costs(self, config: Config) -> Floats:
-        return self._evidence.run_costs(config, self.cases)
+        return self._history.run_costs(config, self.cases)
 
     def _cost(self, config: Config) -> Floats:
         return self._scaled(self._problem.summarise(self._run_costs(config)))[:, 0]

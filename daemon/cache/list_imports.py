@@ -96,7 +96,7 @@ def _imported(node: ast.AST, package: str) -> list[str]:
 def main() -> None:
     warnings.simplefilter("ignore")
     asked = json.load(sys.stdin)
-    sites = list(sys.path)
+    backends = list(sys.path)
     folders = [os.path.dirname(os.path.realpath(script)) for script in asked["scripts"]]
     sys.path[:0] = [*folders, os.getcwd()]
     imports = Imports(folders)
@@ -109,7 +109,7 @@ def main() -> None:
         with suppress(SyntaxError, ValueError):
             inline += imports.source(source)
     imports.follow()
-    found = {"python": sys.executable, "path": sites, "files": imports.strings, "inline": inline}
+    found = {"python": sys.executable, "path": backends, "files": imports.strings, "inline": inline}
     print("\n" + json.dumps(found))
 
 

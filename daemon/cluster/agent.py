@@ -31,13 +31,13 @@ _OF_THE_BATCH_JOB = ("TMPDIR", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
 
 
 @dataclass
-class _Lease:
+class _ThreadLoan:
     report: Callable[[int], None]
     threads: int = 0
     ended: anyio.Event = field(default_factory=anyio.Event)
 
 
-_leases: dict[str, _Lease] = {}
+_leases: dict[str, _ThreadLoan] = {}
 
 
 def is_importable() -> bool:
@@ -112,7 +112,7 @@ class _Agent:
 
     async def _lease(self, token: str) -> None:
         """Until it is cancelled, tasks with this token hold their threads."""
-        lease = _leases[token] = _Lease(lambda threads: self._channel.send("held", token, threads))
+        lease = _leases[token] = _ThreadLoan(lambda threads: self._channel.send("held", token, threads))
         try:
             await anyio.sleep_forever()
         finally:

@@ -9,11 +9,11 @@ import anyio
 
 from paretune.daemon.cluster.blame import Blame
 from paretune.daemon.cluster.files import Originals
-from paretune.daemon.cluster.lease import ClusterSeat, Hall, Pins
+from paretune.daemon.cluster.lease import ClusterLease, Hall, Pins
 from paretune.daemon.cluster.pool import Crew
 from paretune.daemon.cluster.state import Roster
 from paretune.daemon.cluster.worker import Worker
-from paretune.daemon.runner.backend import Needs, Seat, Site
+from paretune.daemon.runner.backend import Requirements, Lease, Backend
 from paretune.daemon.runner.scheduler import Describe, Scheduler
 
 _STRAGGLERS = 10.0  # seconds that the first fit worker waits for the checks of the others
@@ -23,25 +23,25 @@ _MOST_NOTICES = 8
 
 
 @dataclass(frozen=True)
-class Listener:
+class WaitReporter:
     waits: Callable[[str], None]  # told why, and with "" when that is over
     notice: Callable[[str], None]
 
 
-class ClusterSite(Site):
+class ClusterBackend(Backend):
     def __init__(
         self,
-        needs: Needs,
+        requirements: Requirements,
         paths: list[str],
         originals: Originals,
         roster: Roster,
         scheduler: Scheduler,
         pins: Pins,
-        listener: Listener,
+        listener: WaitReporter,
     ) -> None:
-        self.needs, self._roster, self._listener = needs, roster, listener
-        self.crew = Crew(needs, paths, originals, self._recount, self._refused)
-        self._hall = Hall(needs, scheduler, pins, self.crew, Blame(self.crew))
+        self.requirements, self._roster, self._listener = requirements, roster, listener
+        self.crew = Crew(requirements, paths, originals, self._recount, self._refused)
+        self._hall = Hall(requirements, scheduler, pins, self.crew, Blame(self.crew))
         self.cpu, self._capacity = "", 0
         self._troubles: set[str] = set()
         self._peaks: deque[tuple[float, int]] = deque()
@@ -50,17 +50,17 @@ class ClusterSite(Site):
 
     @property
     def slots(self) -> int:
-        allowed = self._hall.scheduler.cores // self.needs.cores
-        return max(1, min(self._capacity, allowed, self.needs.most_runs or allowed))
+        allowed = self._hall.scheduler.cores // self.requirements.cores
+        return max(1, min(self._capacity, allowed, self.requirements.most_runs or allowed))
 
     @property
     def wanted(self) -> int:
         """Cores. A strategy fills only the slots that it has, so it asks for room to double."""
         runs = 2 * max((peak for _, peak in self._peaks), default=0)
-        return min(runs, self.needs.most_runs or runs) * self.needs.cores
+        return min(runs, self.requirements.most_runs or runs) * self.requirements.cores
 
-    def seat(self, run: Hashable, describe: Describe | None = None) -> Seat:
-        return ClusterSeat(self._hall, run, describe)
+    def lease(self, run: Hashable, describe: Describe | None = None) -> Lease:
+        return ClusterLease(self._hall, run, describe)
 
     async def assemble(self) -> None:
         """Waits for workers that suit it, and chooses among their platforms."""
@@ -72,7 +72,7 @@ class ClusterSite(Site):
                     await anyio.sleep(0.02)
             if self.crew.fit:
                 self.cpu = self.crew.settle()
-        if not self.needs.any_libraries:
+        if not self.requirements.any_libraries:
             self._listener.notice(f"Runs are made on the cluster's workers with {self.cpu}.")
 
     def review(self) -> None:
@@ -83,7 +83,7 @@ class ClusterSite(Site):
         hall.peak = 0
         while self._peaks[0][0] < now - _DEMAND_MEMORY:
             self._peaks.popleft()
-        if not asking or any(post.worker.held >= self.needs.cores for post in self.crew.fit):
+        if not asking or any(post.worker.held >= self.requirements.cores for post in self.crew.fit):
             self._last_served = now
         waits = now - self._last_served >= _QUIET_WAIT
         if waits and self.cpu:
@@ -116,7 +116,7 @@ class ClusterSite(Site):
         return "the workers are checking the target's files"
 
     def _recount(self) -> None:
-        self._capacity = sum(post.worker.threads // self.needs.cores for post in self.crew.fit)
+        self._capacity = sum(post.worker.threads // self.requirements.cores for post in self.crew.fit)
         self._hall.scheduler.dispatch()
 
     def _refused(self, worker: Worker, trouble: str) -> None:

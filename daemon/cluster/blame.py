@@ -11,8 +11,8 @@ import anyio
 
 from paretune.daemon.cluster.pool import Crew, Post
 from paretune.daemon.cluster.worker import Worker
-from paretune.daemon.runner.backend import CrashesInDoubt, Errand, RunKeepsFailing, RunLost
-from paretune.daemon.runner.jobs import Ending, Execute, Measurement
+from paretune.daemon.runner.backend import CrashesInDoubt, RunRequest, RunKeepsFailing, RunLost
+from paretune.daemon.runner.jobs import Termination, Execute, Measurement
 from paretune.protocol.runs import RunStatus
 
 _CRASHES = (RunStatus.CRASHED, RunStatus.WRONG)
@@ -36,7 +36,7 @@ class Blame:
     def __init__(self, crew: Crew) -> None:
         self._crew = crew
         self._pasts: dict[Hashable, _Past] = {}
-        self._proof: Errand[Any] | None = None  # the quickest run that has succeeded
+        self._proof: RunRequest[Any] | None = None  # the quickest run that has succeeded
         self._proof_seconds = math.inf
         self._sole_witnesses: set[Worker] = set()  # of crashes that counted before any success
 
@@ -48,12 +48,12 @@ class Blame:
         others = [post for post in fit if post not in past.crashed_on]
         return [post for post in others if not post.has_crashed] or others or fit
 
-    def note_success(self, post: Post, errand: Errand[Any], seconds: float) -> None:
+    def note_success(self, post: Post, run_request: RunRequest[Any], seconds: float) -> None:
         post.vouched = time.monotonic()
         if not self._proof and self._sole_witnesses - {post.worker}:
             raise CrashesInDoubt
         if seconds < self._proof_seconds:
-            self._proof, self._proof_seconds = errand, seconds
+            self._proof, self._proof_seconds = run_request, seconds
 
     def note_loss(self, run: Hashable) -> None:
         past = self._pasts.setdefault(run, _Past())
@@ -92,7 +92,7 @@ class Blame:
         if len(past.crashed_on) == 1:
             self._sole_witnesses.add(post.worker)
 
-    async def _require_proof(self, proof: Errand[Any], post: Post, execute: Execute) -> None:
+    async def _require_proof(self, proof: RunRequest[Any], post: Post, execute: Execute) -> None:
         """What no list of files shows, such as a missing licence, shows in a run that must work."""
         if time.monotonic() - post.vouched < self._proof_seconds / _PROOF_COST_SHARE:
             return
@@ -106,5 +106,5 @@ class Blame:
 
 def _was_signalled(run: Measurement) -> bool:
     """A shell reports its child's signal as 128 more."""
-    number = run.code - 128 if run.ending is Ending.EXITED else run.code
-    return run.ending in (Ending.EXITED, Ending.SIGNALLED) and number in _FROM_OUTSIDE
+    number = run.code - 128 if run.ending is Termination.EXITED else run.code
+    return run.ending in (Termination.EXITED, Termination.SIGNALLED) and number in _FROM_OUTSIDE

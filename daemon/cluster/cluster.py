@@ -10,12 +10,12 @@ from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
 from paretune.daemon.cache.dependencies import find_dependencies
-from paretune.daemon.cluster.backend import ClusterSite, Listener
+from paretune.daemon.cluster.backend import ClusterBackend, WaitReporter
 from paretune.daemon.cluster.files import DigestFiles, Originals, present
 from paretune.daemon.cluster.lease import Pins
 from paretune.daemon.cluster.state import Roster
 from paretune.daemon.cluster.worker import Worker
-from paretune.daemon.runner.backend import Needs
+from paretune.daemon.runner.backend import Requirements
 from paretune.daemon.runner.scheduler import Scheduler
 from paretune.protocol.cluster import NEEDS_EXTRA, ClusterInfo, ClusterSettings, WorkerInfo
 
@@ -35,7 +35,7 @@ class Cluster:
         self._remember, self._tasks = remember, tasks
         self._roster = Roster(settings, self._muster)
         self.scheduler = Scheduler(settings.cores or _MOST_CORES)
-        self._sites: list[ClusterSite] = []
+        self._backends: list[ClusterBackend] = []
         self._pins: Pins = Counter()
         self._awake = False
 
@@ -56,26 +56,26 @@ class Cluster:
             self._tasks.start_soon(self._follow)
 
     @asynccontextmanager
-    async def site(
-        self, needs: Needs, digest_files: DigestFiles, listener: Listener
-    ) -> AsyncIterator[ClusterSite]:
+    async def backend(
+        self, requirements: Requirements, digest_files: DigestFiles, listener: WaitReporter
+    ) -> AsyncIterator[ClusterBackend]:
         """Entering waits until some worker suits it."""
         self.wake()
-        paths = await anyio.to_thread.run_sync(_paths, needs, abandon_on_cancel=True)
+        paths = await anyio.to_thread.run_sync(_paths, requirements, abandon_on_cancel=True)
         originals = Originals(digest_files)
         await originals.learn(paths)
         roster, scheduler = self._roster, self.scheduler
-        site = ClusterSite(needs, paths, originals, roster, scheduler, self._pins, listener)
-        self._sites.append(site)
-        self._tasks.start_soon(self._keep_reviewing, site)
+        backend = ClusterBackend(requirements, paths, originals, roster, scheduler, self._pins, listener)
+        self._backends.append(backend)
+        self._tasks.start_soon(self._keep_reviewing, backend)
         try:
             self._muster()
-            await site.assemble()
-            yield site
+            await backend.assemble()
+            yield backend
         finally:
-            self._sites.remove(site)
-            site.crew.disband()
-            site.announce("")
+            self._backends.remove(backend)
+            backend.crew.disband()
+            backend.announce("")
             self._ask()
 
     def info(self) -> ClusterInfo:
@@ -90,10 +90,10 @@ class Cluster:
 
     def _describe(self, worker: Worker) -> WorkerInfo:
         troubles = [worker.trouble] if worker.trouble else []
-        for site in self._sites:
-            post = site.crew.posts.get(worker)
+        for backend in self._backends:
+            post = backend.crew.posts.get(worker)
             if post and (trouble := post.trouble or (not post.platform and post.former_trouble)):
-                troubles.append(f"{trouble} (session {site.needs.session})")
+                troubles.append(f"{trouble} (session {backend.requirements.session})")
         return WorkerInfo(
             address=worker.address,
             host=worker.host,
@@ -112,25 +112,25 @@ class Cluster:
         else:
             await module.follow_cluster(self._roster)
 
-    async def _keep_reviewing(self, site: ClusterSite) -> None:
-        while site in self._sites:
-            site.crew.muster(self._roster, self._tasks)
+    async def _keep_reviewing(self, backend: ClusterBackend) -> None:
+        while backend in self._backends:
+            backend.crew.muster(self._roster, self._tasks)
             self.scheduler.dispatch()  # waiting runs renew their wish for workers
-            site.review()
+            backend.review()
             self._ask()
             await anyio.sleep(_REVIEW)
 
     def _muster(self) -> None:
-        for site in self._sites:
-            site.crew.muster(self._roster, self._tasks)
+        for backend in self._backends:
+            backend.crew.muster(self._roster, self._tasks)
         self.scheduler.dispatch()
 
     def _ask(self) -> None:
-        wanted = min(sum(site.wanted for site in self._sites), self.scheduler.cores)
+        wanted = min(sum(backend.wanted for backend in self._backends), self.scheduler.cores)
         held = sum(worker.held for worker in self._roster.workers.values())
         self._roster.asking = max(wanted - held, 0)
 
 
-def _paths(needs: Needs) -> list[str]:
-    files = find_dependencies(needs.context, needs.words, needs.declared)
-    return [*present([needs.context.folder, *needs.sample]), *files]
+def _paths(requirements: Requirements) -> list[str]:
+    files = find_dependencies(requirements.context, requirements.words, requirements.declared)
+    return [*present([requirements.context.folder, *requirements.sample]), *files]

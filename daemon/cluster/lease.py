@@ -13,7 +13,7 @@ from paretune.daemon.cluster.blame import Blame
 from paretune.daemon.cluster.files import present
 from paretune.daemon.cluster.pool import Crew, Post
 from paretune.daemon.cluster.worker import Worker, WorkerLost
-from paretune.daemon.runner.backend import Errand, Needs, Result, RunLost, Seat
+from paretune.daemon.runner.backend import RunRequest, Requirements, Result, RunLost, Lease
 from paretune.daemon.runner.jobs import Job, Measurement
 from paretune.daemon.runner.scheduler import Describe, Scheduler
 from paretune.protocol.runs import RunStatus
@@ -25,7 +25,7 @@ Pins = Counter[tuple[str, int]]  # runs on each CPU of each host, which may have
 class Hall:
     """What the seats of one site share."""
 
-    needs: Needs
+    requirements: Requirements
     scheduler: Scheduler
     pins: Pins
     crew: Crew
@@ -36,10 +36,10 @@ class Hall:
     loaded: set[str] = field(default_factory=set)  # not yet passed on with a run that counts
 
 
-class ClusterSeat(Seat):
+class ClusterLease(Lease):
     def __init__(self, hall: Hall, run: Hashable, describe: Describe | None) -> None:
-        self._hall, self._run, self._cores = hall, run, hall.needs.cores
-        self._slot = hall.scheduler.slot(hall.needs.session, self._cores, describe, self._place)
+        self._hall, self._run, self._cores = hall, run, hall.requirements.cores
+        self._slot = hall.scheduler.slot(hall.requirements.session, self._cores, describe, self._place)
         self._post: Post | None = None
         self._reserved: Worker | None = None
         self._cpus: list[int] = []
@@ -75,7 +75,7 @@ class ClusterSeat(Seat):
         worker = self._post.worker
         worker.busy += self._cores
         hall.waiting, hall.seated = hall.waiting - 1, hall.seated + 1
-        if hall.needs.pin:
+        if hall.requirements.pin:
             by_use = sorted(worker.cpus, key=lambda cpu: hall.pins[worker.host, cpu])
             self._cpus = by_use[: self._cores]
             hall.pins.update((worker.host, cpu) for cpu in self._cpus)
@@ -99,10 +99,10 @@ class ClusterSeat(Seat):
         self._hall.seated -= 1
         self._hall.pins.subtract((worker.host, cpu) for cpu in self._cpus)
 
-    async def carry_out(self, errand: Errand[Result]) -> Result:
+    async def perform(self, run_request: RunRequest[Result]) -> Result:
         hall, post = self._hall, self._post
         assert post
-        files, runs = await anyio.to_thread.run_sync(lambda: present(errand.files())), []
+        files, runs = await anyio.to_thread.run_sync(lambda: present(run_request.files())), []
 
         async def execute(job: Job) -> Measurement:
             runs.append(await self._execute(post, job, files))
@@ -110,10 +110,10 @@ class ClusterSeat(Seat):
 
         try:
             started = time.monotonic()
-            result = await errand.perform(execute)
-            status, last = errand.status(result), runs[-1]
+            result = await run_request.perform(execute)
+            status, last = run_request.status(result), runs[-1]
             if status is RunStatus.SUCCESS:
-                hall.blame.note_success(post, errand, time.monotonic() - started)
+                hall.blame.note_success(post, run_request, time.monotonic() - started)
             elif status.is_failure:
                 await hall.blame.examine(self._run, status, last, post, execute)
         except WorkerLost:

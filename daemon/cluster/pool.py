@@ -12,7 +12,7 @@ from anyio.abc import TaskGroup
 from paretune.daemon.cluster.files import Digests, Originals, is_system_library, model_of
 from paretune.daemon.cluster.state import Roster
 from paretune.daemon.cluster.worker import Worker, WorkerLost
-from paretune.daemon.runner.backend import Needs, RunLost
+from paretune.daemon.runner.backend import Requirements, RunLost
 
 _FIRST_RETRY, _LAST_RETRY = 5.0, 300.0
 _LOOK_SECONDS = 600.0
@@ -40,15 +40,15 @@ class Crew:
 
     def __init__(
         self,
-        needs: Needs,
+        requirements: Requirements,
         paths: list[str],
         originals: Originals,
         changed: Callable[[], None],
         refused: Callable[[Worker, str], None],
     ) -> None:
-        self._needs, self._paths, self._originals = needs, set(paths), originals
+        self._requirements, self._paths, self._originals = requirements, set(paths), originals
         self._changed, self._refused = changed, refused
-        self.platform = needs.cpu
+        self.platform = requirements.cpu
         self.posts: dict[Worker, Post] = {}
         self.fit: list[Post] = []
 
@@ -63,7 +63,7 @@ class Crew:
             old = self.posts.get(worker)
             if worker.ready and (old is None or time.monotonic() >= old.retry_at):
                 guest, paths = next(_guests), sorted(self._paths)
-                call = worker.begin("host", guest, self._needs.context, paths)
+                call = worker.begin("host", guest, self._requirements.context, paths)
                 post = self.posts[worker] = Post(worker, guest, call, _FIRST_RETRY)
                 if old:
                     post.delay, post.former_trouble = min(2 * old.delay, _LAST_RETRY), old.trouble
@@ -103,7 +103,7 @@ class Crew:
             self._update()
 
     async def _admit(self, post: Post) -> None:
-        worker, cores = post.worker, self._needs.cores
+        worker, cores = post.worker, self._requirements.cores
         if worker.threads < cores:
             trouble = f"has fewer threads ({worker.threads}) than a run takes ({cores})"
             return self.bar(post, trouble, for_good=True)
@@ -133,7 +133,7 @@ class Crew:
 
     def _require_platform(self, post: Post) -> None:
         theirs, ours = post.platform, self.platform or post.platform
-        if self._needs.any_libraries:
+        if self._requirements.any_libraries:
             theirs, ours = model_of(theirs), model_of(ours)
         if theirs != ours:
             trouble = f"has the CPU {theirs}, and this session keeps to {ours}"

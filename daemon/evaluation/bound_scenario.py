@@ -14,7 +14,7 @@ from paretune.daemon.search.answer_check import answers_agree
 from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.space import Config, Space
 from paretune.daemon.store.runs import Failure, ListedRun, StoredRun, short_hash
-from paretune.daemon.store.sessions import Plan
+from paretune.daemon.store.sessions import SessionSpec
 from paretune.daemon.target.result import RunResult
 from paretune.daemon.target.spec import Instance
 from paretune.protocol.runs import Run, RunStatus
@@ -23,14 +23,14 @@ _SEEDS = 2**31 - 2  # solvers take a positive 32-bit seed
 _INSTANCE_WORD = re.compile(r"[^\"'<|;()]*\{instance\}[^\"'<>|;()]*")
 
 
-class Setup:
-    def __init__(self, plan: Plan) -> None:
+class BoundScenario:
+    def __init__(self, plan: SessionSpec) -> None:
         self.scenario = scenario = plan.scenario
         self._env = plan.env
         self._seeds: dict[Case, int] = {}
         self.space = Space(scenario.space)
-        self.driver = scenario.target_runner(self.space)
-        self.context = self.driver.context(plan.python, plan.env)
+        self.runner = scenario.target_runner(self.space)
+        self.context = self.runner.context(plan.python, plan.env)
         self.instances = (*scenario.train, *scenario.test)
         words = arguments(" ".join(scenario.target.command[1:]).split())
         self._instance_words = [
@@ -71,7 +71,7 @@ class Setup:
     ) -> RunResult:
         """One run, with its answer held against the known one."""
         instance = self.instances[case.instance]
-        result = await self.driver.perform(execute, config, instance, self.seed(case), limit)
+        result = await self.runner.perform(execute, config, instance, self.seed(case), limit)
         if result.status is not RunStatus.SUCCESS or result.answer is None:
             return result
         known = instance.answer
@@ -93,7 +93,7 @@ class Setup:
             runtime=run.runtime,
             metrics=run.metrics,
             answer=run.answer,
-            command=self.driver.command_line(config, instance, listed.seed, run.time_limit),
+            command=self.runner.command_line(config, instance, listed.seed, run.time_limit),
             folder=self.context.folder,
             **msgspec.structs.asdict(listed.failure),
         )
@@ -110,13 +110,13 @@ class Setup:
         files = await anyio.to_thread.run_sync(
             find_files,
             self.context,
-            self.driver.words(),
+            self.runner.words(),
             target.files,
             [value for parameter in self.space.parameters for value in parameter.values],
             abandon_on_cancel=True,
         )
         identity = (
-            self.driver.identity(),
+            self.runner.identity(),
             sorted(map(os.fsencode, files.needed)),
             {name: self._env.get(name) for name in sorted(target.env)},
             self.context.python if target.function else None,
@@ -126,7 +126,7 @@ class Setup:
         return hashlib.sha256(msgspec.json.encode(identity)).digest(), files
 
     def config_id(self, config: Config) -> int:
-        return short_hash(self.space.values(config), self.driver.arguments(config))
+        return short_hash(self.space.values(config), self.runner.arguments(config))
 
     def instance_files(self, instance: Instance) -> list[str]:
         """Where its content may be: at its name, or else at words such as `{instance}.cnf`."""

@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from paretune.daemon.cache.run_cache import TargetCache
-from paretune.daemon.evaluation.bound_scenario import Setup, stored_form
+from paretune.daemon.evaluation.bound_scenario import BoundScenario, stored_form
 from paretune.daemon.inputs import InputError
 from paretune.daemon.search.problem import Case, Outcome
-from paretune.daemon.search.run_history import Evidence
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.search.run_history import RunHistory
+from paretune.daemon.sessions.services import Services
 from paretune.daemon.space import Config
 from paretune.daemon.store.runs import RunKey, StoredRun
 from paretune.daemon.target.result import RunResult
@@ -17,23 +17,23 @@ from paretune.protocol.runs import RunStatus
 from paretune.protocol.sessions import Session, Spent
 
 
-class Ledger:
+class SessionRuns:
     """One that is kept `apart` charges only the view that it is given, and never the session."""
 
     def __init__(
         self,
-        shared: Shared,
+        services: Services,
         view: Session,
-        setup: Setup,
+        bound: BoundScenario,
         cache: TargetCache,
         instance_ids: list[int],
         *,
         apart: bool = False,
     ) -> None:
-        self._shared, self._view, self._setup = shared, view, setup
+        self._services, self._view, self._bound = services, view, bound
         self._apart, self._payer = apart, -view.session if apart else view.session
         self.cache = cache
-        self.evidence = Evidence(setup.problem)
+        self.history = RunHistory(bound.problem)
         self.unverified: list[RunKey] = []  # paid for since the files were last seen unchanged
         # Raises if what a run of this case reads is no longer as it was.
         self.require_inputs: Callable[[Case], Awaitable[None]] | None = None
@@ -44,15 +44,15 @@ class Ledger:
 
     def key(self, config: Config, case: Case) -> RunKey:
         if config not in self._config_ids:
-            self._config_ids[config] = self._setup.config_id(config)
+            self._config_ids[config] = self._bound.config_id(config)
         instance = self._instance_ids[case.instance]
-        return RunKey(self._config_ids[config], instance, self._setup.seed(case))
+        return RunKey(self._config_ids[config], instance, self._bound.seed(case))
 
     def spent_on(self, case: Case) -> Spent:
         return self._view.test_spent if self._is_on_top(case) else self._view.spent
 
     def _is_on_top(self, case: Case) -> bool:
-        return self._setup.is_test(case.instance) or self._view.phase == "validate"
+        return self._bound.is_test(case.instance) or self._view.phase == "validate"
 
     def reuse(
         self, config: Config, case: Case, run: StoredRun | None, limit: float
@@ -62,17 +62,17 @@ class Ledger:
             return None
         if self._paid and self._paid[0] is run and self._paid[1:3] == (config, case):
             return self._paid[3]
-        if run.session != self._payer and case not in self.evidence.of(config):
+        if run.session != self._payer and case not in self.history.of(config):
             # Counted afresh after a restart, which meets the same hits again.
             kind, spent = self._is_on_top(case), self.spent_on(case)
             self._hits[kind] += 1
             spent.cached = max(spent.cached, self._hits[kind])
         outcome = self._outcome(run)
-        self.evidence.add(config, case, outcome)
+        self.history.add(config, case, outcome)
         return outcome
 
     def _outcome(self, run: StoredRun) -> Outcome:
-        cutoff = self._setup.problem.cutoff
+        cutoff = self._bound.problem.cutoff
         took = run.runtime if run.status == RunStatus.TIMEOUT else math.inf
         if run.was_cut_short and run.time_limit < cutoff:
             return Outcome(RunStatus.CAPPED, run.time_limit, took=took)
@@ -81,7 +81,7 @@ class Ledger:
         if run.status != RunStatus.SUCCESS:
             return Outcome(RunStatus(run.status), run.runtime)
         metrics = run.metrics
-        costs = tuple(goal.sign * metrics[goal.name] for goal in self._setup.problem.objectives)
+        costs = tuple(goal.sign * metrics[goal.name] for goal in self._bound.problem.objectives)
         return Outcome(RunStatus.SUCCESS, run.runtime, costs, run.answer)
 
     async def recall(self, configs: float = math.inf, runs: float = math.inf) -> None:
@@ -93,26 +93,26 @@ class Ledger:
         for position, instance in enumerate(self._instance_ids):
             positions.setdefault(instance, []).append(position)
         async for config_id, values in self.cache.configs():
-            if runs <= 0 or len(self.evidence.outcomes) >= configs:
+            if runs <= 0 or len(self.history.outcomes) >= configs:
                 break
             try:
-                config = self._setup.space.config(values)
+                config = self._bound.space.config(values)
             except InputError:
                 continue
-            if self._setup.config_id(config) != config_id:
+            if self._bound.config_id(config) != config_id:
                 continue  # from another space, in which these values mean other arguments
             for key, run in list((await self.cache.runs_of(config_id)).items()):
-                if run.repeat == 0 or not self._setup.problem.deterministic:
+                if run.repeat == 0 or not self._bound.problem.deterministic:
                     for position in positions.get(key.instance, ()):
-                        if not self._setup.is_test(position) or run.status == RunStatus.WRONG:
+                        if not self._bound.is_test(position) or run.status == RunStatus.WRONG:
                             self.reuse(config, Case(position, run.repeat), run, 0)
-            runs -= len(self.evidence.of(config))
+            runs -= len(self.history.of(config))
 
     def pay(self, config: Config, case: Case, key: RunKey, limit: float, result: RunResult) -> None:
         """Store a run and charge it, in one commit."""
         run, output = stored_form(result, case, limit, self._payer)
         failure = output if result.status.is_failure else None
-        self.cache.add(key, partial(self._setup.space.values, config), run, case.instance, failure)
+        self.cache.add(key, partial(self._bound.space.values, config), run, case.instance, failure)
         self.unverified.append(key)
         spent = self.spent_on(case)
         spent.target_time += result.runtime
@@ -124,15 +124,15 @@ class Ledger:
             spent.failed += 1
             spent.failed_time += result.runtime
         if not self._apart:
-            self._shared.sessions.save_spent(self._view)
+            self._services.sessions.save_spent(self._view)
         self._paid = run, config, case, self._outcome(run)
-        self.evidence.add(*self._paid[1:])
+        self.history.add(*self._paid[1:])
 
     def forget_failures(self) -> None:
         """Where nothing works, the cause may lie outside the key, as a missing licence does."""
         self.cache.forget(
             self.key(config, case)
-            for config, runs in self.evidence.outcomes.items()
+            for config, runs in self.history.outcomes.items()
             for case, outcome in runs.items()
             if outcome.status.is_failure
         )

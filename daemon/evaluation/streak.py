@@ -1,6 +1,6 @@
 """Crashes in a row, which may be the doing of the machine and not of their configurations."""
 
-from paretune.daemon.evaluation.session_runs import Ledger
+from paretune.daemon.evaluation.session_runs import SessionRuns
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config
 from paretune.protocol.runs import RunStatus
@@ -11,8 +11,8 @@ _ENOUGH_INSTANCES = 3
 
 
 class Streak:
-    def __init__(self, ledger: Ledger, instances: int) -> None:
-        self._ledger, self._enough_instances = ledger, min(_ENOUGH_INSTANCES, instances)
+    def __init__(self, session_runs: SessionRuns, instances: int) -> None:
+        self._session_runs, self._enough_instances = session_runs, min(_ENOUGH_INSTANCES, instances)
         self._crashes: list[tuple[Config, Case]] = []
         self._configs: set[Config] = set()
         self._instances: set[int] = set()
@@ -30,13 +30,13 @@ class Streak:
 
     def witness(self) -> tuple[Config, Case] | None:
         """Once there is doubt, the quickest run that has succeeded. Repeating it would tell."""
-        evidence = self._ledger.evidence
+        history = self._session_runs.history
         wide = self._is_surprising or len(self._configs) >= _ENOUGH_RUNS
         long = len(self._crashes) >= _ENOUGH_RUNS and len(self._instances) >= self._enough_instances
-        if not (wide and long and evidence.has_success):
+        if not (wide and long and history.has_success):
             return None
-        runs = ((config, case) for config in evidence.outcomes for case in self._successes(config))
-        return min(runs, key=lambda run: evidence.of(run[0])[run[1]].runtime)
+        runs = ((config, case) for config in history.outcomes for case in self._successes(config))
+        return min(runs, key=lambda run: history.of(run[0])[run[1]].runtime)
 
     def end(self) -> None:
         """The crashes stand."""
@@ -45,9 +45,9 @@ class Streak:
 
     def annul(self) -> None:
         """The crashes say nothing, and the next stretch will make those runs again."""
-        self._ledger.cache.forget(self._ledger.key(*run) for run in self._crashes)
+        self._session_runs.cache.forget(self._session_runs.key(*run) for run in self._crashes)
         self.end()
 
     def _successes(self, config: Config) -> list[Case]:
-        runs = self._ledger.evidence.of(config)
+        runs = self._session_runs.history.of(config)
         return [case for case, outcome in runs.items() if outcome.status is RunStatus.SUCCESS]

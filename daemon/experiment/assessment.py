@@ -46,7 +46,7 @@ async def assess(
     validation = await _standings(evaluator, steps.validation, merged)
     test = None if steps.test is None else await _standings(evaluator, steps.test, merged)
     fronts = [steps.repeats.front(front) for entry in entries.values() for front in entry.fronts]
-    found, approaches = iter(await evaluator.think(indicators, fronts)), []
+    found, approaches = iter(await evaluator.run_in_worker(indicators, fronts)), []
     for at, (name, entry) in enumerate(entries.items()):
         repeats = [
             Repeat(
@@ -78,13 +78,13 @@ async def assess(
         each.name: [repeat.hypervolume for repeat in each.repeats] * (count // len(each.repeats))
         for each in approaches
     }
-    return approaches, await evaluator.think(contrasts, paired)
+    return approaches, await evaluator.run_in_worker(contrasts, paired)
 
 
 async def _standings(
     evaluator: Evaluator, scores: Scores, fronts: Sequence[list[Config]]
 ) -> list[Standing]:
-    found = await evaluator.think(indicators, [scores.front(front) for front in fronts])
+    found = await evaluator.run_in_worker(indicators, [scores.front(front) for front in fronts])
     shares = (fmean(scores[c].unsolved for c in front) if front else None for front in fronts)
     pairs = zip(found, shares, strict=True)
     return [Standing(each.hypervolume, each.epsilon, share) for each, share in pairs]

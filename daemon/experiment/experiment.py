@@ -18,7 +18,7 @@ from paretune.daemon.experiment.training import Finding, Searches, total
 from paretune.daemon.search.batch import run_all
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import Case
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.protocol.comparison import Assessment, Effort
 from paretune.protocol.sessions import Budget, Phase
@@ -47,7 +47,7 @@ class Experiment:
         self.searches: Searches | None = None
         self.checked = 0.0  # the share of the runs of validation, or of the test, that has begun
         # Of validation and test only, so that nothing depends on what else was run.
-        self.evidence = Evidence(evaluator.problem)
+        self.history = RunHistory(evaluator.problem)
 
     def save(self) -> bytes:
         self.state.disproved = [(*key, cap) for key, cap in self._pool.disproved.items()]
@@ -119,7 +119,7 @@ class Experiment:
         rng, cases = Random(seed), islice(evaluator.problem.training_cases(seed), _PILOT_CASES)
         runs = [(c, case) for case in cases for c in (space.default, space.sample_grid(rng))]
         await run_all(evaluator, runs)
-        return fmean(evaluator.evidence.of(config)[case].paid for config, case in runs)
+        return fmean(evaluator.history.of(config)[case].paid for config, case in runs)
 
     async def _run(self, plan: dict[Config, list[Case]]) -> Effort:
         """Make the runs, and take them in an order that does not depend on when they ended."""
@@ -133,9 +133,9 @@ class Experiment:
 
         await run_all(self._evaluator, requests())
         for config, cases in plan.items():
-            runs = self._evaluator.evidence.of(config)
+            runs = self._evaluator.history.of(config)
             for case in cases:
-                self.evidence.add(config, case, runs[case])
+                self.history.add(config, case, runs[case])
                 times.append(runs[case].paid)
             await checkpoint()
         self.checked = 0.0
@@ -143,7 +143,7 @@ class Experiment:
 
     def _scores(self, cases: Sequence[Case]) -> Scores:
         design = self._design
-        return Scores(design.problem, self.evidence, cases, design.options.solved_only)
+        return Scores(design.problem, self.history, cases, design.options.solved_only)
 
 
 def _joined(parts: Sequence[Finding]) -> Finding:

@@ -7,7 +7,7 @@ import numpy as np
 
 from paretune.daemon.search.objective_bounds import excess
 from paretune.daemon.search.problem import Case, Problem
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.daemon.stats.objectives import parse_statistic
 from paretune.daemon.stats.pareto import Cost, non_dominated
@@ -25,14 +25,14 @@ class Scores(dict[Config, Score]):
     """With `solved_only`, failed runs count only where the statistic is a PAR, as in the paper."""
 
     def __init__(
-        self, problem: Problem, evidence: Evidence, cases: Sequence[Case], solved_only: bool
+        self, problem: Problem, history: RunHistory, cases: Sequence[Case], solved_only: bool
     ) -> None:
-        self._problem, self._evidence = problem, evidence
+        self._problem, self._history = problem, history
         self._cases, self._solved_only = cases, solved_only
 
     def __missing__(self, config: Config) -> Score:
-        problem, evidence = self._problem, self._evidence
-        runs, costs = evidence.of(config), evidence.run_costs(config, self._cases)
+        problem, history = self._problem, self._history
+        runs, costs = history.of(config), history.run_costs(config, self._cases)
         solved = np.array([runs[case].status is RunStatus.SUCCESS for case in self._cases])
         cost = on_solved = problem.summarise(costs)
         if solved.any():
@@ -41,7 +41,7 @@ class Scores(dict[Config, Score]):
             is_par = [parse_statistic(goal.statistic)[0] == "par" for goal in problem.objectives]
             cost = np.where(is_par, cost, on_solved)
         assessed = tuple(cost.tolist())
-        is_barred = evidence.gave_wrong_answer(config) or excess(problem.objectives, assessed)
+        is_barred = history.gave_wrong_answer(config) or excess(problem.objectives, assessed)
         unsolved, is_eligible = float((~solved).mean()), bool(solved.any()) and not is_barred
         self[config] = Score(assessed, tuple(on_solved.tolist()), unsolved, is_eligible)
         return self[config]

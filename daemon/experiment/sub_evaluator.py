@@ -8,7 +8,7 @@ import anyio
 
 from paretune.daemon.search.evaluator import Arguments, BudgetSpent, Evaluator, Result
 from paretune.daemon.search.problem import Case, Outcome, Problem
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.protocol.comparison import Effort
 from paretune.protocol.runs import RunStatus
@@ -48,7 +48,7 @@ class Account:
     slots = 1
 
     def __init__(self, pool: Pool, problem: Problem, budget: Budget) -> None:
-        self.problem, self.evidence, self.allowance = problem, Evidence(problem), 1.0
+        self.problem, self.history, self.allowance = problem, RunHistory(problem), 1.0
         self.charged = Effort()
         self._pool, self._budget = pool, budget
         self._columns = list(map(pool.evaluator.problem.objectives.index, problem.objectives))
@@ -68,7 +68,7 @@ class Account:
     async def run(self, config: Config, case: Case, cap: float | None = None) -> Outcome:
         cap = cap if cap and cap < self.problem.cutoff else None
         async with self._turn:
-            known = self.evidence.of(config).get(case)
+            known = self.history.of(config).get(case)
             if known and (known.status is not RunStatus.CAPPED or known.runtime >= (cap or inf)):
                 return known
             if self.progress >= self.allowance:
@@ -76,7 +76,7 @@ class Account:
             outcome = await self._pool.run(config, case, cap)
             if outcome.costs:
                 outcome = outcome._replace(costs=tuple(outcome.costs[at] for at in self._columns))
-            self.evidence.add(config, case, outcome)
+            self.history.add(config, case, outcome)
             self.charged.target_time += outcome.paid
             self.charged.runs += 1
             return outcome
@@ -84,5 +84,5 @@ class Account:
     async def recall(self) -> None:
         """There is nothing to recall, as others' runs are hidden."""
 
-    async def think(self, function: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
-        return await self._pool.evaluator.think(function, *args)
+    async def run_in_worker(self, function: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
+        return await self._pool.evaluator.run_in_worker(function, *args)

@@ -64,13 +64,13 @@ class Searches:
             self._group.start_soon(self._search, search, account)
 
     async def _search(self, search: Search, account: Account) -> None:
-        seed, evidence = self._design.seed_of(search.repeat), account.evidence
+        seed, history = self._design.seed_of(search.repeat), account.history
         strategy = driver.STRATEGIES[search.strategy](account, seed, None)
         await driver.search(strategy, account)
         members = (await driver.confirm(strategy, account)).members
         members = members or [search.problem.space.default]  # which its user would be left with
-        seconds = [fmean([run.paid for run in evidence.of(c).values()] or [0]) for c in members]
-        tried = len(evidence.outcomes)
+        seconds = [fmean([run.paid for run in history.of(c).values()] or [0]) for c in members]
+        tried = len(history.outcomes)
         self._findings[search.key] = Finding(members, seconds, tried, account.charged)
         del self._accounts[search.key]
         self._fill_slots()

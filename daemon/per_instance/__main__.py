@@ -1,4 +1,4 @@
-"""Advice from a model file, with no daemon: `python -m paretune.daemon.per_instance MODEL [--trust]`.
+"""Recommendations from a model file, with no daemon. The arguments are `MODEL [--trust]`.
 
 It reads one `model.recommend` request on stdin and writes the reply, as on the socket.
 """
@@ -15,7 +15,7 @@ from paretune.daemon.inputs import InputError, read_text
 from paretune.daemon.per_instance.consulting import Consultant
 from paretune.daemon.per_instance.features import is_our_own, source_of
 from paretune.daemon.per_instance.model import Model, decode_model
-from paretune.daemon.per_instance.recommend import Adviser
+from paretune.daemon.per_instance.recommend import Recommender
 from paretune.daemon.runner.machine import available_cores
 from paretune.protocol import wire
 from paretune.protocol.learning import Advice
@@ -34,7 +34,7 @@ async def advise(file: str, trusted: bool, request: Recommend) -> Advice:
             file,
         )
     try:
-        adviser = Adviser(model, sys.executable)
+        adviser = Recommender(model, sys.executable)
     except (LookupError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"the model file is damaged: {error!r}", file) from None
     consultant = Consultant(adviser, sys.executable, os.environ)

@@ -10,7 +10,7 @@ import numpy as np
 from paretune.daemon.arrays import Floats
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.features import Extractor, as_matrix, source_of
-from paretune.daemon.per_instance.recommend import Adviser, Query
+from paretune.daemon.per_instance.recommend import Recommender, Query
 from paretune.daemon.scenario.instances.features import feature_number, read_features
 from paretune.daemon.scenario.instances.lists import INSTANCE_FILE, absolute, locate, some
 from paretune.daemon.target.spec import Instance
@@ -23,7 +23,7 @@ _BETWEEN_BREAKS = 0.1  # seconds of work in a thread, after which a request can 
 class Consultant:
     """Use it within `async with consultant.extractor.executor`, which keeps a helper warm."""
 
-    def __init__(self, adviser: Adviser, python: str, env: Mapping[str, str]) -> None:
+    def __init__(self, adviser: Recommender, python: str, env: Mapping[str, str]) -> None:
         self._adviser, self._scenario = adviser, adviser.model.scenario
         self._names = adviser.model.feature_names
         self.extractor = Extractor(self._scenario, python, env)
@@ -104,7 +104,7 @@ class Consultant:
 
 
 async def advise_all(
-    adviser: Adviser, instances: Sequence[Instance], features: Floats, query: Query
+    adviser: Recommender, instances: Sequence[Instance], features: Floats, query: Query
 ) -> list[Recommendation]:
     answers: list[Recommendation] = []
 

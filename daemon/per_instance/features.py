@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.inputs import InputError, quoted
-from paretune.daemon.runner.jobs import Context, Ending, Job, Measurement
+from paretune.daemon.runner.jobs import Context, Termination, Job, Measurement
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.scenario.instances.features import feature_number
 from paretune.daemon.scenario.spec import Scenario
@@ -106,7 +106,7 @@ class Extractor:
                     found[instance] = Extracted(
                         {}, run.cpu, str(error), run.ending.endswith("limit")
                     )
-                if run.ending is Ending.NOT_STARTED:  # nor will it for the others
+                if run.ending is Termination.NOT_STARTED:  # nor will it for the others
                     found.update(dict.fromkeys(waiting, found[instance]))
 
         async with anyio.create_task_group() as workers:
@@ -138,9 +138,9 @@ def status_of(run: Measurement) -> RunStatus:
 
 def _read(run: Measurement) -> dict[str, float]:
     """A JSON object or list, or a line of numbers; a line of as many names may stand above it."""
-    if run.ending is not Ending.EXITED or run.code:
+    if run.ending is not Termination.EXITED or run.code:
         how = (
-            f"exit code {run.code}" if run.ending is Ending.EXITED else run.ending.replace("_", " ")
+            f"exit code {run.code}" if run.ending is Termination.EXITED else run.ending.replace("_", " ")
         )
         raise ValueError(f"{how}: {last_line(run.stderr)}".removesuffix(": "))
     *above, line = (run.value or run.stdout).strip().splitlines() or [""]

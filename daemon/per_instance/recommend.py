@@ -18,7 +18,7 @@ from paretune.daemon.per_instance.model import Model
 from paretune.daemon.per_instance.performance import Predictor
 from paretune.daemon.per_instance.pmlp.data import unlabelled
 from paretune.daemon.space import Value
-from paretune.daemon.target.runner import Driver
+from paretune.daemon.target.runner import TargetRunner
 from paretune.daemon.target.spec import Instance
 from paretune.protocol.learning import RIVALS, Policy, Recommendation
 
@@ -36,7 +36,7 @@ class Query(NamedTuple):
     cutoff: float | None = None
 
 
-class Adviser:
+class Recommender:
     def __init__(self, model: Model, python: str = "python") -> None:
         self.model = model
         self._grid = Grid(model.scenario.space, model.values, excluded=model.excluded)
@@ -48,7 +48,7 @@ class Adviser:
             self._fallback = self._grid.codes(self._grid.space.default)
         self.grid_for = lru_cache(maxsize=8)(self._restricted)
 
-    def _driver(self, cutoff: float) -> Driver:
+    def _driver(self, cutoff: float) -> TargetRunner:
         scenario = self.model.scenario
         target = replace(scenario.target, cutoff=cutoff)
         driver = replace(scenario, target=target).target_runner(self._grid.space)

@@ -28,7 +28,7 @@ class RunKeepsFailing(OSError):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Needs:
+class Requirements:
     """What all runs of one kind ask of a site."""
 
     session: int
@@ -44,7 +44,7 @@ class Needs:
 
 
 @dataclass(frozen=True, slots=True)
-class Errand(Generic[Result]):
+class RunRequest(Generic[Result]):
     """One run, which may take several jobs. A cluster may perform it again to test a worker."""
 
     perform: Callable[[Execute], Awaitable[Result]]
@@ -52,7 +52,7 @@ class Errand(Generic[Result]):
     files: Callable[[], Sequence[str]]  # of its instance; this blocks
 
 
-class Seat(ABC):
+class Lease(ABC):
     """`async with` waits for the session's turn, and holds the cores of one run."""
 
     _slot: Slot
@@ -65,12 +65,12 @@ class Seat(ABC):
         await self._slot.__aexit__()
 
     @abstractmethod
-    async def carry_out(self, errand: Errand[Result]) -> Result:
+    async def perform(self, run_request: RunRequest[Result]) -> Result:
         """May raise RunLost. If cancelled, it returns only when the run is dead."""
 
 
-class Site(ABC):
-    needs: Needs
+class Backend(ABC):
+    requirements: Requirements
     cpu: str  # what its times are comparable on: part of the cache key
     stalled = 0.0  # seconds in which runs waited and there was no machine for them
 
@@ -80,30 +80,30 @@ class Site(ABC):
         """How many runs it can take at once, and at least 1."""
 
     @abstractmethod
-    def seat(self, run: Hashable, describe: Describe | None = None) -> Seat:
+    def lease(self, run: Hashable, describe: Describe | None = None) -> Lease:
         """`run` is the same when a lost run is made again."""
 
 
-class LocalSite(Site):
-    def __init__(self, needs: Needs, scheduler: Scheduler, executor: LocalExecutor) -> None:
-        self.needs, self._scheduler, self._executor = needs, scheduler, executor
+class LocalBackend(Backend):
+    def __init__(self, requirements: Requirements, scheduler: Scheduler, executor: LocalExecutor) -> None:
+        self.requirements, self._scheduler, self._executor = requirements, scheduler, executor
         self.cpu = cpu_model()
 
     @property
     def slots(self) -> int:
-        slots = max(self._scheduler.cores // self.needs.cores, 1)
-        return min(slots, self.needs.most_runs or slots)
+        slots = max(self._scheduler.cores // self.requirements.cores, 1)
+        return min(slots, self.requirements.most_runs or slots)
 
-    def seat(self, run: Hashable, describe: Describe | None = None) -> Seat:
-        needs = self.needs
-        slot = self._scheduler.slot(needs.session, needs.cores, describe)
-        return _LocalSeat(slot, self._executor, needs.pin)
+    def lease(self, run: Hashable, describe: Describe | None = None) -> Lease:
+        requirements = self.requirements
+        slot = self._scheduler.slot(requirements.session, requirements.cores, describe)
+        return _LocalLease(slot, self._executor, requirements.pin)
 
 
-class _LocalSeat(Seat):
+class _LocalLease(Lease):
     def __init__(self, slot: Slot, executor: LocalExecutor, pin: bool) -> None:
         self._slot, self._executor, self._pin = slot, executor, pin
 
-    async def carry_out(self, errand: Errand[Result]) -> Result:
+    async def perform(self, run_request: RunRequest[Result]) -> Result:
         cpus = self._slot.cpus if self._pin else None
-        return await errand.perform(partial(self._executor.execute, cpus=cpus))
+        return await run_request.perform(partial(self._executor.execute, cpus=cpus))

@@ -54,7 +54,7 @@ async def workers_kept() -> AsyncIterator[None]:
             await _end(pool.idle.pop())
 
 
-async def in_worker(function: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
+async def run_in_worker(function: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
     """Cancelling kills the worker."""
     pool, job = _pool(), pickle.dumps((function, args), pickle.HIGHEST_PROTOCOL)
     async with workers_kept(), pool.turns:

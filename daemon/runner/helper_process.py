@@ -19,7 +19,7 @@ class HelperGone(Exception):
     """The helper has ended, and so has everything that it started."""
 
 
-class Connection:
+class HelperProcess:
     """Starts a helper under the Python command `python`. Whoever does so must await `close`."""
 
     def __init__(self, python: Sequence[str], env: Mapping[str, str] | None, folder: str) -> None:

@@ -29,7 +29,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     keep_stdout: int = 0  # bytes of its end to keep, if that is more than usual
 
 
-class Ending(StrEnum):
+class Termination(StrEnum):
     EXITED = "exited"
     SIGNALLED = "signalled"
     CPU_LIMIT = "cpu_limit"
@@ -39,7 +39,7 @@ class Ending(StrEnum):
 
 
 class Measurement(msgspec.Struct, frozen=True, kw_only=True):
-    ending: Ending
+    ending: Termination
     code: int = 0  # exit code or signal; 1 if the function raised
     cpu: float = 0.0
     wall: float = 0.0

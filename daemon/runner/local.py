@@ -16,8 +16,8 @@ import anyio
 import anyio.lowlevel
 import msgspec
 
-from paretune.daemon.runner.helper_process import Connection, HelperGone
-from paretune.daemon.runner.jobs import Context, Ending, Job, Measurement
+from paretune.daemon.runner.helper_process import HelperProcess, HelperGone
+from paretune.daemon.runner.jobs import Context, Termination, Job, Measurement
 from paretune.daemon.runner.machine import require_linux
 
 IMPORT_TIMEOUT = 120.0
@@ -42,8 +42,8 @@ class LocalExecutor:
         # Hundreds that started together would all be ready last. An import, though, may be waiting.
         at_once = _MOST_OPEN_FILES if context.function else len(os.sched_getaffinity(0)) + 1
         self._starting = anyio.Semaphore(at_once, fast_acquire=True)
-        self._helpers: set[Connection] = set()
-        self._idle: list[tuple[Connection, float]] = []  # the longest idle first
+        self._helpers: set[HelperProcess] = set()
+        self._idle: list[tuple[HelperProcess, float]] = []  # the longest idle first
         self._unreported: list[str] = []
         self._entered = False
 
@@ -66,7 +66,7 @@ class LocalExecutor:
             request = _request(job, cpus)
             helper = self._take_idle() or await self._gain_helper()
         except (OSError, ValueError) as error:
-            return Measurement(ending=Ending.NOT_STARTED, stderr=str(error))
+            return Measurement(ending=Termination.NOT_STARTED, stderr=str(error))
         started = time.monotonic()
         helper.send(request)
         try:
@@ -78,14 +78,14 @@ class LocalExecutor:
             await self._cancel(helper)
             raise
         self._idle.append((helper, time.monotonic()))
-        fields["ending"] = Ending(fields["ending"])
+        fields["ending"] = Termination(fields["ending"])
         fields["stdout"] = fields["stdout"].decode(errors="replace")
         fields["stderr"] = fields["stderr"].decode(errors="replace")
         fields["loaded"] = (*self._unreported, *fields["loaded"])
         self._unreported.clear()
         return Measurement(**fields)
 
-    def _take_idle(self) -> Connection | None:
+    def _take_idle(self) -> HelperProcess | None:
         while len(self._idle) > 1 and time.monotonic() - self._idle[0][1] > self._spare:
             self._idle.pop(0)[0].hang_up()
         while self._idle:
@@ -94,7 +94,7 @@ class LocalExecutor:
                 return helper
         return None
 
-    async def _gain_helper(self) -> Connection:
+    async def _gain_helper(self) -> HelperProcess:
         """A shortage is no fault of the run, which then waits for a helper to come free."""
         while True:
             try:
@@ -105,7 +105,7 @@ class LocalExecutor:
                     raise
             await anyio.sleep(_SHORTAGE_PAUSE)
 
-    async def _start_helper(self) -> Connection:
+    async def _start_helper(self) -> HelperProcess:
         await anyio.lowlevel.checkpoint_if_cancelled()
         context = self._context
         env = context.env | {"PWD": context.folder}
@@ -119,9 +119,9 @@ class LocalExecutor:
             "import_timeout": self._import_timeout,
         }
         if context.function is None:
-            helper = Connection([sys.executable, "-I", "-S"], None, context.folder)
+            helper = HelperProcess([sys.executable, "-I", "-S"], None, context.folder)
         else:
-            helper = Connection([context.python], env, context.folder)
+            helper = HelperProcess([context.python], env, context.folder)
         self._helpers = {helper, *(other for other in self._helpers if not other.gone)}
         helper.send(settings)
         started = time.monotonic()
@@ -140,7 +140,7 @@ class LocalExecutor:
             raise
         return helper
 
-    async def _cancel(self, helper: Connection) -> None:
+    async def _cancel(self, helper: HelperProcess) -> None:
         helper.send(None)
         answered = False
         try:
@@ -154,7 +154,7 @@ class LocalExecutor:
             if not answered:
                 await self._dismiss(helper)
 
-    async def _dismiss(self, *helpers: Connection) -> None:
+    async def _dismiss(self, *helpers: HelperProcess) -> None:
         for helper in helpers:
             helper.hang_up()
         with anyio.CancelScope(shield=True):
@@ -195,11 +195,11 @@ def _describe(code: int) -> str:
     return f"exit code {code}"
 
 
-def _lost(helper: Connection, job: Job, elapsed: float) -> Measurement:
+def _lost(helper: HelperProcess, job: Job, elapsed: float) -> Measurement:
     """The measurements went with the helper, so the run is charged the time that passed."""
     cause = f"the process that supervised this run was ended ({_describe(helper.code)})"
     return Measurement(
-        ending=Ending.SIGNALLED,
+        ending=Termination.SIGNALLED,
         code=helper.code - 128 if helper.code > 128 else int(signal.SIGKILL),
         cpu=min(elapsed, job.cpu_limit),
         wall=elapsed,

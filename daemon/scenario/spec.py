@@ -4,7 +4,7 @@ import msgspec
 
 from paretune.daemon.space import Space, SpaceSpec, Value
 from paretune.daemon.stats.objectives import Objective
-from paretune.daemon.target.runner import Driver
+from paretune.daemon.target.runner import TargetRunner
 from paretune.daemon.target.spec import Instance, Target
 from paretune.protocol.sessions import Budget
 
@@ -60,12 +60,12 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     compare: CompareOptions = CompareOptions()
     notes: tuple[str, ...] = ()  # what the reader wants the user to know
     costs_uncounted: bool = (
-        False  # only a run tells the number of objectives: see `objective_count`
+        False  # only a run tells their number: see `objective_count`
     )
 
     @property
     def instances(self) -> tuple[Instance, ...]:
         return self.train + self.test
 
-    def target_runner(self, space: Space) -> Driver:
-        return Driver(self.target, self.objectives, self.instances, space)
+    def target_runner(self, space: Space) -> TargetRunner:
+        return TargetRunner(self.target, self.objectives, self.instances, space)

@@ -22,7 +22,7 @@ class _Side:
     believed: bool = True
 
 
-class Jury:
+class AnswerCheck:
     """Heads are not counted, as a search breeds many copies of a quick, wrong configuration.
 
     On each instance the side nearest the default is believed, not counting witnesses that were

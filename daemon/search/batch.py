@@ -45,7 +45,7 @@ async def run_all(evaluator: Evaluator, requests: Iterable[Request]) -> bool:
 
 def unheard_disputes(evaluator: Evaluator) -> list[tuple[Config, Case]]:
     """Runs of the default on training instances with disputed answers: it is the chief witness."""
-    problem, evidence = evaluator.problem, evaluator.evidence
+    problem, history = evaluator.problem, evaluator.history
     default = problem.space.default
-    cases = (Case(i) for i in sorted(evidence.jury.disputed) if i < problem.train_count)
-    return [(default, case) for case in cases if not evidence.has_run(default, case)]
+    cases = (Case(i) for i in sorted(history.answer_check.disputed) if i < problem.train_count)
+    return [(default, case) for case in cases if not history.has_run(default, case)]

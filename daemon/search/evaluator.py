@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar, TypeVarTuple
 
 from paretune.daemon.search.problem import Case, Outcome, Problem
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 
 Result = TypeVar("Result")
@@ -18,7 +18,7 @@ class BudgetSpent(Exception):
 
 class Evaluator(Protocol):
     problem: Problem
-    evidence: Evidence  # holds every outcome that `run` or `recall` has met
+    history: RunHistory  # holds every outcome that `run` or `recall` has met
     allowance: float  # the share of the budget after which no training run starts
 
     @property
@@ -46,5 +46,5 @@ class Evaluator(Protocol):
     async def recall(self) -> None:
         """Add to the evidence all compatible cached runs on training instances, for free."""
 
-    async def think(self, function: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
+    async def run_in_worker(self, function: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
         """Call a module-level function in a worker process. All that passes must pickle."""

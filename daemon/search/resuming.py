@@ -13,7 +13,7 @@ async def resume(
     evaluator: Evaluator, saved: bytes | None, kind: type[State], version: int
 ) -> State | None:
     """Recall the cached runs, and read the saved state unless it is of another version."""
-    if not evaluator.evidence.outcomes:
+    if not evaluator.history.outcomes:
         await evaluator.recall()
     if saved is None or msgspec.json.decode(saved).get("version") != version:
         return None

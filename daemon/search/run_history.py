@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.search.answer_check import Jury
+from paretune.daemon.search.answer_check import AnswerCheck
 from paretune.daemon.search.failures import FailureCosts
 from paretune.daemon.search.objective_bounds import Screen, ranked
 from paretune.daemon.search.problem import Case, Outcome, Problem
@@ -13,13 +13,13 @@ from paretune.daemon.space import Config
 from paretune.protocol.runs import RunStatus
 
 
-class Evidence:
+class RunHistory:
     """A failed run is never a gain: see `FailureCosts`."""
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self.outcomes: dict[Config, dict[Case, Outcome]] = {}
-        self.jury = Jury(problem.space, problem.answer_tolerance)
+        self.answer_check = AnswerCheck(problem.space, problem.answer_tolerance)
         self._failures = FailureCosts(problem)
         limited = (pair for pair in enumerate(problem.objectives) if pair[1].limit is not None)
         self._screens = {index: Screen(goal, problem.train_count) for index, goal in limited}
@@ -34,14 +34,14 @@ class Evidence:
             return
         runs[case] = outcome
         if outcome.status is RunStatus.WRONG:
-            self.jury.reject(config)
+            self.answer_check.reject(config)
         elif outcome.status is RunStatus.SUCCESS:
             self._failures.note_success(case.instance, outcome.costs)
             if case.instance < self._problem.train_count:
                 for index, screen in self._screens.items():
                     screen.note(config, case.instance, outcome.costs[index])
             if outcome.answer is not None:
-                self.jury.hear(config, case.instance, outcome.answer)
+                self.answer_check.hear(config, case.instance, outcome.answer)
 
     @property
     def has_success(self) -> bool:
@@ -66,7 +66,7 @@ class Evidence:
         return any(screen.rejects(config) for screen in self._screens.values())
 
     def gave_wrong_answer(self, config: Config) -> bool:
-        return config in self.jury.rejected or config in self.jury.overruled()
+        return config in self.answer_check.rejected or config in self.answer_check.overruled()
 
     def run_costs(self, config: Config, cases: Sequence[Case]) -> Floats:
         """Costs by objective and case. All runs of a wrong configuration count as failed."""

@@ -34,7 +34,7 @@ class Validation:
         *,
         keep_order: bool = False,
     ) -> None:
-        self._evaluator, self._evidence = evaluator, evaluator.evidence
+        self._evaluator, self._history = evaluator, evaluator.history
         self._problem, self._default = evaluator.problem, evaluator.problem.space.default
         self._size = self._problem.options.front_size
         self._pool = list(dict.fromkeys([self._default, *candidates]))
@@ -44,19 +44,19 @@ class Validation:
             known = Counter(
                 case
                 for config in self._pool
-                for case, outcome in self._evidence.of(config).items()
+                for case, outcome in self._history.of(config).items()
                 if outcome.status is not RunStatus.CAPPED
             )
             self._cases.sort(key=lambda case: -known[case])
         if evaluator.progress >= evaluator.allowance:  # no gap in the default's runs can be filled
-            self._cases.sort(key=lambda case: not self._evidence.has_run(self._default, case))
+            self._cases.sort(key=lambda case: not self._history.has_run(self._default, case))
         self._covered: dict[Config, int] = {}
         self._front = self._best_supported()
 
     def front(self) -> Front:
         """The front as of the last review. It is cheap."""
         members, cases = self._front
-        return Front([config for config in members if not self._evidence.is_barred(config)], cases)
+        return Front([config for config in members if not self._history.is_barred(config)], cases)
 
     async def run(self) -> Front:
         """Until the allowance is spent, the cases are used up or only the default is left."""
@@ -72,7 +72,7 @@ class Validation:
         evaluator = self._evaluator
         halfway, next_review = (evaluator.progress + evaluator.allowance) / 2, 0
         for index, case in enumerate(self._cases):
-            if all(self._evidence.has_run(config, case) for config in self._pool):
+            if all(self._history.has_run(config, case) for config in self._pool):
                 continue
             if index >= next_review:
                 next_review = index + 1 + index // 4
@@ -80,7 +80,7 @@ class Validation:
                 self._review(self._size * (2 if evaluator.progress < halfway else 1))
             if len(self._pool) == 1 and index > 0:
                 return
-            yield from ((c, case) for c in self._pool if not self._evidence.has_run(c, case))
+            yield from ((c, case) for c in self._pool if not self._history.has_run(c, case))
 
     def _review(self, size: int) -> None:
         """Drop wrong candidates and clear losers, then all but the best `size` and the untried."""
@@ -102,7 +102,7 @@ class Validation:
         self._pool = [self._default, *self._right(self._pool[1:])]
 
     def _right(self, configs: Iterable[Config]) -> list[Config]:
-        return [config for config in configs if not self._evidence.is_barred(config)]
+        return [config for config in configs if not self._history.is_barred(config)]
 
     def _clear_losers(self, cases: list[Case]) -> set[Config]:
         bootstrap = self._problem.bootstrap(cases, _RESAMPLES)
@@ -110,7 +110,7 @@ class Validation:
         if len(front) == len(self._pool):
             return set()
         resampled = {
-            config: bootstrap.statistics(self._evidence.run_costs(config, cases))
+            config: bootstrap.statistics(self._history.run_costs(config, cases))
             for config in self._pool
         }
         leaders = np.array([resampled[config] for config in front])
@@ -148,7 +148,7 @@ class Validation:
     def _coverage(self, config: Config) -> int:
         """On how many cases, from the first on, the configuration has a full run."""
         count = self._covered.get(config, 0)
-        while count < len(self._cases) and self._evidence.has_run(config, self._cases[count]):
+        while count < len(self._cases) and self._history.has_run(config, self._cases[count]):
             count += 1
         self._covered[config] = count
         return count
@@ -158,4 +158,4 @@ class Validation:
 
     def _costs(self, configs: Sequence[Config], count: int) -> dict[Config, Cost]:
         cases = self._cases[:count]
-        return {config: self._evidence.cost(config, cases) for config in self._right(configs)}
+        return {config: self._history.cost(config, cases) for config in self._right(configs)}

@@ -15,7 +15,7 @@ _BYTES = 8 * 2**20  # a full WAL, and as much again to fold it into the database
 _RETRY_GAP = 60.0
 
 
-class Reserve:
+class DiskReserve:
     def __init__(self, path: Path) -> None:
         self._path = path
 

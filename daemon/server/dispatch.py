@@ -9,10 +9,10 @@ import anyio
 
 from paretune.daemon.cache.pruning import Pruner
 from paretune.daemon.server.garbage_collection import Housekeeper
-from paretune.daemon.server.handlers.results import Decisions
-from paretune.daemon.server.handlers.scenarios import ScenarioDesk
+from paretune.daemon.server.handlers.results import ResultHandlers
+from paretune.daemon.server.handlers.scenarios import ScenarioHandlers
 from paretune.daemon.sessions.registry import Registry
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.services import Services
 from paretune.protocol import methods
 from paretune.protocol.activity import Activity
 from paretune.protocol.home import Home
@@ -29,16 +29,16 @@ class Daemon:
     """A `private` daemon runs only the sessions that it is asked for by name."""
 
     def __init__(
-        self, home: Home, shared: Shared, registry: Registry, env: dict[str, str], *, private: bool
+        self, home: Home, services: Services, registry: Registry, env: dict[str, str], *, private: bool
     ) -> None:
-        self._home, self.shared, self.registry = home, shared, registry
-        self._scenarios, self._private = ScenarioDesk(shared.scheduler, env), private
+        self._home, self.services, self.registry = home, services, registry
+        self._scenarios, self._private = ScenarioHandlers(services.scheduler, env), private
         self._version = version("paretune")  # now: an upgrade may replace the files
         self.dormant = True
         self.stopping = anyio.Event()
         self.housekeeper = Housekeeper(lambda: registry.count(State.RUNNING) > 0)
-        decisions = Decisions(shared, registry, self._version)
-        pruner = Pruner(shared.database, shared.sessions, shared.cache)
+        decisions = ResultHandlers(services, registry, self._version)
+        pruner = Pruner(services.database, services.sessions, services.cache)
         self._handlers: dict[type[Request[Any]], Callable[[Any], Awaitable[object]]] = {
             methods.GetInfo: self._info,
             methods.GetActivity: self._activity,
@@ -72,8 +72,8 @@ class Daemon:
         if self.dormant and not self._private:
             self.registry.start_queued()
             self.housekeeper.note_work()
-        if self.shared.cluster:
-            self.shared.cluster.wake()
+        if self.services.cluster:
+            self.services.cluster.wake()
         self.dormant = False
 
     async def handle(self, request: Request[Any]) -> object:
@@ -86,35 +86,35 @@ class Daemon:
                 self.housekeeper.note_work()
 
     async def _info(self, request: Request[DaemonInfo]) -> DaemonInfo:
-        cluster = self.shared.cluster
+        cluster = self.services.cluster
         return DaemonInfo(
             version=self._version,
             pid=os.getpid(),
             socket=str(self._home.socket),
             home=str(self._home.folder),
-            cores=cluster.cores if cluster else self.shared.scheduler.cores,
-            busy=(cluster or self.shared).scheduler.busy,
+            cores=cluster.cores if cluster else self.services.scheduler.cores,
+            busy=(cluster or self.services).scheduler.busy,
             active_sessions=self.registry.count(State.QUEUED, State.RUNNING),
             dormant=self.dormant,
             cluster=cluster.info() if cluster else None,
         )
 
     async def _activity(self, request: methods.GetActivity) -> Activity:
-        cluster = self.shared.cluster
-        scheduler = (cluster or self.shared).scheduler
+        cluster = self.services.cluster
+        scheduler = (cluster or self.services).scheduler
         cores = cluster.cores if cluster else scheduler.cores
         return Activity(cores=cores, dormant=self.dormant, slots=scheduler.activity())
 
     async def _set_cores(self, request: methods.SetCores) -> DaemonInfo:
-        if self.shared.cluster:
-            self.shared.cluster.limit(request.cores)
+        if self.services.cluster:
+            self.services.cluster.limit(request.cores)
         else:
-            self.shared.scheduler.cores = request.cores
+            self.services.scheduler.cores = request.cores
         return await self._info(request)
 
     async def _check(self, request: methods.CheckScenario) -> CheckReport:
         report = await self._scenarios.check(request)
-        if report.trial and self.shared.cluster:
+        if report.trial and self.services.cluster:
             report.notes.append("The trial was made on the daemon's machine, not on its cluster.")
         return report
 

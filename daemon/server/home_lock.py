@@ -19,7 +19,7 @@ _CLOCK_SKEW = 600.0
 _LOOK_GAP = 0.2
 
 
-class HomeTaken(Exception):
+class HomeLocked(Exception):
     """Another daemon holds the home."""
 
 
@@ -36,7 +36,7 @@ def private_file(path: str | Path, flags: int) -> int:
 
 
 @contextmanager
-def tenancy(home: Home) -> Iterator[None]:
+def home_lock(home: Home) -> Iterator[None]:
     """It comes before all else, since binding silently replaces a live socket."""
     home.create()
     for suffix in ("", "-wal", "-journal"):
@@ -117,5 +117,5 @@ def _is_tended(sign: Path) -> bool:
     return False
 
 
-def _taken(home: Home, holder: str) -> HomeTaken:
-    return HomeTaken(f"{home.folder} is in use by a daemon ({holder})")
+def _taken(home: Home, holder: str) -> HomeLocked:
+    return HomeLocked(f"{home.folder} is in use by a daemon ({holder})")

@@ -21,7 +21,7 @@ _LOOK_GAP = 3.0
 _RETRY_GAP = 0.1
 
 
-class Door:
+class Listener:
     def __init__(self, home: Home, serve: Callable[[SocketStream], Awaitable[None]]) -> None:
         self._home, self._serve = home, serve
         self._clients: dict[int, list[anyio.CancelScope]] = {}  # by process, oldest first

@@ -36,14 +36,14 @@ _GONE = (anyio.BrokenResourceError, anyio.ClosedResourceError)
 
 async def serve(daemon: Daemon, stream: SocketStream) -> None:
     try:
-        await Connection(daemon, stream).serve()
+        await ClientConnection(daemon, stream).serve()
     except* _GONE:
         pass
     except* Exception:
         log.exception("connection failed")
 
 
-class Connection:
+class ClientConnection:
     """Quick requests are answered in order. Slow ones wait beside them."""
 
     def __init__(self, daemon: Daemon, stream: SocketStream) -> None:
@@ -126,7 +126,7 @@ class Connection:
                 self._daemon.stopping.set()
 
     async def _push_events(self, call: wire.Call, request: methods.Subscribe) -> None:
-        events = self._daemon.shared.events
+        events = self._daemon.services.events
         if request.session is not None:
             self._daemon.registry.find(request.session)
         cursor = events.cursor if request.cursor is None else min(request.cursor, events.cursor)
@@ -139,7 +139,7 @@ class Connection:
         if call.id is not UNSET:
             line = wire.encode_result(call.id, result)
             with suppress(StoreError):  # looking must still work on a full disk
-                await self._daemon.shared.database.flush()  # what is reported survives a crash
+                await self._daemon.services.database.flush()  # what is reported survives a crash
             await self._send(line)
 
     async def _refuse(self, call: wire.Call | None, error: RequestError) -> None:

@@ -14,16 +14,16 @@ import structlog
 from paretune.daemon.errors import first_error
 from paretune.daemon.runner.scheduler import available_cores
 from paretune.daemon.server.cluster_settings import open_cluster
-from paretune.daemon.server.disk_reserve import Reserve
+from paretune.daemon.server.disk_reserve import DiskReserve
 from paretune.daemon.server.dispatch import Daemon
 from paretune.daemon.server.garbage_collection import calm_collector
-from paretune.daemon.server.home_lock import HomeTaken as HomeTaken
-from paretune.daemon.server.home_lock import tenancy
-from paretune.daemon.server.listener import Door
+from paretune.daemon.server.home_lock import HomeLocked as HomeLocked
+from paretune.daemon.server.home_lock import home_lock
+from paretune.daemon.server.listener import Listener
 from paretune.daemon.server.logs import set_up_logging
 from paretune.daemon.server.rpc import serve
 from paretune.daemon.sessions.registry import Registry
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.services import Services
 from paretune.daemon.store.database import StoreError, open_database
 from paretune.protocol.home import Home
 
@@ -43,7 +43,7 @@ class Options:
 
 def run_daemon(home: Home, options: Options, env: dict[str, str]) -> None:
     """`env` is for sessions whose submitter sends none."""
-    with tenancy(home):
+    with home_lock(home):
         set_up_logging(home, options.log_stderr)
         calm_collector()
         try:
@@ -59,14 +59,14 @@ async def _serve(home: Home, options: Options, env: dict[str, str]) -> None:
             cluster = None
             if not options.private:  # that one serves a batch job, on the cores of the job
                 cluster = open_cluster(home, options.cluster, options.cores, tasks)
-            shared = await Shared.open(database, options.cores or available_cores(), cluster)
+            services = await Services.open(database, options.cores or available_cores(), cluster)
             try:
-                registry = Registry(shared, tasks, await shared.sessions.views())
+                registry = Registry(services, tasks, await services.sessions.views())
             except (msgspec.DecodeError, UnicodeError) as error:
                 cause = f"has a session that cannot be read ({error}). It was left as it is."
                 raise StoreError(f"{home.database} {cause}") from None
-            daemon = Daemon(home, shared, registry, env, private=options.private)
-            door, reserve = Door(home, partial(serve, daemon)), Reserve(home.folder / "reserve")
+            daemon = Daemon(home, services, registry, env, private=options.private)
+            listener, reserve = Listener(home, partial(serve, daemon)), DiskReserve(home.folder / "reserve")
 
             async def stop_after(wait: Callable[[], Awaitable[object]]) -> None:
                 await wait()
@@ -83,12 +83,12 @@ async def _serve(home: Home, options: Options, env: dict[str, str]) -> None:
             if options.private:
                 tasks.start_soon(stop_after, _stdin_closed)
             async with anyio.create_task_group() as clients:
-                await clients.start(door.keep_open)
+                await clients.start(listener.keep_open)
                 if not options.log_stderr:
                     _let_go_of_stderr()
-                log.info("started", pid=os.getpid(), cores=shared.scheduler.cores)
+                log.info("started", pid=os.getpid(), cores=services.scheduler.cores)
                 if options.dormant:
-                    tasks.start_soon(_stop_if_unused, daemon, door)
+                    tasks.start_soon(_stop_if_unused, daemon, listener)
                 else:
                     daemon.wake()
                 await daemon.stopping.wait()
@@ -110,9 +110,9 @@ async def _stdin_closed() -> None:
             return
 
 
-async def _stop_if_unused(daemon: Daemon, door: Door) -> None:
+async def _stop_if_unused(daemon: Daemon, listener: Listener) -> None:
     while daemon.dormant:
-        if door.idle_seconds >= _DORMANT_SECONDS:
+        if listener.idle_seconds >= _DORMANT_SECONDS:
             daemon.stopping.set()
             return
-        await anyio.sleep(_DORMANT_SECONDS - door.idle_seconds)
+        await anyio.sleep(_DORMANT_SECONDS - listener.idle_seconds)

@@ -5,61 +5,61 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from paretune.daemon.cache.stored_digests import digest_files
-from paretune.daemon.cluster.backend import Listener
-from paretune.daemon.evaluation.bound_scenario import Setup
-from paretune.daemon.runner.backend import LocalSite, Needs, Site
+from paretune.daemon.cluster.backend import WaitReporter
+from paretune.daemon.evaluation.bound_scenario import BoundScenario
+from paretune.daemon.runner.backend import LocalBackend, Requirements, Backend
 from paretune.daemon.runner.local import LocalExecutor
-from paretune.daemon.sessions.record import Record
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.record import SessionRecord
+from paretune.daemon.sessions.services import Services
 from paretune.protocol.sessions import Session
 
 
 @asynccontextmanager
-async def open_site(shared: Shared, needs: Needs, listener: Listener) -> AsyncIterator[Site]:
-    if shared.cluster:
-        digests = partial(digest_files, shared.database)
-        async with shared.cluster.site(needs, digests, listener) as site:
-            yield site
+async def open_backend(services: Services, requirements: Requirements, listener: WaitReporter) -> AsyncIterator[Backend]:
+    if services.cluster:
+        digests = partial(digest_files, services.database)
+        async with services.cluster.backend(requirements, digests, listener) as backend:
+            yield backend
     else:
-        async with LocalExecutor(needs.context) as executor:
-            yield LocalSite(needs, shared.scheduler, executor)
+        async with LocalExecutor(requirements.context) as executor:
+            yield LocalBackend(requirements, services.scheduler, executor)
 
 
 @asynccontextmanager
-async def target_site(
-    shared: Shared, view: Session, setup: Setup, listener: Listener
-) -> AsyncIterator[Site]:
-    target = setup.scenario.target
-    needs = Needs(
+async def target_backend(
+    services: Services, view: Session, bound: BoundScenario, listener: WaitReporter
+) -> AsyncIterator[Backend]:
+    target = bound.scenario.target
+    requirements = Requirements(
         session=view.session,
-        context=setup.context,
-        words=setup.driver.words(),
+        context=bound.context,
+        words=bound.runner.words(),
         declared=target.files,
-        sample=setup.instance_files(setup.instances[0]),
+        sample=bound.instance_files(bound.instances[0]),
         cores=target.cores,
         pin=target.pin,
-        most_runs=most_runs(view, setup),
-        cpu=await earlier_cpu(shared, view.session),
+        most_runs=most_runs(view, bound),
+        cpu=await earlier_cpu(services, view.session),
     )
-    async with open_site(shared, needs, listener) as site:
-        yield site
+    async with open_backend(services, requirements, listener) as backend:
+        yield backend
 
 
-def most_runs(view: Session, setup: Setup) -> int | None:
+def most_runs(view: Session, bound: BoundScenario) -> int | None:
     """The session's own limit on its runs in flight."""
-    target = setup.scenario.target
+    target = bound.scenario.target
     limits = (target.max_parallel, view.cores and max(view.cores // target.cores, 1))
     return min(filter(None, limits), default=None)
 
 
-async def earlier_cpu(shared: Shared, session: int) -> str | None:
-    footing = await shared.sessions.footing(session)
-    return footing.cpu if footing else None
+async def earlier_cpu(services: Services, session: int) -> str | None:
+    fingerprint = await services.sessions.fingerprint(session)
+    return fingerprint.cpu if fingerprint else None
 
 
-def listener_for(record: Record) -> Listener:
+def wait_reporter(record: SessionRecord) -> WaitReporter:
     def waits(reason: str) -> None:
         record.view.reason = reason
         record.publish_progress()
 
-    return Listener(waits, record.notice)
+    return WaitReporter(waits, record.notice)

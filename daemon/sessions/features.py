@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.evaluation.bound_scenario import Setup
+from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.evaluation.watchdog import SessionFailed
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.features import (
@@ -20,14 +20,14 @@ from paretune.daemon.per_instance.features import (
     source_of,
     status_of,
 )
-from paretune.daemon.runner.backend import Errand, Needs, RunLost, Site
+from paretune.daemon.runner.backend import RunRequest, Requirements, RunLost, Backend
 from paretune.daemon.runner.jobs import Job, Measurement
 from paretune.daemon.scenario.instances.features import read_features
 from paretune.daemon.scenario.instances.lists import some
 from paretune.daemon.scenario.spec import Scenario
-from paretune.daemon.sessions.backends import earlier_cpu, listener_for, most_runs, open_site
-from paretune.daemon.sessions.record import Record
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.backends import earlier_cpu, wait_reporter, most_runs, open_backend
+from paretune.daemon.sessions.record import SessionRecord
+from paretune.daemon.sessions.services import Services
 from paretune.daemon.target.spec import Instance
 from paretune.protocol.learning import Extraction
 
@@ -55,21 +55,21 @@ def tabled_features(scenario: Scenario) -> Features:
     return Features(table.names, table.of(instances).tolist(), [0.0] * len(instances), extraction)
 
 
-async def session_features(shared: Shared, record: Record, setup: Setup) -> Features:
+async def session_features(services: Services, record: SessionRecord, bound: BoundScenario) -> Features:
     session = record.view.session
-    if stored := await shared.sessions.part(session, "features"):
+    if stored := await services.sessions.part(session, "features"):
         return msgspec.json.decode(stored, type=Features)
-    if setup.scenario.features:
-        features = await anyio.to_thread.run_sync(tabled_features, setup.scenario)
+    if bound.scenario.features:
+        features = await anyio.to_thread.run_sync(tabled_features, bound.scenario)
     else:
         record.enter("features")
-        features = await _computed(shared, record, setup)
-    shared.sessions.save_part(session, "features", msgspec.json.encode(features))
+        features = await _computed(services, record, bound)
+    services.sessions.save_part(session, "features", msgspec.json.encode(features))
     return features
 
 
-async def _computed(shared: Shared, record: Record, setup: Setup) -> Features:
-    instances, found = setup.instances, await _extracted(shared, record, setup)
+async def _computed(services: Services, record: SessionRecord, bound: BoundScenario) -> Features:
+    instances, found = bound.instances, await _extracted(services, record, bound)
     failed = {
         i.name: each.failure for i, each in zip(instances, found, strict=False) if each.failure
     }
@@ -83,7 +83,7 @@ async def _computed(shared: Shared, record: Record, setup: Setup) -> Features:
         raise SessionFailed(f"The instances have more than the limit of {MAX_FEATURES} features.")
     seconds = [each.seconds for each in found]
     extraction = Extraction(
-        source=source_of(setup.scenario),
+        source=source_of(bound.scenario),
         features=len(names),
         instances=len(found),
         seconds=sum(seconds),
@@ -93,38 +93,38 @@ async def _computed(shared: Shared, record: Record, setup: Setup) -> Features:
     return Features(names, rows, seconds, extraction)
 
 
-async def _extracted(shared: Shared, record: Record, setup: Setup) -> list[Extracted]:
-    extractor = Extractor(setup.scenario, setup.context.python, setup.context.env)
-    instances, session = setup.instances, record.view.session
-    needs = Needs(
+async def _extracted(services: Services, record: SessionRecord, bound: BoundScenario) -> list[Extracted]:
+    extractor = Extractor(bound.scenario, bound.context.python, bound.context.env)
+    instances, session = bound.instances, record.view.session
+    requirements = Requirements(
         session=session,
         context=extractor.context,
         words=extractor.words,
-        sample=setup.instance_files(instances[0]),
-        most_runs=most_runs(record.view, setup),
-        cpu=await earlier_cpu(shared, session),
+        sample=bound.instance_files(instances[0]),
+        most_runs=most_runs(record.view, bound),
+        cpu=await earlier_cpu(services, session),
         any_libraries=True,
     )
-    stored = await shared.sessions.part(session, "extracted")
+    stored = await services.sessions.part(session, "extracted")
     found = msgspec.msgpack.decode(stored, type=list[Extracted]) if stored else []
-    async with open_site(shared, needs, listener_for(record)) as site:
-        execute = partial(_execute, site, setup)
+    async with open_backend(services, requirements, wait_reporter(record)) as backend:
+        execute = partial(_execute, backend, bound)
         while waiting := instances[len(found) :]:
-            slots = site.slots
+            slots = backend.slots
             batch = max(_FIRST_TRIES, 4 * slots, len(instances) // _BATCHES)
             found += await extractor.of(waiting[: batch if found else _FIRST_TRIES], slots, execute)
             if all(each.failure for each in found):
                 break
-            shared.sessions.save_part(session, "extracted", msgspec.msgpack.encode(found))
-    shared.sessions.save_part(session, "extracted", b"")
+            services.sessions.save_part(session, "extracted", msgspec.msgpack.encode(found))
+    services.sessions.save_part(session, "extracted", b"")
     return found
 
 
-async def _execute(site: Site, setup: Setup, instance: Instance, job: Job) -> Measurement:
-    errand = Errand(
-        lambda execute: execute(job), status_of, partial(setup.instance_files, instance)
+async def _execute(backend: Backend, bound: BoundScenario, instance: Instance, job: Job) -> Measurement:
+    run_request = RunRequest(
+        lambda execute: execute(job), status_of, partial(bound.instance_files, instance)
     )
     while True:
         with suppress(RunLost):
-            async with site.seat(instance) as seat:
-                return await seat.carry_out(errand)
+            async with backend.lease(instance) as lease:
+                return await lease.perform(run_request)

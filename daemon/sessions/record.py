@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING
 import structlog
 
 from paretune.daemon.analysis.results import Results
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import require_change
 from paretune.protocol.sessions import Phase, Session, SessionSummary, Spent, State
 
 if TYPE_CHECKING:
-    from paretune.daemon.sessions.kinds.base import Work
+    from paretune.daemon.sessions.kinds.base import SessionKind
 
 log = structlog.get_logger()
 
 
-class Record:
-    def __init__(self, shared: Shared, view: Session, work: "type[Work]") -> None:
-        self._shared, self.view, self.work = shared, view, work
+class SessionRecord:
+    def __init__(self, services: Services, view: Session, work: "type[SessionKind]") -> None:
+        self._services, self.view, self.work = services, view, work
         self._refresh_progress()
 
     def summary(self) -> SessionSummary:
@@ -67,7 +67,7 @@ class Record:
         view = self.view
         view.spent, view.test_spent, view.configurations = Spent(), Spent(), 0
         view.best, view.verdict, view.warnings = {}, "", []
-        self.work.start_over(self._shared, view)
+        self.work.start_over(self._services, view)
         self.save(b"")
 
     def spend_wall_time(self, total: float) -> None:
@@ -79,19 +79,19 @@ class Record:
 
     def save_view(self) -> None:
         self._refresh_progress()
-        self._shared.sessions.save_view(self.view)
+        self._services.sessions.save_view(self.view)
 
     def save(self, checkpoint: bytes) -> None:
         self.save_view()
-        self._shared.sessions.save_checkpoint(self.view.session, checkpoint)
+        self._services.sessions.save_checkpoint(self.view.session, checkpoint)
 
     def publish_progress(self) -> None:
         self._refresh_progress()
-        self._shared.events.publish(self.view.session, "progress", summary=self.summary())
+        self._services.events.publish(self.view.session, "progress", summary=self.summary())
 
     def _refresh_progress(self) -> None:
         self.view.progress = min(self.work.progress(self.view), 1.0)
 
     def _publish(self, kind: str, **fields: object) -> None:
         self.save_view()
-        self._shared.events.publish(self.view.session, kind, summary=self.summary(), **fields)
+        self._services.events.publish(self.view.session, kind, summary=self.summary(), **fields)

@@ -7,19 +7,19 @@ import anyio
 from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
-from paretune.daemon.evaluation.bound_scenario import Setup
+from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.inputs import InputError
 from paretune.daemon.search import budget
-from paretune.daemon.server.handlers.recommend import Advisers
+from paretune.daemon.server.handlers.recommend import RecommendHandlers
 from paretune.daemon.server.handlers.scenarios import objective_infos
 from paretune.daemon.sessions.input_watch import still_holds
 from paretune.daemon.sessions.kinds import KINDS
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.session import LiveSession
 from paretune.daemon.sessions.transitions import wrong_state
 from paretune.daemon.store.database import StoreError
 from paretune.daemon.store.runs import list_runs
-from paretune.daemon.store.sessions import Plan
+from paretune.daemon.store.sessions import SessionSpec
 from paretune.protocol import methods
 from paretune.protocol.runs import RunList
 from paretune.protocol.sessions import Session, SessionList, State
@@ -27,15 +27,15 @@ from paretune.protocol.wire import ErrorCode, RequestError
 
 
 class Registry:
-    def __init__(self, shared: Shared, tasks: TaskGroup, stored: list[Session]) -> None:
-        self._shared, self._tasks = shared, tasks
+    def __init__(self, services: Services, tasks: TaskGroup, stored: list[Session]) -> None:
+        self._services, self._tasks = services, tasks
         for view in stored:
             if view.state is State.RUNNING:  # when the last daemon died
                 view.state, view.running = State.QUEUED, 0
-        self._sessions = {view.session: LiveSession(shared, view, tasks) for view in stored}
+        self._sessions = {view.session: LiveSession(services, view, tasks) for view in stored}
         self._creating = anyio.Lock()
-        self._listed: dict[int, Setup] = {}  # the last one, as a dashboard asks again and again
-        self.advisers = Advisers(shared, tasks)
+        self._listed: dict[int, BoundScenario] = {}  # the last one, as a dashboard asks again and again
+        self.advisers = RecommendHandlers(services, tasks)
 
     def count(self, *states: State) -> int:
         return sum(session.view.state in states for session in self._sessions.values())
@@ -54,7 +54,7 @@ class Registry:
             raise RequestError(ErrorCode.NO_SUCH_SESSION, f"there is no session {session}")
         return self._sessions[session]
 
-    async def create(self, request: methods.CreateSession, plan: Plan) -> Session:
+    async def create(self, request: methods.CreateSession, plan: SessionSpec) -> Session:
         scenario = plan.scenario
         limits = budget.override(scenario.budget, request.budget)
         view = Session(
@@ -75,16 +75,16 @@ class Registry:
         if not budget.limits(limits):
             raise InputError("no budget; set one in the scenario or pass --budget", scenario.source)
         async with self._creating:
-            known = request.key and await self._shared.sessions.find(request.key)
-            if known in self._sessions and await still_holds(self._shared, int(known), plan):
+            known = request.key and await self._services.sessions.find(request.key)
+            if known in self._sessions and await still_holds(self._services, int(known), plan):
                 session = self.find(int(known))
                 if session.view.state is not State.FINISHED:
                     session.carry_on()
                 return session.view
             with anyio.CancelScope(shield=True):
-                number = await self._shared.sessions.create(plan, request.key)
+                number = await self._services.sessions.create(plan, request.key)
             view.session = number
-            self._sessions[number] = session = LiveSession(self._shared, view, self._tasks)
+            self._sessions[number] = session = LiveSession(self._services, view, self._tasks)
             session.start()
         return view
 
@@ -130,18 +130,18 @@ class Registry:
             raise wrong_state(view, "stop it first")
         del self._sessions[view.session]
         self._listed.pop(view.session, None)
-        self._shared.sessions.remove(view.session)
-        self._shared.events.forget(view.session)
-        self._shared.events.publish(view.session, "removed")
+        self._services.sessions.remove(view.session)
+        self._services.events.forget(view.session)
+        self._services.events.publish(view.session, "removed")
         with suppress(StoreError):  # older pages in the WAL still hold the session's environment
-            await self._shared.database.maintain("PRAGMA wal_checkpoint(TRUNCATE)")
+            await self._services.database.maintain("PRAGMA wal_checkpoint(TRUNCATE)")
         return methods.Removal(view.session)
 
     async def runs(self, request: methods.ListRuns) -> RunList:
         number = self.find(request.session).view.session
-        setup = self._listed.get(number) or Setup(await self._shared.sessions.plan(number))
-        self._listed = {number: setup}
+        bound = self._listed.get(number) or BoundScenario(await self._services.sessions.plan(number))
+        self._listed = {number: bound}
         listed, total = await list_runs(
-            self._shared.database, number, request.statuses, request.before, request.limit
+            self._services.database, number, request.statuses, request.before, request.limit
         )
-        return RunList([setup.report(run) for run in listed], total)
+        return RunList([bound.report(run) for run in listed], total)

@@ -13,7 +13,7 @@ _CORES_BESIDE_CLUSTER = 2  # for trials and advice, on what may be a login node
 
 
 @dataclass(frozen=True)
-class Shared:
+class Services:
     database: Database
     sessions: SessionStore
     events: EventLog
@@ -22,7 +22,7 @@ class Shared:
     cluster: Cluster | None = None  # if there is one, it makes all the sessions' runs
 
     @classmethod
-    async def open(cls, database: Database, cores: int, cluster: Cluster | None = None) -> "Shared":
+    async def open(cls, database: Database, cores: int, cluster: Cluster | None = None) -> "Services":
         events = await EventLog.open(database)
         scheduler = Scheduler(min(cores, _CORES_BESIDE_CLUSTER) if cluster else cores)
         return cls(database, SessionStore(database), events, RunCache(database), scheduler, cluster)

@@ -5,33 +5,33 @@ import structlog
 from anyio.abc import TaskGroup
 
 from paretune.daemon.errors import first_error
-from paretune.daemon.evaluation.bound_scenario import Setup
+from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.evaluation.evaluator import SessionEvaluator
 from paretune.daemon.evaluation.watchdog import SessionFailed
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.backend import CrashesInDoubt
 from paretune.daemon.runner.compute_pool import workers_kept
-from paretune.daemon.sessions.backends import listener_for, target_site
+from paretune.daemon.sessions.backends import wait_reporter, target_backend
 from paretune.daemon.sessions.input_watch import Outdated, watched_ledger
 from paretune.daemon.sessions.kinds import KINDS
-from paretune.daemon.sessions.record import Record
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.record import SessionRecord
+from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import require_change
 from paretune.daemon.store.database import StoreError
 from paretune.protocol.sessions import Session, State
 
 log = structlog.get_logger()
-Ending = tuple[State, str]
+FinalState = tuple[State, str]
 
 
-class Stretch:
+class Attempt:
     """A session at work. A pause, a stop and a crash all end it; the next one starts afresh."""
 
-    def __init__(self, shared: Shared, record: Record) -> None:
-        self._shared, self._record = shared, record
+    def __init__(self, services: Services, record: SessionRecord) -> None:
+        self._services, self._record = services, record
         self._scope = anyio.CancelScope()
         self._evaluator: SessionEvaluator | None = None
-        self._ending: Ending = (State.QUEUED, "")  # if the daemon stops
+        self._ending: FinalState = (State.QUEUED, "")  # if the daemon stops
         self.is_ending = self.wants_another = False
         self.ended = anyio.Event()
 
@@ -70,59 +70,59 @@ class Stretch:
         tasks.start_soon(drain)
 
     async def _work(self) -> str:
-        shared, record, view = self._shared, self._record, self._record.view
-        setup = Setup(await shared.sessions.plan(view.session))
+        services, record, view = self._services, self._record, self._record.view
+        bound = BoundScenario(await services.sessions.plan(view.session))
         async with (
             workers_kept(),
-            target_site(shared, view, setup, listener_for(record)) as site,
-            watched_ledger(shared, record, setup, site.cpu) as ledger,
+            target_backend(services, view, bound, wait_reporter(record)) as backend,
+            watched_ledger(services, record, bound, backend.cpu) as session_runs,
         ):
-            checkpoint = await shared.sessions.checkpoint(view.session)
+            checkpoint = await services.sessions.checkpoint(view.session)
             try:
                 async with anyio.create_task_group() as runs:
-                    self._evaluator = SessionEvaluator(view, setup, ledger, site, runs)
-                    work = record.work(shared, record, setup, ledger, self._evaluator)
+                    self._evaluator = SessionEvaluator(view, bound, session_runs, backend, runs)
+                    work = record.work(services, record, bound, session_runs, self._evaluator)
                     reason = await work.run(checkpoint)
             except* SessionFailed:
-                if not ledger.evidence.has_success:
-                    ledger.forget_failures()
+                if not session_runs.history.has_success:
+                    session_runs.forget_failures()
                 raise
             finally:
-                if self._evaluator and not ledger.evidence.has_success:
+                if self._evaluator and not session_runs.history.has_success:
                     self._evaluator.streak.annul()  # the next stretch may have a sound machine
         return reason
 
 
 class LiveSession:
-    def __init__(self, shared: Shared, view: Session, tasks: TaskGroup) -> None:
-        self._shared, self._tasks = shared, tasks
-        self.record, self.view = Record(shared, view, KINDS[view.kind]), view
-        self._stretch: Stretch | None = None
+    def __init__(self, services: Services, view: Session, tasks: TaskGroup) -> None:
+        self._services, self._tasks = services, tasks
+        self.record, self.view = SessionRecord(services, view, KINDS[view.kind]), view
+        self._attempt: Attempt | None = None
         self._again = False  # whether another stretch follows the present one
 
     def start(self) -> None:
         """Set a queued session going."""
         if self.view.state is State.QUEUED:
-            self._stretch = Stretch(self._shared, self.record)
-            self._tasks.start_soon(self._run_stretch, self._stretch)
+            self._attempt = Attempt(self._services, self.record)
+            self._tasks.start_soon(self._run_attempt, self._attempt)
             self.record.change(State.RUNNING)
 
     def carry_on(self, *, extended: bool = False) -> None:
         """Also if it is just pausing, or has more budget after its search has ended."""
-        if self._stretch is None:
+        if self._attempt is None:
             if self.view.state is not State.QUEUED:
                 self.record.change(State.QUEUED)
             self.start()
-        elif self._stretch.is_ending or (extended and self.record.work.must_replan(self.view)):
+        elif self._attempt.is_ending or (extended and self.record.work.must_replan(self.view)):
             self._again = True
-            self._stretch.wind_down(State.QUEUED, "", self._tasks)
+            self._attempt.wind_down(State.QUEUED, "", self._tasks)
 
-    async def _run_stretch(self, stretch: Stretch) -> None:
+    async def _run_attempt(self, attempt: Attempt) -> None:
         try:
-            await stretch.run()
+            await attempt.run()
         finally:
-            self._stretch = None  # with all its evidence
-        again = self._again or stretch.wants_another
+            self._attempt = None  # with all its evidence
+        again = self._again or attempt.wants_another
         if again and self.view.state in (State.QUEUED, State.FINISHED):
             self.carry_on()
         self._again = False
@@ -132,19 +132,19 @@ class LiveSession:
             return
         require_change(self.view, state)
         self._again = False
-        if self._stretch is None:
+        if self._attempt is None:
             self.record.change(state, reason)
         elif now:
-            self._stretch.kill(state, reason)
+            self._attempt.kill(state, reason)
         else:
-            self._stretch.wind_down(state, reason, self._tasks)
+            self._attempt.wind_down(state, reason, self._tasks)
 
     async def settled(self) -> None:
         """Wait until no work is going on."""
-        while self._stretch:
-            await self._stretch.ended.wait()
+        while self._attempt:
+            await self._attempt.ended.wait()
 
     async def wound_down(self) -> None:
         """Wait for the end of the present stretch, whether or not another follows."""
-        if self._stretch:
-            await self._stretch.ended.wait()
+        if self._attempt:
+            await self._attempt.ended.wait()

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import msgspec
 
 from paretune.daemon.analysis.instance_costs import Pairs
-from paretune.daemon.evaluation.bound_scenario import Setup
-from paretune.daemon.evaluation.session_runs import Ledger
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.evaluation.bound_scenario import BoundScenario
+from paretune.daemon.evaluation.session_runs import SessionRuns
+from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import wrong_state
-from paretune.daemon.store.sessions import Footing
+from paretune.daemon.store.sessions import Fingerprint
 from paretune.protocol.comparison import Assessment
 from paretune.protocol.decisions import Milestone
 from paretune.protocol.sessions import Budget, Session, Spent
@@ -18,29 +18,29 @@ from paretune.protocol.wire import ErrorCode, RequestError
 
 
 @dataclass(frozen=True)
-class Dossier:
-    shared: Shared
+class Snapshot:
+    services: Services
     view: Session
-    setup: Setup
-    footing: Footing | None  # None if it has never started
+    bound: BoundScenario
+    fingerprint: Fingerprint | None  # None if it has never started
     instance_ids: list[int]
     pairs: Pairs | None
 
     @classmethod
-    async def open(cls, shared: Shared, live: Session) -> "Dossier":
-        sessions, number = shared.sessions, live.session
-        setup = Setup(await sessions.plan(number))
-        footing, ids = await sessions.footing(number), await sessions.instance_ids(number)
+    async def open(cls, services: Services, live: Session) -> "Snapshot":
+        sessions, number = services.sessions, live.session
+        bound = BoundScenario(await sessions.plan(number))
+        fingerprint, ids = await sessions.fingerprint(number), await sessions.instance_ids(number)
         stored = await sessions.part(number, "pairs")
         view = msgspec.structs.replace(
             live, spent=copy(live.spent), comparison=copy(live.comparison)
         )
         pairs = msgspec.json.decode(stored, type=Pairs) if stored else None
-        return cls(shared, view, setup, footing, ids, pairs)
+        return cls(services, view, bound, fingerprint, ids, pairs)
 
     @property
     def instance_names(self) -> list[str]:
-        return [instance.as_listed for instance in self.setup.instances]
+        return [instance.as_listed for instance in self.bound.instances]
 
     @property
     def assessment(self) -> Assessment | None:
@@ -76,16 +76,16 @@ class Dossier:
         if self.assessment is None:
             raise wrong_state(self.view, "its tables come when all steps have ended")
 
-    async def ledger_apart(self, budget: Budget) -> tuple[Session, Ledger]:
+    async def ledger_apart(self, budget: Budget) -> tuple[Session, SessionRuns]:
         """A window on the session's cache, and the account that its runs are charged to."""
-        if self.footing is None:
+        if self.fingerprint is None:
             raise wrong_state(self.view, "it has made no runs")
         account = msgspec.structs.replace(
             self.view, budget=budget, spent=Spent(), test_spent=Spent()
         )
-        cache = await self.shared.cache.reopen(self.footing.target)
-        return account, Ledger(
-            self.shared, account, self.setup, cache, self.instance_ids, apart=True
+        cache = await self.services.cache.reopen(self.fingerprint.target)
+        return account, SessionRuns(
+            self.services, account, self.bound, cache, self.instance_ids, apart=True
         )
 
     async def trajectory(self) -> list[Milestone]:
@@ -105,7 +105,7 @@ class Dossier:
                 milestones.pop()
             milestones.append(milestone)
 
-        async for event in self.shared.events.history(view.session):
+        async for event in self.services.events.history(view.session):
             if (
                 event.kind == "front"
                 and event.summary

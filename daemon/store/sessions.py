@@ -9,7 +9,7 @@ from paretune.daemon.store.database import Database
 from paretune.protocol.sessions import Session, Spent
 
 
-class Plan(msgspec.Struct, frozen=True, kw_only=True):
+class SessionSpec(msgspec.Struct, frozen=True, kw_only=True):
     """What was submitted. `env` may hold secrets, so a plan is never sent or logged."""
 
     scenario: Scenario
@@ -17,10 +17,10 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     env: dict[str, str]
 
     def __repr__(self) -> str:
-        return f"Plan({self.scenario.name!r})"
+        return f"SessionSpec({self.scenario.name!r})"
 
 
-class Footing(msgspec.Struct, frozen=True):
+class Fingerprint(msgspec.Struct, frozen=True):
     """What a session's runs were made with. It can carry on only while that holds."""
 
     target: int
@@ -35,7 +35,7 @@ class SessionStore:
         self._database = database
         self._targets: dict[int, int] = {}  # of the sessions that have worked under this daemon
 
-    async def create(self, plan: Plan, key: str | None) -> int:
+    async def create(self, plan: SessionSpec, key: str | None) -> int:
         """An id, which becomes a session with the first `save_view`."""
         self._database.write("UPDATE sessions SET key = NULL WHERE key = ?", (key,))
         statement = "INSERT INTO sessions (key, plan) VALUES (?, ?)"
@@ -59,19 +59,19 @@ class SessionStore:
         rows = await self._database.read("SELECT id FROM sessions WHERE key = ?", key)
         return rows[0][0] if rows else None
 
-    async def plan(self, session: int) -> Plan:
+    async def plan(self, session: int) -> SessionSpec:
         [(plan,)] = await self._database.read("SELECT plan FROM sessions WHERE id = ?", session)
-        return msgspec.json.decode(plan, type=Plan)
+        return msgspec.json.decode(plan, type=SessionSpec)
 
-    async def footing(self, session: int) -> Footing | None:
+    async def fingerprint(self, session: int) -> Fingerprint | None:
         stored = await self.part(session, "footing")
-        return msgspec.json.decode(stored, type=Footing) if stored else None
+        return msgspec.json.decode(stored, type=Fingerprint) if stored else None
 
     async def targets(self) -> set[int]:
         """Those whose runs some session rests on."""
         await self._database.flush()
         rows = await self._database.read("SELECT value FROM session_parts WHERE part = 'footing'")
-        return {msgspec.json.decode(stored, type=Footing).target for (stored,) in rows if stored}
+        return {msgspec.json.decode(stored, type=Fingerprint).target for (stored,) in rows if stored}
 
     async def instance_ids(self, session: int) -> list[int]:
         """What its instances were called in the cache when it last ran."""
@@ -97,9 +97,9 @@ class SessionStore:
         """Call with no await since adding a run, so that the two are committed together."""
         self._save("spent", view.session, (view.spent, view.test_spent))
 
-    def save_footing(self, session: int, footing: Footing) -> None:
-        self._save("footing", session, footing)
-        self._targets[session] = footing.target
+    def save_fingerprint(self, session: int, fingerprint: Fingerprint) -> None:
+        self._save("footing", session, fingerprint)
+        self._targets[session] = fingerprint.target
         self._note_use(session)
 
     def _note_use(self, session: int) -> None:

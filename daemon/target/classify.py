@@ -5,7 +5,7 @@ import signal
 from collections.abc import Sequence
 
 from paretune.daemon.inputs import finite, printable, quoted
-from paretune.daemon.runner.jobs import Ending, Measurement
+from paretune.daemon.runner.jobs import Termination, Measurement
 from paretune.daemon.stats.objectives import LARGEST_VALUE, MEASURED, Objective
 from paretune.daemon.target.parse import OutputReader
 from paretune.daemon.target.result import Report, RunResult
@@ -72,7 +72,7 @@ class Judge:
         if misfit:
             status, cause = RunStatus.CRASHED, misfit
         # No configuration is to blame for a module that cannot be imported.
-        unusable = target.function is not None and run.ending is Ending.NOT_STARTED
+        unusable = target.function is not None and run.ending is Termination.NOT_STARTED
         if self._wrapper and report.claim == "timeout":  # some report 0, and some their penalty
             runtime = min(runtime, max(told, run.cpu)) or told
         if status is RunStatus.CAPPED:
@@ -80,7 +80,7 @@ class Judge:
         elif target.simulated:
             unreported = {RunStatus.TIMEOUT: limit, RunStatus.SUCCESS: runtime}.get(status, 0.0)
             runtime = min(runtime, limit) if self._reported(report, "runtime") else unreported
-        elif run.ending is Ending.WALL_LIMIT:
+        elif run.ending is Termination.WALL_LIMIT:
             runtime = max(runtime, limit)  # it held a core, and a budget must run out
         elif self._wrapper:
             runtime = runtime or run.cpu  # wrappers that do not measure report 0
@@ -140,14 +140,14 @@ class Judge:
         target, cutoff = self._target, self._target.cutoff
         timeout = RunStatus.TIMEOUT, f"not done within the cutoff of {cutoff:g} s"
         capped = RunStatus.CAPPED, f"capped at {limit:.3g} s"
-        if report.claim in ("abort", "wrong") or run.ending is Ending.NOT_STARTED:
+        if report.claim in ("abort", "wrong") or run.ending is Termination.NOT_STARTED:
             return None
         too_large = target.memory_limit is not None and metrics["memory"] > target.memory_limit
-        if run.ending is Ending.MEMORY_LIMIT or too_large:
+        if run.ending is Termination.MEMORY_LIMIT or too_large:
             return RunStatus.MEMOUT, f"over the memory limit of {target.memory_limit or 0:g} MB"
-        if run.ending is Ending.WALL_LIMIT:
+        if run.ending is Termination.WALL_LIMIT:
             return RunStatus.TIMEOUT, f"stopped at the wall limit, after {run.wall:.1f} s"
-        if run.ending is Ending.CPU_LIMIT:
+        if run.ending is Termination.CPU_LIMIT:
             if target.simulated:
                 return RunStatus.TIMEOUT, f"a simulated run really took {run.cpu:.0f} s of CPU"
             return capped if limit < cutoff else timeout
@@ -170,7 +170,7 @@ class Judge:
         elif self._told and not self._wrapper and report.claim is None and report.answer is None:
             # A solver that watches the clock gives up quietly, often with exit code 0.
             unsuccessful = run.code not in self._good_codes or target.answer_pattern is not None
-            if target.command and not self.qualities and run.ending is Ending.EXITED:
+            if target.command and not self.qualities and run.ending is Termination.EXITED:
                 gave_up = max(run.cpu, run.wall) >= cutoff * (_NEARLY if unsuccessful else 1)
                 return timeout if gave_up else None
         return None
@@ -178,7 +178,7 @@ class Judge:
     def _failed(self, run: Measurement, report: Report) -> Verdict | None:
         detail = last_line(run.stderr) if run.stderr else ""
         code_counts = self._wrapper is None or self._wrapper.exit_code_counts
-        if run.ending is Ending.NOT_STARTED:
+        if run.ending is Termination.NOT_STARTED:
             return RunStatus.CRASHED, f"could not be started: {detail}"
         if report.claim == "wrong":
             return RunStatus.WRONG, "it reported a wrong answer"
@@ -186,7 +186,7 @@ class Judge:
             return RunStatus.MEMOUT, "it reported running out of memory"
         if report.claim == "abort":
             cause, detail = "the target asked to abort the session", report.remark or detail
-        elif run.ending is Ending.SIGNALLED:
+        elif run.ending is Termination.SIGNALLED:
             cause = f"killed by signal {run.code} ({signal.strsignal(run.code)})"
         elif code_counts and self._target.function and run.code:
             cause = "the function failed"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from paretune.daemon.inputs import quoted
-from paretune.daemon.runner.jobs import Ending, Measurement
+from paretune.daemon.runner.jobs import Termination, Measurement
 from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.target.result import Claim, Report, as_answer
 from paretune.daemon.target.spec import Target
@@ -86,7 +86,7 @@ class OutputReader:
                 report.remark = f"nothing in its output matches {quoted(pattern.pattern)}"
         if self._answer and (found := _last_match(self._answer, run)) is not None:
             report.answer = as_answer(found)
-        if run.ending is Ending.EXITED:
+        if run.ending is Termination.EXITED:
             if run.code in self._target.answer_codes:
                 report.answer = as_answer(self._target.answer_codes[run.code])
             if run.code in self._target.retry_codes:

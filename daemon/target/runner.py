@@ -9,7 +9,7 @@ import anyio
 import msgspec
 from msgspec.structs import replace
 
-from paretune.daemon.runner.jobs import Context, Ending, Execute, Job, Measurement
+from paretune.daemon.runner.jobs import Context, Termination, Execute, Job, Measurement
 from paretune.daemon.space import Config, Space
 from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.target.classify import TAIL, Judge, last_line
@@ -26,7 +26,7 @@ _CHECKED_BYTES = 64 * 2**20  # a checker needs the whole solution
 _READING_RULES = 1  # raise it when a change here gives old runs another result
 
 
-class Driver:
+class TargetRunner:
     def __init__(
         self,
         target: Target,
@@ -131,13 +131,13 @@ class Driver:
         )
         result = replace(result, loaded=result.loaded + check.loaded)
         said = last_line(check.stderr) or last_line(check.stdout) or f"exit code {check.code}"
-        if check.ending is Ending.EXITED and check.code == 0:
+        if check.ending is Termination.EXITED and check.code == 0:
             return result
-        if check.ending is Ending.EXITED:
+        if check.ending is Termination.EXITED:
             status, cause = RunStatus.WRONG, f"the checker rejected it: {said}"
         else:
             status, cause = RunStatus.CRASHED, f"the checker failed ({check.ending}): {said}"
-        abort = check.ending is Ending.NOT_STARTED
+        abort = check.ending is Termination.NOT_STARTED
         return replace(result, status=status, cause=cause, answer=None, abort=abort)
 
     def arguments(self, config: Config) -> list[str]:

@@ -48,7 +48,7 @@ def main():
     options = parser.parse_args()
     for solver in map(Landscape, options.landscapes):
         evaluator, _ = searched(solver, options.strategy, options.share)
-        table = tabulate(evaluator.evidence, evaluator.problem)
+        table = tabulate(evaluator.history, evaluator.problem)
         found = study(evaluator.problem, table, None).importance
         for ranking, truth in zip(found, true_shares(solver), strict=True):
             shares = dict(zip((p.name for p in solver.parameters), truth, strict=True))

@@ -97,7 +97,7 @@ import fcntl, socket, sys
 from paretune.daemon.server import home_lock
 from paretune.protocol import Home
 fcntl.flock, socket.gethostname, home_lock._BEAT = lambda *_: None, lambda: "login2", 0.02
-with home_lock.tenancy(Home(sys.argv[1])):
+with home_lock.home_lock(Home(sys.argv[1])):
     print(flush=True)
     sys.stdin.read()
 """
@@ -124,7 +124,7 @@ def test_a_silent_host_loses_the_home_and_leaves_when_it_wakes(
     monkeypatch.setattr(home_lock, "_SILENCE", 0.5)
     second_host.send_signal(signal.SIGSTOP)
     os.waitpid(second_host.pid, os.WUNTRACED)
-    with home_lock.tenancy(own_daemon.home):
+    with home_lock.home_lock(own_daemon.home):
         second_host.send_signal(signal.SIGCONT)
         assert second_host.wait(60) == 1
 
@@ -133,7 +133,7 @@ def test_a_host_that_died_long_ago_is_not_waited_for(tmp_path, monkeypatch):
     monkeypatch.setattr(time, "sleep", None)
     (sign := tmp_path / "alive.12@login2").touch()
     os.utime(sign, (0, 0))
-    with home_lock.tenancy(Home(tmp_path)):
+    with home_lock.home_lock(Home(tmp_path)):
         assert not sign.exists()
 
 
@@ -144,7 +144,7 @@ def test_a_file_system_without_locks_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(fcntl, "flock", no_locks)
     with (
         pytest.raises(OSError, match=r"No locks.*PARETUNE_HOME"),
-        home_lock.tenancy(Home(tmp_path)),
+        home_lock.home_lock(Home(tmp_path)),
     ):
         pass
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from paretune.daemon.server.home_lock import tenancy
+from paretune.daemon.server.home_lock import home_lock
 from paretune.protocol import Client, DaemonError, Home
 from tests.daemons import Daemon, wait_until, write_scenario
 
@@ -86,5 +86,5 @@ def test_nothing_is_sent_to_another_users_socket(public):
 def test_another_users_files_are_not_used(public, name):
     (public / name).touch()
     os.chown(public / name, NOBODY.pw_uid, NOBODY.pw_gid)
-    with pytest.raises(PermissionError, match="another user"), tenancy(Home(public)):
+    with pytest.raises(PermissionError, match="another user"), home_lock(Home(public)):
         pass

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from paretune.daemon.arrays import Floats, Indices
 from paretune.daemon.search.problem import Problem
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.protocol.decisions import Hazard, Importance
 from paretune.protocol.runs import RunStatus
@@ -30,13 +30,13 @@ class Findings(NamedTuple):
     promise: dict[str, float]  # each change's predicted share of a member's gain
 
 
-def tabulate(evidence: Evidence, problem: Problem) -> Table:
-    configs, blank = list(evidence.outcomes), (np.nan,) * len(problem.objectives)
-    overruled = [config in evidence.jury.overruled() for config in configs]
+def tabulate(history: RunHistory, problem: Problem) -> Table:
+    configs, blank = list(history.outcomes), (np.nan,) * len(problem.objectives)
+    overruled = [config in history.answer_check.overruled() for config in configs]
     runs = [
         (row, case.instance, outcome)
         for row, config in enumerate(configs)
-        for case, outcome in evidence.of(config).items()
+        for case, outcome in history.of(config).items()
         if case.instance < problem.train_count
     ]
     statuses = [RunStatus.WRONG if overruled[row] else each.status for row, _, each in runs]

@@ -9,7 +9,7 @@ from anyio.lowlevel import checkpoint
 from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.search.problem import Problem
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.stats.objectives import TIMES, Objective
 from paretune.protocol.runs import RunStatus
 
@@ -95,17 +95,17 @@ def weight_vector(problem: Problem, weights: Mapping[str, float]) -> Floats:
 
 
 async def gather(
-    evidence: Evidence, problem: Problem, grid: Grid, weights: Floats
+    history: RunHistory, problem: Problem, grid: Grid, weights: Floats
 ) -> tuple[Goal, Runs]:
     """The training runs in the evidence. A failed one has its failure cost as its upper label."""
     rows, costs, codes = [], [], []
-    for count, (config, outcomes) in enumerate(list(evidence.outcomes.items())):
+    for count, (config, outcomes) in enumerate(list(history.outcomes.items())):
         if count % _BETWEEN_BREAKS == 0:
             await checkpoint()
         cases = [case for case in outcomes if case.instance < problem.train_count]
         codes.append(grid.codes(config))
-        costs.append(evidence.run_costs(config, cases))
-        wrong = evidence.is_barred(config)
+        costs.append(history.run_costs(config, cases))
+        wrong = history.is_barred(config)
         for case in cases:
             status = RunStatus.WRONG if wrong else outcomes[case].status
             flags = (status is s for s in (RunStatus.SUCCESS, RunStatus.CAPPED, RunStatus.TIMEOUT))

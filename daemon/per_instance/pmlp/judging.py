@@ -9,7 +9,7 @@ from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes
 from paretune.daemon.per_instance.pmlp.data import Goal
 from paretune.daemon.search.problem import Case, Problem
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.daemon.stats.bootstrap import MIN_UNITS
 from paretune.protocol.learning import POLICIES, Policy, PolicyComparison, PolicyCosts, Rival
@@ -35,7 +35,7 @@ class Judgement(NamedTuple):
 
 
 def judge(
-    evidence: Evidence, problem: Problem, goal: Goal, contests: Sequence[Contest], twins: Codes
+    history: RunHistory, problem: Problem, goal: Goal, contests: Sequence[Contest], twins: Codes
 ) -> Judgement:
     """The costs of the policies, and the one to follow. All the runs must be known."""
     if not contests:
@@ -43,10 +43,10 @@ def judge(
     costs, summaries = {}, {}
     for index, policy in enumerate(POLICIES):
         runs = [(contest.configs[index], contest.case) for contest in contests]
-        costs[policy] = np.hstack([evidence.run_costs(config, [case]) for config, case in runs])
+        costs[policy] = np.hstack([history.run_costs(config, [case]) for config, case in runs])
         statistics = zip(problem.objectives, problem.summarise(costs[policy]).tolist(), strict=True)
         failed = [
-            evidence.of(config)[case].status is not RunStatus.SUCCESS or evidence.is_barred(config)
+            history.of(config)[case].status is not RunStatus.SUCCESS or history.is_barred(config)
             for config, case in runs
         ]
         summaries[policy] = PolicyCosts(

@@ -36,7 +36,7 @@ class Learner:
         twins: Codes | None = None,
     ) -> None:
         self._evaluator, self._problem, self._grid = evaluator, evaluator.problem, grid
-        self._evidence, self._inputs, self._seed = evaluator.evidence, inputs, seed
+        self._history, self._inputs, self._seed = evaluator.history, inputs, seed
         self._weights = weight_vector(self._problem, weights)
         self._steered = strategy == "steered"
         self._order = np.random.default_rng(seed).permutation(len(inputs))
@@ -45,9 +45,9 @@ class Learner:
 
     async def task(self) -> Task:
         """What is known now. Configurations that gave a wrong answer are not on its grid."""
-        problem, jury = self._problem, self._evidence.jury
-        goal, runs = await gather(self._evidence, problem, self._grid, self._weights)
-        wrong = [self._grid.codes(config).tolist() for config in jury.rejected | jury.overruled()]
+        problem, answer_check = self._problem, self._history.answer_check
+        goal, runs = await gather(self._history, problem, self._grid, self._weights)
+        wrong = [self._grid.codes(config).tolist() for config in answer_check.rejected | answer_check.overruled()]
         known = self._inputs, self._order, self._twins, goal, runs
         return Task(self._grid.without(wrong), *known, problem.cutoff, problem.deterministic)
 
@@ -62,7 +62,7 @@ class Learner:
             task = await self.task()
             least = max(_LEAST_ROUND, 4 * evaluator.slots)
             size = max(min(int(_GROWTH * task.runs.size), _LARGEST_ROUND), least)
-            self._draw, instances, codes, caps = await evaluator.think(
+            self._draw, instances, codes, caps = await evaluator.run_in_worker(
                 worker.next_runs, task, self._draw, size, self._steered, self._seed
             )
             requests = list(self._requests(task, instances, codes, caps))
@@ -80,23 +80,23 @@ class Learner:
         for instance, config, cap in proposals:
             for repeat in range(1) if self._problem.deterministic else count():
                 case = Case(instance, repeat)
-                if (config, case) not in taken and not self._evidence.has_run(config, case):
+                if (config, case) not in taken and not self._history.has_run(config, case):
                     taken.add((config, case))
-                    if capped := self._evidence.of(config).get(case):
+                    if capped := self._history.of(config).get(case):
                         cap = max(cap, 3 * capped.runtime)
                     yield config, case, cap if may_cap and cap < task.cutoff else None
                     break
 
     def _left_over(self) -> Iterator[Request]:
         """The gaps in the table of instances and configurations, once proposals run dry."""
-        evidence = self._evidence
-        configs = [config for config in evidence.outcomes if not evidence.is_barred(config)]
+        history = self._history
+        configs = [config for config in history.outcomes if not history.is_barred(config)]
         for instance, config in product(self._order.tolist(), configs):
-            if not evidence.has_run(config, Case(instance)):
+            if not history.has_run(config, Case(instance)):
                 yield config, Case(instance), None
 
     async def cross_validate(self) -> Examination:
-        return await self._evaluator.think(worker.cross_validate, await self.task(), self._seed)
+        return await self._evaluator.run_in_worker(worker.cross_validate, await self.task(), self._seed)
 
     async def try_out(self, examination: Examination) -> list[Contest]:
         """Run the cross-validated choices beside their rivals, as far as the budget goes."""
@@ -118,11 +118,11 @@ class Learner:
         """Those before the first that could not be paid for: later known ones would be biased."""
         runs = dict.fromkeys((config, case) for case, configs in contests for config in configs)
         await run_all(self._evaluator, runs)
-        has_run = self._evidence.has_run
+        has_run = self._history.has_run
         return list(takewhile(lambda c: all(has_run(x, c.case) for x in c.configs), contests))
 
     def judge(self, task: Task, contests: Sequence[Contest]) -> Judgement:
-        return judge(self._evidence, self._problem, task.goal, contests, task.twins)
+        return judge(self._history, self._problem, task.goal, contests, task.twins)
 
     async def fit(self, task: Task, examination: Examination) -> worker.Fitted | None:
-        return await self._evaluator.think(worker.fit_all, task, examination.setting, self._seed)
+        return await self._evaluator.run_in_worker(worker.fit_all, task, examination.setting, self._seed)

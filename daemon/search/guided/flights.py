@@ -36,8 +36,8 @@ class Flights:
 
     def launch(self, challenge: Challenge) -> None:
         self._races += 1
-        self._adviser.history.add(challenge.config)
-        self._adviser.history.admit(case.instance for case, _ in challenge.runs)
+        self._adviser.window.add(challenge.config)
+        self._adviser.window.admit(case.instance for case, _ in challenge.runs)
         self._booked.update((challenge.config, case) for case, _ in challenge.runs)
         self._group.start_soon(self._race, challenge)
 

@@ -23,15 +23,15 @@ class Finals:
 
     def __init__(self, evaluator: Evaluator, cases: list[Case], cap: Cap) -> None:
         self._evaluator, self._cases, self._cap = evaluator, cases, cap
-        self._problem, self._evidence = evaluator.problem, evaluator.evidence
+        self._problem, self._history = evaluator.problem, evaluator.history
         self._default = evaluator.problem.space.default
         self._front, self._enough = Front([], []), 0
 
     def front(self) -> Front:
         members, cases = self._front
-        if not cases and self._evidence.has_run(self._default, self._cases[0]):
+        if not cases and self._history.has_run(self._default, self._cases[0]):
             members, cases = [self._default], self._cases[:1]
-        return Front([config for config in members if not self._evidence.is_barred(config)], cases)
+        return Front([config for config in members if not self._history.is_barred(config)], cases)
 
     def restore(self, front: Front) -> None:
         if all(self._has_run(config, front.cases) for config in [self._default, *front.members]):
@@ -73,7 +73,7 @@ class Finals:
 
         def cap(config: Config, case: Case) -> float | None:
             slowness = max(seconds[config] / seconds[default], 1) if seconds[default] else 1
-            usual = self._evidence.of(default)[case].runtime
+            usual = self._history.of(default)[case].runtime
             return self._cap(config, case, _HEAT_SLACK * slowness * usual)
 
         requests = ((config, case, cap(config, case)) for config in finalists for case in cases)
@@ -101,18 +101,18 @@ class Finals:
         """The share of the budget that each further case of a comparison takes."""
         configs = dict.fromkeys([self._default, *finalists])
         for case in self._cases:
-            owing = [advice.seconds[c] for c in configs if not self._evidence.has_run(c, case)]
+            owing = [advice.seconds[c] for c in configs if not self._history.has_run(c, case)]
             yield self._evaluator.share_of_budget(sum(owing), len(owing))
 
     def _exact_front(self) -> list[Config]:
         """The best of those that have run on every case, where no model is needed."""
-        complete = [c for c in self._evidence.outcomes if self._has_run(c, self._cases)]
+        complete = [c for c in self._history.outcomes if self._has_run(c, self._cases)]
         return self._best(complete, self._cases)
 
     def _best(self, configs: list[Config], cases: list[Case]) -> list[Config]:
-        evidence = self._evidence
-        costs = {c: evidence.cost(c, cases) for c in configs if not evidence.is_barred(c)}
+        history = self._history
+        costs = {c: history.cost(c, cases) for c in configs if not history.is_barred(c)}
         return select_front(costs, self._default, self._problem.options.front_size)
 
     def _has_run(self, config: Config, cases: list[Case]) -> bool:
-        return all(self._evidence.has_run(config, case) for case in cases)
+        return all(self._history.has_run(config, case) for case in cases)

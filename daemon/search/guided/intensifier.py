@@ -40,7 +40,7 @@ class Challenges:
         seed: int,
     ) -> None:
         self._evaluator, self._adviser, self._settings = evaluator, adviser, settings
-        self._problem, self._evidence, self._cases = evaluator.problem, evaluator.evidence, cases
+        self._problem, self._history, self._cases = evaluator.problem, evaluator.history, cases
         self._rng, self._turn = Random(seed), count()
         self._grid: list[Config] | None = None  # of a small space; what may have runs left
         self.booked: set[tuple[Config, Case]] = set()
@@ -51,7 +51,7 @@ class Challenges:
         # The final needs these runs anyway, and now they also show the model what is good.
         default, share = self._problem.space.default, 0.0
         for last, case in pairwise(self._cases[:MIN_UNITS]):
-            if run := self._evidence.of(default).get(last):
+            if run := self._history.of(default).get(last):
                 share += self._evaluator.share_of_budget(run.runtime, 1)
             if share > _OPENING_SHARE and last != self._cases[0]:
                 return
@@ -65,7 +65,7 @@ class Challenges:
         index = next(self._turn) % len(advice.plan.challengers)
         wanted, instances = advice.plan.challengers[index], self._instances(advice, index)
         # A known configuration mostly stands aside, lest the search only confirm itself.
-        steps_aside = bool(self._evidence.of(wanted)) and self._rng.random() < 0.7
+        steps_aside = bool(self._history.of(wanted)) and self._rng.random() < 0.7
         for config in islice(self._near(wanted), steps_aside, None):
             if cases := self._open_cases(config, instances, self._adviser.runs_each):
                 return self._capped(config, cases, advice, index)
@@ -73,7 +73,7 @@ class Challenges:
 
     def _capped(self, config: Config, cases: list[Case], advice: Advice, index: int) -> Challenge:
         """With the caps of the plan's challenger `index`."""
-        allowances, numbers = advice.plan.allowances[index], self._adviser.history.instances
+        allowances, numbers = advice.plan.allowances[index], self._adviser.window.instances
         runs, slack = [], self._settings.cap * (1 + self._adviser.maturity)
         for case in cases:
             number = numbers.get(case.instance, len(allowances))
@@ -87,13 +87,13 @@ class Challenges:
         While nothing succeeds, ever farther from it and ever more patient.
         """
         space = self._problem.space
-        failures = self._adviser.runs * (not self._evidence.has_success)
+        failures = self._adviser.runs * (not self._history.has_success)
         config = space.sample(self._rng)
         if (exchanges := 3 + 2 * failures) < len(config):
             donor, config = config, space.default
             for at in self._rng.sample(range(len(config)), exchanges):
                 config = self._exchanged(config, at, donor[at])
-        pool, usual = list(self._adviser.history.instances), self._evidence.of(space.default)
+        pool, usual = list(self._adviser.window.instances), self._history.of(space.default)
         solved = {c: run.runtime for c, run in usual.items() if run.costs and c.instance in pool}
         if solved:
             soonest = min(solved, key=solved.__getitem__)
@@ -146,16 +146,16 @@ class Challenges:
         return space.exchange(config, at, value) or config
 
     def _open_cases(self, config: Config, instances: list[int], wanted: int) -> list[Case]:
-        problem, evidence = self._problem, self._evidence
-        if evidence.is_barred(config):
+        problem, history = self._problem, self._history
+        if history.is_barred(config):
             return []
         seeds = 1 if problem.deterministic else max(self._adviser.pool // problem.train_count, 1)
         first = self._rng.randrange(seeds)
         cases = chain((Case(instance, first) for instance in instances), self._cases)
-        known = evidence.of(config)
+        known = history.of(config)
         # A capped run comes last, as its cap triples each time that it is tried again.
         fresh = (case for case in cases if case not in known)
-        capped = (case for case in known if not evidence.has_run(config, case))
+        capped = (case for case in known if not history.has_run(config, case))
         found: dict[Case, None] = {}
         for case in chain(fresh, capped):
             if (config, case) not in self.booked:
@@ -172,7 +172,7 @@ class Challenges:
         # Where the budget counts runs, a cap saves none of it, and loses what the run would tell.
         if evaluator.share_of_budget(seconds, 0) < evaluator.share_of_budget(0, 1):
             seconds *= 3
-        earlier = self._evidence.of(config).get(case)
+        earlier = self._history.of(config).get(case)
         seconds = max(float(seconds), _LEAST_CAP, 3 * earlier.runtime if earlier else 0)
         return seconds if seconds < problem.cutoff else None
 

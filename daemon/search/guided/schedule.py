@@ -10,7 +10,7 @@ from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.guided.messages import Briefing, Mood, Plan, make_plan
 from paretune.daemon.search.guided.settings import Settings
 from paretune.daemon.search.guided.surrogate.design import MOST_EXTRA_ROWS
-from paretune.daemon.search.guided.training_window import History
+from paretune.daemon.search.guided.training_window import TrainingWindow
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config
 
@@ -36,11 +36,11 @@ class Adviser:
     ) -> None:
         self._evaluator, self._settings, self._cases = evaluator, settings, cases
         self._seed, self._rng = seed % 2**64, Random(seed)
-        self.history = History(evaluator.problem, evaluator.evidence, settings.window)
+        self.window = TrainingWindow(evaluator.problem, evaluator.history, settings.window)
         self.latest: Advice | None = None
         self.runs = 0
         self._due = 3
-        self.history.admit(case.instance for case in cases[: self.pool])
+        self.window.admit(case.instance for case in cases[: self.pool])
 
     @property
     def pool(self) -> int:
@@ -64,7 +64,7 @@ class Adviser:
 
     @property
     def is_due(self) -> bool:
-        return self.runs >= self._due and self._evaluator.evidence.has_success
+        return self.runs >= self._due and self._evaluator.history.has_success
 
     @property
     def _mood(self) -> Mood:
@@ -79,9 +79,9 @@ class Adviser:
         )
 
     async def consult(self) -> None:
-        evaluator, history = self._evaluator, self.history
-        history.admit(case.instance for case in self._cases[: self.pool])
-        configs, seen = history.observe()
+        evaluator, window = self._evaluator, self.window
+        window.admit(case.instance for case in self._cases[: self.pool])
+        configs, seen = window.observe()
         if np.isnan(seen.costs).all():
             self._due = self.runs + 1 + self.runs // 20
             return  # no run has succeeded that a model could start from
@@ -89,7 +89,7 @@ class Adviser:
         batch = self._batch(rows, float(seen.runtime.mean()))
         self._due = self.runs + batch
         needed = ceil(2 * batch / (1 + self.runs_each)) + evaluator.slots - 1
-        instances = list(history.instances)
+        instances = list(window.instances)
         briefing = Briefing(
             evaluator.problem,
             seen,
@@ -100,9 +100,9 @@ class Adviser:
             max(min(needed, _MAX_CHALLENGERS), 1),
             self._mood,
         )
-        plan = await evaluator.think(make_plan, briefing)
+        plan = await evaluator.run_in_worker(make_plan, briefing)
         timed = [configs[row] for row in [0, *plan.ranking]]
-        history.forget(set(configs).difference(timed), self._rng)
+        window.forget(set(configs).difference(timed), self._rng)
         seconds = dict(zip(timed, plan.seconds.tolist(), strict=True))
         pitfall = None if (number := seen.pitfall()) is None else instances[number]
         self.latest = Advice(plan, instances, timed[1:], seconds, pitfall)

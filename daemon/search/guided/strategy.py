@@ -79,7 +79,7 @@ class Guided:
         if state := await resume(self._evaluator, self._unread_state, _State, _VERSION):
             members = list(map(self._evaluator.problem.space.config, state.members))
             self._finals.restore(Front(members, state.cases))
-        self._adviser.runs = self._adviser.history.adopt(self.front().members)
+        self._adviser.runs = self._adviser.window.adopt(self.front().members)
         self._unread_state, self._started = None, True
 
     async def _keep_busy(self, flights: Flights) -> None:

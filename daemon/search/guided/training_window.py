@@ -10,7 +10,7 @@ import numpy as np
 from paretune.daemon.arrays import Floats
 from paretune.daemon.search.guided.messages import Observations
 from paretune.daemon.search.problem import Problem
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.daemon.space.vectors import encode
 from paretune.daemon.stats.objectives import TIMES
@@ -26,19 +26,19 @@ def timed_objective(problem: Problem) -> int | None:
     return next((names.index(name) for name in TIMES if name in names), None)
 
 
-class History:
-    def __init__(self, problem: Problem, evidence: Evidence, size: int) -> None:
-        self._problem, self._evidence, self._size = problem, evidence, size
+class TrainingWindow:
+    def __init__(self, problem: Problem, history: RunHistory, size: int) -> None:
+        self._problem, self._history, self._size = problem, history, size
         self._codes: dict[Config, Floats | None] = dict.fromkeys(problem.initial_configs())
         self.instances: dict[int, int] = {}  # each one's number in the observations
 
     def adopt(self, favourites: Iterable[Config]) -> int:
         """Take in the evidence of earlier searches. Returns how many runs it holds."""
-        outcomes, train_count = self._evidence.outcomes, self._problem.train_count
+        outcomes, train_count = self._history.outcomes, self._problem.train_count
         by_runs = sorted(outcomes, key=lambda config: len(outcomes[config]))
         for config in [*by_runs[-self._size :], *favourites]:
             self.add(config)
-        uses = Counter(case.instance for c in self._codes for case in self._evidence.of(c))
+        uses = Counter(case.instance for c in self._codes for case in self._history.of(c))
         common = (instance for instance, _ in uses.most_common() if instance < train_count)
         self.admit(islice(common, MAX_INSTANCES * 3 // 4))
         return sum(map(len, outcomes.values()))
@@ -61,18 +61,18 @@ class History:
                 del self._codes[config]
 
     def observe(self) -> tuple[list[Config], Observations]:
-        evidence, numbers, space = self._evidence, self.instances, self._problem.space
-        configs = [c for c in self._codes if evidence.of(c) or c == space.default]
+        history, numbers, space = self._history, self.instances, self._problem.space
+        configs = [c for c in self._codes if history.of(c) or c == space.default]
         new = [config for config in configs if self._codes[config] is None]
         self._codes.update(zip(new, encode(space, new), strict=True) if new else ())
-        wrong = np.array([evidence.gave_wrong_answer(config) for config in configs])
+        wrong = np.array([history.gave_wrong_answer(config) for config in configs])
         runs = [
             (row, numbers[case.instance], outcome)
             for row, config in enumerate(configs)
-            for case, outcome in islice(evidence.of(config).items(), _MAX_RUNS // len(configs))
+            for case, outcome in islice(history.of(config).items(), _MAX_RUNS // len(configs))
             if case.instance in numbers
             # Of a wrong configuration, only the runs that show it. They count as failed.
-            and not (wrong[row] and outcome.costs and case.instance not in evidence.jury.disputed)
+            and not (wrong[row] and outcome.costs and case.instance not in history.answer_check.disputed)
         ]
         blank = (np.nan,) * len(self._problem.objectives)
         rows = np.array([row for row, _, _ in runs], dtype=np.intp)

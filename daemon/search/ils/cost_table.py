@@ -54,7 +54,7 @@ class Ledger:
 
     def __init__(self, evaluator: Evaluator, seed: int) -> None:
         problem = self.problem = evaluator.problem
-        self._evidence = evaluator.evidence
+        self._history = evaluator.history
         self.cases = list(islice(problem.training_cases(seed), problem.options.max_runs))
         self.records: dict[Config, Record] = {}
         self.default = self.record(problem.space.default)
@@ -72,11 +72,11 @@ class Ledger:
         return record
 
     def is_barred(self, record: Record) -> bool:
-        return self._evidence.is_barred(record.config)
+        return self._history.is_barred(record.config)
 
     def read(self, record: Record, limit: int) -> int:
         """Copy results from the evidence, up to a gap or `limit`. Returns how many are known."""
-        position, runs = record.known, self._evidence.of(record.config)
+        position, runs = record.known, self._history.of(record.config)
         while position < limit:
             outcome = runs.get(self.cases[position])
             if outcome is None or outcome.status is RunStatus.CAPPED:

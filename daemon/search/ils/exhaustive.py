@@ -41,7 +41,7 @@ class Sweep:
             if self._size <= _QUICK_ENUMERATION:
                 self._grid = space.enumerate(self._size)
             else:
-                self._grid = await comparison.evaluator.think(_enumerate, space, self._size)
+                self._grid = await comparison.evaluator.run_in_worker(_enumerate, space, self._size)
         if self._grid is None:
             self._pass = (space.sample_grid(self._rng) for _ in range(self._size // 2))
         else:

@@ -172,8 +172,8 @@ class Comparison(ABC):
     async def _attend_to_default(self) -> None:
         """Runs that validation needs anyway. Made early, they expose wrong answers in time."""
         default, evaluator = self.ledger.default, self.evaluator
-        if len(evaluator.evidence.jury.disputed) > self._disputes:
-            disputes = len(evaluator.evidence.jury.disputed)
+        if len(evaluator.history.answer_check.disputed) > self._disputes:
+            disputes = len(evaluator.history.answer_check.disputed)
             for config, case in unheard_disputes(evaluator):
                 await evaluator.run(config, case)
             self._disputes = disputes

@@ -70,7 +70,7 @@ class Lookahead:
         """The configuration's next run. Those before `horizon` will probably follow."""
         evaluator, case = self._evaluator, self._ledger.cases[record.done]
         record.asked = max(record.asked, record.done + 1)
-        if not evaluator.evidence.has_run(record.config, case):
+        if not evaluator.history.has_run(record.config, case):
             self._awaited, self._horizon, self._cap = (record, record.done), horizon, cap
             if cap < inf and record.done:  # later cases may be harder than this one
                 self._cap += _HARDER * self._ledger.cost(record, record.done)[0]
@@ -137,7 +137,7 @@ class Lookahead:
         if self._next_unknown(record) >= len(ledger.cases) or ledger.is_barred(record):
             return 0.0
         known = ledger.read(record, record.asked)
-        if known < record.asked and ledger.cases[known] in self._evaluator.evidence.of(
+        if known < record.asked and ledger.cases[known] in self._evaluator.history.of(
             record.config
         ):
             return 0.0  # it has been capped
@@ -150,7 +150,7 @@ class Lookahead:
 
     def _next_unknown(self, record: Record) -> int:
         """The first position that is neither run nor started."""
-        cases, evidence = self._ledger.cases, self._evaluator.evidence
-        while record.asked < len(cases) and evidence.has_run(record.config, cases[record.asked]):
+        cases, history = self._ledger.cases, self._evaluator.history
+        while record.asked < len(cases) and history.has_run(record.config, cases[record.asked]):
             record.asked += 1
         return record.asked

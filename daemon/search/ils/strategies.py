@@ -101,7 +101,7 @@ class ParamILS:
         ledger, archive = self._ledger, []
         for member in members:
             conf = ledger.record(self._space.config(member.values))
-            runs = self._evaluator.evidence.of(conf.config)
+            runs = self._evaluator.history.of(conf.config)
             for case in ledger.cases[conf.done : ledger.read(conf, member.runs)]:
                 ledger.accept(conf, runs[case])
             archive.append(conf)

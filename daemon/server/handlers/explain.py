@@ -7,19 +7,19 @@ import msgspec
 
 from paretune.daemon.analysis.ablation import Ablator, Path
 from paretune.daemon.analysis.importance.table import study, tabulate
-from paretune.daemon.cluster.backend import Listener
+from paretune.daemon.cluster.backend import WaitReporter
 from paretune.daemon.errors import first_error
 from paretune.daemon.evaluation.evaluator import SessionEvaluator
-from paretune.daemon.evaluation.session_runs import Ledger
+from paretune.daemon.evaluation.session_runs import SessionRuns
 from paretune.daemon.evaluation.watchdog import SessionFailed
 from paretune.daemon.runner.backend import CrashesInDoubt, RunKeepsFailing
-from paretune.daemon.runner.compute_pool import in_worker
+from paretune.daemon.runner.compute_pool import run_in_worker
 from paretune.daemon.search import budget
 from paretune.daemon.search.evaluator import BudgetSpent
 from paretune.daemon.server.handlers.pick import pick
-from paretune.daemon.sessions.backends import target_site
+from paretune.daemon.sessions.backends import target_backend
 from paretune.daemon.sessions.input_watch import Survey
-from paretune.daemon.sessions.snapshot import Dossier
+from paretune.daemon.sessions.snapshot import Snapshot
 from paretune.protocol.decisions import Ablation, Choice, Explanation
 from paretune.protocol.methods import Explain, Pick
 from paretune.protocol.sessions import Session
@@ -40,20 +40,20 @@ class _Saved(msgspec.Struct):
     ablation: Ablation
 
 
-async def explain(dossier: Dossier, request: Explain) -> Explanation:
-    view, problem = dossier.view, dossier.setup.problem
+async def explain(snapshot: Snapshot, request: Explain) -> Explanation:
+    view, problem = snapshot.view, snapshot.bound.problem
     allowance = request.budget
     if not allowance or not budget.limits(allowance):
         allowance = budget.part_of(view.budget, _BUDGET_SHARE * max(view.progress, _LEAST_PROGRESS))
     choice = None
     if view.front or request.member:
-        choice = await pick(dossier, Pick(session=view.session, member=request.member))
-    account, ledger = await dossier.ledger_apart(allowance)
-    await ledger.recall(_MOST_CONFIGS, _MOST_RUNS)
-    table = await anyio.to_thread.run_sync(tabulate, ledger.evidence, problem)
+        choice = await pick(snapshot, Pick(session=view.session, member=request.member))
+    account, session_runs = await snapshot.ledger_apart(allowance)
+    await session_runs.recall(_MOST_CONFIGS, _MOST_RUNS)
+    table = await anyio.to_thread.run_sync(tabulate, session_runs.history, problem)
     member = problem.space.config(choice.point.config) if choice else None
-    findings = await in_worker(study, problem, table, member)
-    notices = dossier.caveats + [
+    findings = await run_in_worker(study, problem, table, member)
+    notices = snapshot.caveats + [
         f"The runs say little about {each.objective}, so its ranking is uncertain."
         for each in findings.importance
         if each.shares and each.explained < _WEAK
@@ -61,7 +61,7 @@ async def explain(dossier: Dossier, request: Explain) -> Explanation:
     ablation = None
     if request.runs and choice:
         try:
-            ablation = await _ablate(dossier, choice, account, ledger, findings.promise)
+            ablation = await _ablate(snapshot, choice, account, session_runs, findings.promise)
         except _NoPath as reason:
             notices.append(f"There is no ablation: {reason}")
     return Explanation(
@@ -74,29 +74,29 @@ async def explain(dossier: Dossier, request: Explain) -> Explanation:
     )
 
 
-async def latest_ablation(dossier: Dossier) -> Ablation | None:
+async def latest_ablation(snapshot: Snapshot) -> Ablation | None:
     """The last one made, if its member still has that place on the front."""
-    if not (stored := await dossier.shared.sessions.part(dossier.view.session, "ablation")):
+    if not (stored := await snapshot.services.sessions.part(snapshot.view.session, "ablation")):
         return None
     saved = msgspec.json.decode(stored, type=_Saved)
-    points = dossier.view.front[saved.ablation.member - 1 :]
+    points = snapshot.view.front[saved.ablation.member - 1 :]
     return saved.ablation if points and points[0].config == saved.member else None
 
 
 async def _ablate(
-    dossier: Dossier, choice: Choice, account: Session, ledger: Ledger, promise: dict[str, float]
+    snapshot: Snapshot, choice: Choice, account: Session, session_runs: SessionRuns, promise: dict[str, float]
 ) -> Ablation:
-    setup, point = dossier.setup, choice.point
-    if point.config == setup.space.values(setup.space.default):
+    bound, point = snapshot.bound, choice.point
+    if point.config == bound.space.values(bound.space.default):
         raise _NoPath(f"member {choice.member} is the default.")
-    await _require_unchanged(dossier, ledger)
+    await _require_unchanged(snapshot, session_runs)
     try:
-        path = await _walk(dossier, choice, account, ledger, promise)
+        path = await _walk(snapshot, choice, account, session_runs, promise)
     finally:
         with anyio.move_on_after(_LAST_LOOK, shield=True):
-            if ledger.unverified:
-                await _require_unchanged(dossier, ledger)
-    values = setup.space.values(path.end)
+            if session_runs.unverified:
+                await _require_unchanged(snapshot, session_runs)
+    values = bound.space.values(path.end)
     changes = {name: value for name, value in values.items() if name in path.changed}
     account.spent.cached = 0  # it would count all that was recalled
     ablation = Ablation(
@@ -107,20 +107,20 @@ async def _ablate(
         changed=path.of,
         config=values,
         changes=changes,
-        arguments=setup.driver.arguments(path.end),
+        arguments=bound.runner.arguments(path.end),
         spent=account.spent,
     )
     saved = msgspec.json.encode(_Saved(dict(point.config), ablation))
-    dossier.shared.sessions.save_part(account.session, "ablation", saved)
+    snapshot.services.sessions.save_part(account.session, "ablation", saved)
     return ablation
 
 
 async def _walk(
-    dossier: Dossier, choice: Choice, account: Session, ledger: Ledger, promise: dict[str, float]
+    snapshot: Snapshot, choice: Choice, account: Session, session_runs: SessionRuns, promise: dict[str, float]
 ) -> Path:
-    setup, path = dossier.setup, None
+    bound, path = snapshot.bound, None
     reason = f"member {choice.member} is better than the default in nothing."
-    cases = dossier.pairs.cases if dossier.pairs else []
+    cases = snapshot.pairs.cases if snapshot.pairs else []
     patience, obstacle = anyio.CancelScope(), ""
 
     def waits(why: str) -> None:
@@ -129,12 +129,12 @@ async def _walk(
         deadline = min(patience.deadline, anyio.current_time() + _WORKER_PATIENCE)
         patience.deadline = deadline if why else math.inf
 
-    site_of_runs = target_site(dossier.shared, account, setup, Listener(waits, lambda _: None))
+    site_of_runs = target_backend(snapshot.services, account, bound, WaitReporter(waits, lambda _: None))
     try:
         with patience:
-            async with site_of_runs as site, anyio.create_task_group() as runs:
-                evaluator = SessionEvaluator(account, setup, ledger, site, runs)
-                member = setup.space.config(choice.point.config)
+            async with site_of_runs as backend, anyio.create_task_group() as runs:
+                evaluator = SessionEvaluator(account, bound, session_runs, backend, runs)
+                member = bound.space.config(choice.point.config)
                 path = await Ablator(evaluator, member, promise).run(cases) if cases else None
                 await evaluator.drain()
                 account.spent.wall_time = evaluator.wall_time
@@ -151,9 +151,9 @@ async def _walk(
     return path
 
 
-async def _require_unchanged(dossier: Dossier, ledger: Ledger) -> None:
-    assert dossier.footing
-    survey = await Survey.take(dossier.shared, dossier.setup, dossier.footing.cpu)
-    if what := await survey.departure(dossier.footing, ledger.cache):
-        ledger.cache.forget(ledger.unverified)
+async def _require_unchanged(snapshot: Snapshot, session_runs: SessionRuns) -> None:
+    assert snapshot.fingerprint
+    survey = await Survey.take(snapshot.services, snapshot.bound, snapshot.fingerprint.cpu)
+    if what := await survey.departure(snapshot.fingerprint, session_runs.cache):
+        session_runs.cache.forget(session_runs.unverified)
         raise _NoPath(f"new runs would not compare. {what} has changed since the session.")

@@ -13,7 +13,7 @@ import msgspec
 from paretune.daemon.analysis.tables import Record, Sheet
 from paretune.daemon.inputs import InputError
 from paretune.daemon.server.handlers.export_comparison import Layout, Tables, comparison_tables
-from paretune.daemon.sessions.snapshot import Dossier
+from paretune.daemon.sessions.snapshot import Snapshot
 from paretune.daemon.stats.objectives import MEASURED
 from paretune.daemon.store.runs import ListedRun, borrowed_runs, paid_runs
 from paretune.protocol.comparison import Finalist
@@ -22,8 +22,8 @@ from paretune.protocol.methods import ExportSession
 from paretune.protocol.sessions import Point
 
 
-async def export(dossier: Dossier, request: ExportSession) -> Export:
-    folder, tables, runs = Path(request.folder), await _tables(dossier), 0
+async def export(snapshot: Snapshot, request: ExportSession) -> Export:
+    folder, tables, runs = Path(request.folder), await _tables(snapshot), 0
     forms = ["csv", "json"] if request.format == "both" else [request.format]
     names = [f"{table}.{form}" for table in tables for form in forms]
     if not folder.is_absolute() or "\0" in request.folder:
@@ -41,21 +41,21 @@ async def export(dossier: Dossier, request: ExportSession) -> Export:
                 }
                 for table, (_, records) in tables.items():
                     await anyio.to_thread.run_sync(sheets[table].add, records)
-                instances = dossier.instance_names
-                async for page in _pages(dossier):
-                    records = (_run(dossier, instances, listed) for listed in page)
+                instances = snapshot.instance_names
+                async for page in _pages(snapshot):
+                    records = (_run(snapshot, instances, listed) for listed in page)
                     await anyio.to_thread.run_sync(sheets["runs"].add, records)
                     runs += len(page)
             for name in names:
                 os.replace(Path(drafts, name), folder / name)
     except OSError as error:
         raise InputError(f"cannot be written: {error.strerror}", folder) from None
-    return Export(dossier.view.session, [str(folder / name) for name in names], runs)
+    return Export(snapshot.view.session, [str(folder / name) for name in names], runs)
 
 
-async def _tables(dossier: Dossier) -> Tables:
+async def _tables(snapshot: Snapshot) -> Tables:
     """The runs are added later."""
-    goals, parameters = [o.name for o in dossier.view.objectives], list(dossier.setup.space.index)
+    goals, parameters = [o.name for o in snapshot.view.objectives], list(snapshot.bound.space.index)
     plain = dict.fromkeys
     runs: Layout = {
         **plain(["run", "cached", "test", "instance", "seed", "status", "runtime"]),
@@ -63,8 +63,8 @@ async def _tables(dossier: Dossier) -> Tables:
         "metrics": list(dict.fromkeys([*goals, *MEASURED])),
         "config": parameters,
     }
-    if dossier.view.comparison:
-        done = dossier.assessment
+    if snapshot.view.comparison:
+        done = snapshot.assessment
         tables = comparison_tables(done, goals, parameters) if done else {}
         return tables | {"runs": (runs, ())}
     front: Layout = {
@@ -77,14 +77,14 @@ async def _tables(dossier: Dossier) -> Tables:
     }
     steps: Layout = {**plain(["step", "target_time", "wall_time", "runs"]), "costs": goals}
     return {
-        "front": (front, _front(dossier)),
-        "trajectory": (steps, _steps(await dossier.trajectory())),
+        "front": (front, _front(snapshot)),
+        "trajectory": (steps, _steps(await snapshot.trajectory())),
         "runs": (runs, ()),
     }
 
 
-def _front(dossier: Dossier) -> Iterator[Record]:
-    view = dossier.view
+def _front(snapshot: Snapshot) -> Iterator[Record]:
+    view = snapshot.view
     labelled: list[tuple[Any, object]] = [*enumerate(view.front, 1)]
     for label, point in labelled + [("default", view.default)] * (view.default is not None):
         yield {"member": label, **msgspec.to_builtins(point)}
@@ -96,29 +96,29 @@ def _steps(trajectory: list[Milestone]) -> Iterator[Record]:
             yield {"step": step, **msgspec.structs.asdict(milestone), "costs": costs}
 
 
-async def _pages(dossier: Dossier) -> AsyncIterator[list[ListedRun]]:
+async def _pages(snapshot: Snapshot) -> AsyncIterator[list[ListedRun]]:
     """What the session paid for, and what else its front and default rest on."""
-    view, setup, database = dossier.view, dossier.setup, dossier.shared.database
+    view, bound, database = snapshot.view, snapshot.bound, snapshot.services.database
     async for page in paid_runs(database, view.session):
         yield page
     points: list[Point | Finalist] = [view.default, *view.front] if view.default else []
-    if done := dossier.assessment:
+    if done := snapshot.assessment:
         points += [member for each in done.approaches for member in each.front]
-    if dossier.footing and (view.spent.cached or view.test_spent.cached):
-        positions = {instance: at for at, instance in enumerate(dossier.instance_ids)}
-        configs = (setup.space.config(point.config) for point in points)
-        for config in dict.fromkeys(map(setup.config_id, configs)):
+    if snapshot.fingerprint and (view.spent.cached or view.test_spent.cached):
+        positions = {instance: at for at, instance in enumerate(snapshot.instance_ids)}
+        configs = (bound.space.config(point.config) for point in points)
+        for config in dict.fromkeys(map(bound.config_id, configs)):
             yield await borrowed_runs(
-                database, view.session, dossier.footing.target, config, positions
+                database, view.session, snapshot.fingerprint.target, config, positions
             )
 
 
-def _run(dossier: Dossier, instances: list[str], listed: ListedRun) -> Record:
+def _run(snapshot: Snapshot, instances: list[str], listed: ListedRun) -> Record:
     run = listed.run
     return {
         "run": listed.id,
-        "cached": run.session != dossier.view.session,
-        "test": dossier.setup.is_test(listed.position),
+        "cached": run.session != snapshot.view.session,
+        "test": snapshot.bound.is_test(listed.position),
         "instance": instances[listed.position],
         "seed": listed.seed,
         "status": run.status,

@@ -9,7 +9,7 @@ from paretune.daemon.analysis.pick import NoMember, choose, parse_limit
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.jobs import Job
 from paretune.daemon.runner.local import LocalExecutor
-from paretune.daemon.sessions.snapshot import Dossier
+from paretune.daemon.sessions.snapshot import Snapshot
 from paretune.daemon.target.classify import last_line
 from paretune.protocol.decisions import Choice, Format
 from paretune.protocol.methods import Pick
@@ -19,9 +19,9 @@ from paretune.protocol.wire import ErrorCode, RequestError
 _WRITING_SECONDS = 60.0
 
 
-async def pick(dossier: Dossier, request: Pick) -> Choice:
-    dossier.require_results()
-    view, pairs = dossier.view, dossier.pairs
+async def pick(snapshot: Snapshot, request: Pick) -> Choice:
+    snapshot.require_results()
+    view, pairs = snapshot.view, snapshot.pairs
     limits = [parse_limit(text, view.objectives) for text in request.limits]
     if not view.front:
         cause = f"session {view.session} has an empty front. {view.verdict}"
@@ -30,9 +30,9 @@ async def pick(dossier: Dossier, request: Pick) -> Choice:
         index, reason = choose(view.front, view.objectives, limits, request.best, request.member)
     except NoMember as error:
         raise RequestError(ErrorCode.WRONG_STATE, str(error)) from None
-    point, notices, found = view.front[index], dossier.caveats, []
+    point, notices, found = view.front[index], snapshot.caveats, []
     if pairs and (profile := pairs.of(point.config)):
-        found = regressions(dossier.setup.problem, pairs, profile, dossier.instance_names)
+        found = regressions(snapshot.bound.problem, pairs, profile, snapshot.instance_names)
     if tested := point.test_costs:
         notices += [
             f"On the test instances it breaks {limit}, with {tested[limit.objective]:.4g}."
@@ -44,19 +44,19 @@ async def pick(dossier: Dossier, request: Pick) -> Choice:
         member=index + 1,
         reason=reason,
         point=point,
-        text=await _written(dossier, point, request.format),
+        text=await _written(snapshot, point, request.format),
         compared_on="test" if tested else "training",
         regressions=found,
         notices=notices,
     )
 
 
-async def _written(dossier: Dossier, point: Point, form: Format) -> str:
+async def _written(snapshot: Snapshot, point: Point, form: Format) -> str:
     if form == "arguments":
         return shlex.join(point.arguments)
     if form == "json":
         return msgspec.json.format(msgspec.json.encode(point.config)).decode()
-    context = dossier.setup.context
+    context = snapshot.bound.context
     if not context.function:
         raise InputError("a command target has no option file; use the format arguments or json")
     function = f"{context.function.rpartition(':')[0]}:option_file"

@@ -8,8 +8,8 @@ from anyio.abc import TaskGroup, TaskStatus
 
 from paretune.daemon.per_instance.consulting import Consultant
 from paretune.daemon.per_instance.model import decode_model
-from paretune.daemon.per_instance.recommend import Adviser
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.per_instance.recommend import Recommender
+from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import wrong_state
 from paretune.protocol.learning import Advice, ModelText
 from paretune.protocol.methods import Recommend
@@ -27,9 +27,9 @@ class _Ready:
     last_used: float = field(default_factory=time.monotonic)
 
 
-class Advisers:
-    def __init__(self, shared: Shared, tasks: TaskGroup) -> None:
-        self._shared, self._tasks = shared, tasks
+class RecommendHandlers:
+    def __init__(self, services: Services, tasks: TaskGroup) -> None:
+        self._services, self._tasks = services, tasks
         self._ready: dict[tuple[int, float], _Ready] = {}  # by session and time of fitting
         self._loading = anyio.Lock()
 
@@ -42,7 +42,7 @@ class Advisers:
             async with self._loading:
                 if key not in self._ready:
                     await self._tasks.start(self._keep_ready, key, await self._load(view))
-        ready, cores = self._ready[key], self._shared.scheduler.cores
+        ready, cores = self._ready[key], self._services.scheduler.cores
         ready.users += 1
         try:
             return await ready.consultant.recommend(request, cores)
@@ -51,13 +51,13 @@ class Advisers:
 
     async def _stored(self, view: Session) -> bytes:
         _fitted(view)
-        if (text := await self._shared.sessions.part(view.session, "model")) is None:
+        if (text := await self._services.sessions.part(view.session, "model")) is None:
             raise RequestError(ErrorCode.NO_SUCH_SESSION, f"session {view.session} was removed")
         return text
 
     async def _load(self, view: Session) -> Consultant:
-        text, plan = await self._stored(view), await self._shared.sessions.plan(view.session)
-        adviser = await anyio.to_thread.run_sync(lambda: Adviser(decode_model(text), plan.python))
+        text, plan = await self._stored(view), await self._services.sessions.plan(view.session)
+        adviser = await anyio.to_thread.run_sync(lambda: Recommender(decode_model(text), plan.python))
         return Consultant(adviser, plan.python, plan.env)
 
     async def _keep_ready(

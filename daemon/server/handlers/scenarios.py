@@ -9,7 +9,7 @@ from typing import TypeVar
 import anyio
 import msgspec
 
-from paretune.daemon.evaluation.bound_scenario import Setup
+from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.runner.scheduler import Scheduler
@@ -21,7 +21,7 @@ from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search.problem import Case
 from paretune.daemon.sessions.kinds.learn import for_learning
 from paretune.daemon.space import Space, SpaceSpec
-from paretune.daemon.store.sessions import Plan
+from paretune.daemon.store.sessions import SessionSpec
 from paretune.protocol import methods
 from paretune.protocol.methods import Caller
 from paretune.protocol.runs import Run, RunStatus
@@ -38,7 +38,7 @@ Result = TypeVar("Result")
 _NO_SESSION = 0  # owns the slots of trial runs
 
 
-class ScenarioDesk:
+class ScenarioHandlers:
     """`env` is for callers who send none."""
 
     def __init__(self, scheduler: Scheduler, env: dict[str, str]) -> None:
@@ -47,7 +47,7 @@ class ScenarioDesk:
     async def bundled(self, request: methods.ListScenarios) -> ScenarioList:
         return ScenarioList(bundled_scenarios())
 
-    async def plan(self, request: methods.CreateSession) -> Plan:
+    async def plan(self, request: methods.CreateSession) -> SessionSpec:
         scenario = await self._load(load_scenario, request)
         if not request.test:
             scenario = msgspec.structs.replace(scenario, test=())
@@ -63,8 +63,8 @@ class ScenarioDesk:
             return CheckReport(space=_space_info(Space(found)), notes=list(found.notes))
         trial = None
         if request.trial:
-            setup = Setup(await self._plan(found, request.caller))
-            found, trial = setup.scenario, await self._try_default(setup)
+            bound = BoundScenario(await self._plan(found, request.caller))
+            found, trial = bound.scenario, await self._try_default(bound)
         return CheckReport(
             ok=trial is None or trial.status is RunStatus.SUCCESS,
             space=_space_info(Space(found.space)),
@@ -107,18 +107,18 @@ class ScenarioDesk:
             partial(load, request.scenario, folder, env=env, objectives=request.objectives)
         )
 
-    async def _plan(self, scenario: Scenario, caller: Caller | None) -> Plan:
+    async def _plan(self, scenario: Scenario, caller: Caller | None) -> SessionSpec:
         python, env = (caller and caller.python) or sys.executable, self._environment(caller)
         if scenario.costs_uncounted:
             async with self._scheduler.slot(_NO_SESSION, scenario.target.cores):
                 scenario = await with_counted_costs(scenario, python, env)
-        return Plan(scenario=scenario, python=python, env=env)
+        return SessionSpec(scenario=scenario, python=python, env=env)
 
-    async def _try_default(self, setup: Setup) -> Run:
-        run = (setup.space.default, Case(0), setup.problem.cutoff)
-        slot = self._scheduler.slot(_NO_SESSION, setup.scenario.target.cores)
-        async with slot, LocalExecutor(setup.context) as executor:
-            return setup.report_result(*run, await setup.perform(executor.execute, *run))
+    async def _try_default(self, bound: BoundScenario) -> Run:
+        run = (bound.space.default, Case(0), bound.problem.cutoff)
+        slot = self._scheduler.slot(_NO_SESSION, bound.scenario.target.cores)
+        async with slot, LocalExecutor(bound.context) as executor:
+            return bound.report_result(*run, await bound.perform(executor.execute, *run))
 
     def _environment(self, caller: Caller | None) -> dict[str, str]:
         env = self._env if caller is None or caller.env is None else caller.env

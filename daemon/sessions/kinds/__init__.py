@@ -1,9 +1,9 @@
 """The work that each kind of session does."""
 
-from paretune.daemon.sessions.kinds.base import Work
-from paretune.daemon.sessions.kinds.compare import Comparing
-from paretune.daemon.sessions.kinds.learn import Training
-from paretune.daemon.sessions.kinds.tune import Tuning
+from paretune.daemon.sessions.kinds.base import SessionKind
+from paretune.daemon.sessions.kinds.compare import Compare
+from paretune.daemon.sessions.kinds.learn import Learn
+from paretune.daemon.sessions.kinds.tune import Tune
 from paretune.protocol.sessions import Kind
 
-KINDS: dict[Kind, type[Work]] = {"tune": Tuning, "learn": Training, "compare": Comparing}
+KINDS: dict[Kind, type[SessionKind]] = {"tune": Tune, "learn": Learn, "compare": Compare}

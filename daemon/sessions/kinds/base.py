@@ -6,14 +6,14 @@ from collections.abc import Collection
 
 import anyio
 
-from paretune.daemon.evaluation.bound_scenario import Setup
+from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.evaluation.evaluator import SessionEvaluator
-from paretune.daemon.evaluation.session_runs import Ledger
+from paretune.daemon.evaluation.session_runs import SessionRuns
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search import budget
-from paretune.daemon.sessions.record import Record
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.record import SessionRecord
+from paretune.daemon.sessions.services import Services
 from paretune.protocol.methods import CreateSession
 from paretune.protocol.sessions import Budget, Session
 
@@ -28,19 +28,19 @@ def known_strategy(name: str, known: Collection[str]) -> str:
     return name
 
 
-class Work(ABC):
+class SessionKind(ABC):
     """An instance is one stretch. The class methods serve a session also between stretches."""
 
     def __init__(
         self,
-        shared: Shared,
-        record: Record,
-        setup: Setup,
-        ledger: Ledger,
+        services: Services,
+        record: SessionRecord,
+        bound: BoundScenario,
+        session_runs: SessionRuns,
         evaluator: SessionEvaluator,
     ) -> None:
-        self._shared, self._record, self._setup = shared, record, setup
-        self._ledger, self._evaluator = ledger, evaluator
+        self._services, self._record, self._bound = services, record, bound
+        self._session_runs, self._evaluator = session_runs, evaluator
 
     @classmethod
     @abstractmethod
@@ -63,7 +63,7 @@ class Work(ABC):
 
     @classmethod
     @abstractmethod
-    def start_over(cls, shared: Shared, view: Session) -> None:
+    def start_over(cls, services: Services, view: Session) -> None:
         """Forget the results of this kind, as the runs behind them no longer hold."""
 
     @abstractmethod
@@ -88,20 +88,20 @@ class Work(ABC):
     def _note_spending(self) -> None:
         view, evaluator = self._record.view, self._evaluator
         view.running = evaluator.running
-        view.configurations = max(view.configurations, len(evaluator.evidence.outcomes))
+        view.configurations = max(view.configurations, len(evaluator.history.outcomes))
         self._record.spend_wall_time(evaluator.wall_time)
 
     def _disputes(self) -> list[str]:
-        jury = self._evaluator.evidence.jury
-        if not jury.disputed:
+        answer_check = self._evaluator.history.answer_check
+        if not answer_check.disputed:
             return []
-        instances = self._setup.instances
+        instances = self._bound.instances
         examples = "; ".join(
-            f"{instances[instance].name}: {' or '.join(map(str, jury.answers(instance)))}"
-            for instance in sorted(jury.disputed)[:_DISPUTES_SHOWN]
+            f"{instances[instance].name}: {' or '.join(map(str, answer_check.answers(instance)))}"
+            for instance in sorted(answer_check.disputed)[:_DISPUTES_SHOWN]
         )
         return [
-            f"RUNS DISAGREE on the answer to {len(jury.disputed)} instance(s) ({examples}). "
-            f"{len(jury.overruled())} configuration(s) were judged wrong and kept off the front. "
+            f"RUNS DISAGREE on the answer to {len(answer_check.disputed)} instance(s) ({examples}). "
+            f"{len(answer_check.overruled())} configuration(s) were judged wrong and kept off the front. "
             "Known answers or a checker would settle it."
         ]

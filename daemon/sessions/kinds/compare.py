@@ -11,14 +11,14 @@ from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.scenario.toml.compare import checked_strategies
 from paretune.daemon.search import budget
-from paretune.daemon.sessions.kinds.base import Work
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.kinds.base import SessionKind
+from paretune.daemon.sessions.services import Services
 from paretune.protocol.comparison import Comparison, Effort, Procedure
 from paretune.protocol.methods import CreateSession
 from paretune.protocol.sessions import Budget, Phase, Session, Spent
 
 
-class Comparing(Work):
+class Compare(SessionKind):
     """The session's budget is the sum of its repeats', and its spending what was really run."""
 
     @classmethod
@@ -67,13 +67,13 @@ class Comparing(Work):
         return _comparison(view).trained
 
     @classmethod
-    def start_over(cls, shared: Shared, view: Session) -> None:
+    def start_over(cls, services: Services, view: Session) -> None:
         _forget_results(view)
 
     async def run(self, checkpoint: bytes | None) -> str:
         view, evaluator = self._record.view, self._evaluator
         self._found = found = _comparison(view)
-        design = Design(evaluator.problem, self._setup.scenario.compare, _allowed(found), view.seed)
+        design = Design(evaluator.problem, self._bound.scenario.compare, _allowed(found), view.seed)
         self._experiment, self._saved = Experiment(evaluator, design, checkpoint), (-1, -1)
         try:
             async with anyio.create_task_group() as tasks:
@@ -84,7 +84,7 @@ class Comparing(Work):
         finally:
             self._note_spending()
             self._report_progress()
-        if not evaluator.evidence.has_success:
+        if not evaluator.history.has_success:
             raise evaluator.watchdog.failure()
         if self._is_current:
             found.assessment, view.verdict = assessment, verdict_for(assessment, found.repeats)

@@ -19,14 +19,14 @@ from paretune.daemon.per_instance.pmlp.judging import Contest
 from paretune.daemon.per_instance.pmlp.learner import STRATEGIES, TRAINING_SHARE, Learner
 from paretune.daemon.per_instance.pmlp.plan import Examination
 from paretune.daemon.per_instance.pmlp.verdict import verdict_for
-from paretune.daemon.per_instance.recommend import Adviser, Query
+from paretune.daemon.per_instance.recommend import Recommender, Query
 from paretune.daemon.per_instance.scaling import Scaling, fit_scaling
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.scenario.toml.learn import checked_weights
 from paretune.daemon.search.problem import Case
 from paretune.daemon.sessions.features import Features, session_features, tabled_features
-from paretune.daemon.sessions.kinds.base import Work, known_strategy
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.kinds.base import SessionKind, known_strategy
+from paretune.daemon.sessions.services import Services
 from paretune.daemon.space import Space
 from paretune.daemon.space.constraints import constrained
 from paretune.protocol.learning import POLICIES, Learning, TestedInstance, TestRun
@@ -60,7 +60,7 @@ def for_learning(scenario: Scenario, weights: Mapping[str, float]) -> Scenario:
     return replace(scenario, space=space, learn=replace(scenario.learn, weights=weights))
 
 
-class Training(Work):
+class Learn(SessionKind):
     @classmethod
     def admit(cls, view: Session, request: CreateSession, scenario: Scenario) -> Scenario:
         if any(goal.limit is not None for goal in scenario.objectives):
@@ -73,10 +73,10 @@ class Training(Work):
         return True  # it divides its budget between training and judging
 
     @classmethod
-    def start_over(cls, shared: Shared, view: Session) -> None:
+    def start_over(cls, services: Services, view: Session) -> None:
         view.learning = None
         for part in ("features", "extracted"):
-            shared.sessions.save_part(view.session, part, b"")
+            services.sessions.save_part(view.session, part, b"")
 
     async def run(self, checkpoint: bytes | None) -> str:
         view = self._record.view
@@ -84,7 +84,7 @@ class Training(Work):
         if checkpoint:
             self._state = msgspec.json.decode(checkpoint, type=_State)
         self._found = view.learning = view.learning or Learning(
-            weights=self._setup.scenario.learn.weights
+            weights=self._bound.scenario.learn.weights
         )
         try:
             async with anyio.create_task_group() as tasks:
@@ -101,16 +101,16 @@ class Training(Work):
         self._record.save(msgspec.json.encode(self._state))
 
     async def _learn(self) -> bool:
-        record, setup, evaluator = self._record, self._setup, self._evaluator
-        view, problem = record.view, setup.problem
+        record, bound, evaluator = self._record, self._bound, self._evaluator
+        view, problem = record.view, bound.problem
         with evaluator.clock_stopped():
-            features = await session_features(self._shared, record, setup)
+            features = await session_features(self._services, record, bound)
         self._found.extraction = features.extraction
         training = features.matrix()[: problem.train_count]
         scaling = await anyio.to_thread.run_sync(fit_scaling, training)
         self._learner = learner = Learner(
             evaluator,
-            Grid.of(setup.space, problem.initial_configs()),
+            Grid.of(bound.space, problem.initial_configs()),
             scaling(training),
             self._found.weights,
             view.seed,
@@ -149,11 +149,11 @@ class Training(Work):
 
     async def _twins(self) -> Codes:
         """Equal numbers for training instances with the same content, or else the same name."""
-        setup, train = self._setup, self._setup.scenario.train
+        bound, train = self._bound, self._bound.scenario.train
         files = await anyio.to_thread.run_sync(
-            lambda: [list(filter(os.path.isfile, setup.instance_files(each))) for each in train]
+            lambda: [list(filter(os.path.isfile, bound.instance_files(each))) for each in train]
         )
-        digests = await digest_files(self._shared.database, {p for paths in files for p in paths})
+        digests = await digest_files(self._services.database, {p for paths in files for p in paths})
         names = [each.name for each in train]
         contents = [
             " ".join(digests.get(path, path) for path in paths) or name
@@ -170,7 +170,7 @@ class Training(Work):
         features: Features,
         scaling: Scaling,
     ) -> Model:
-        learner, found, space = self._learner, self._found, self._setup.space
+        learner, found, space = self._learner, self._found, self._bound.space
         task = await learner.task()
         if (fitted := await learner.fit(task, examination)) is None:
             raise self._evaluator.watchdog.failure()
@@ -179,7 +179,7 @@ class Training(Work):
             judgement = await anyio.to_thread.run_sync(learner.judge, task, contests)
             found.validation, found.policy, found.fallback = judgement
         model = Model(
-            scenario=replace(self._setup.scenario, train=(), test=(), notes=()),
+            scenario=replace(self._bound.scenario, train=(), test=(), notes=()),
             values=[list(each) for each in task.grid.values],
             excluded=sorted(task.grid.excluded),
             feature_names=features.names,
@@ -191,7 +191,7 @@ class Training(Work):
             fallback=found.fallback,
             single=fitted.single.tolist(),
         )
-        self._shared.sessions.save_part(self._record.view.session, "model", model.encode())
+        self._services.sessions.save_part(self._record.view.session, "model", model.encode())
         found.fitted, found.accuracy = time.time(), examination.accuracy
         found.hyperparameters = fitted.hyperparameters
         found.support_vectors = len(fitted.performance.alphas)
@@ -202,9 +202,9 @@ class Training(Work):
 
     async def _test(self, model: Model, features: Features) -> None:
         """The model's own choices are tested, also where the advice does not follow them."""
-        found, space, first = self._found, self._setup.space, self._setup.problem.train_count
-        adviser = await anyio.to_thread.run_sync(Adviser, replace(model, policy="model"))
-        instances = self._setup.scenario.test
+        found, space, first = self._found, self._bound.space, self._bound.problem.train_count
+        adviser = await anyio.to_thread.run_sync(Recommender, replace(model, policy="model"))
+        instances = self._bound.scenario.test
         answers = await advise_all(adviser, instances, features.matrix()[first:], Query())
         rivals = space.config(found.single), space.default
         contests = await self._learner.hold(
@@ -223,10 +223,10 @@ class Training(Work):
     async def _tested(self, contest: Contest) -> TestedInstance:
         runs = {}
         for policy, config in zip(POLICIES, contest.configs, strict=True):
-            key = self._ledger.key(config, contest.case)
-            run = (await self._ledger.cache.runs_of(key.config))[key]
+            key = self._session_runs.key(config, contest.case)
+            run = (await self._session_runs.cache.runs_of(key.config))[key]
             runs[str(policy)] = TestRun(RunStatus(run.status), run.metrics)
-        instance = self._setup.instances[contest.case.instance]
+        instance = self._bound.instances[contest.case.instance]
         return TestedInstance(instance.as_listed, runs)
 
     def _publish(self) -> None:

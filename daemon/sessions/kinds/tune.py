@@ -11,13 +11,13 @@ from paretune.daemon.analysis.test_phase import run_tests
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search import driver
 from paretune.daemon.search.problem import Case, Front
-from paretune.daemon.sessions.kinds.base import Work, known_strategy
-from paretune.daemon.sessions.services import Shared
+from paretune.daemon.sessions.kinds.base import SessionKind, known_strategy
+from paretune.daemon.sessions.services import Services
 from paretune.protocol.methods import CreateSession
 from paretune.protocol.sessions import Session
 
 
-class Tuning(Work):
+class Tune(SessionKind):
     _confirmed: Front | None = None
     _paired: Front | None = None
 
@@ -28,7 +28,7 @@ class Tuning(Work):
         return scenario
 
     @classmethod
-    def start_over(cls, shared: Shared, view: Session) -> None:
+    def start_over(cls, services: Services, view: Session) -> None:
         view.front, view.default = [], None
 
     async def run(self, checkpoint: bytes | None) -> str:
@@ -46,7 +46,7 @@ class Tuning(Work):
                 reason = await driver.search(self._strategy, evaluator, extended=extended)
                 self._record.enter("confirm")
                 self._confirmed = await driver.confirm(self._strategy, evaluator)
-                if evaluator.evidence.has_success and evaluator.problem.test_count:
+                if evaluator.history.has_success and evaluator.problem.test_count:
                     self._record.enter("test")
                     tested = await run_tests(evaluator, self._confirmed)
                 await evaluator.drain()
@@ -54,7 +54,7 @@ class Tuning(Work):
         finally:
             self._note_spending()
             self._report(tested, intervals=True)
-        if not evaluator.evidence.has_success:
+        if not evaluator.history.has_success:
             raise evaluator.watchdog.failure()
         return reason
 
@@ -62,28 +62,28 @@ class Tuning(Work):
         self._report((), intervals=False)
 
     def _report(self, tested: Sequence[Case], *, intervals: bool) -> None:
-        evidence = self._evaluator.evidence
+        history = self._evaluator.history
         # Until something succeeds, every cost would be a penalty and none a measurement.
         front = Front([], [])
-        if evidence.has_success:
+        if history.has_success:
             front = self._confirmed or self._strategy.front()
         results = describe(
-            evidence,
-            self._setup.problem,
+            history,
+            self._bound.problem,
             front,
             list(tested),
-            self._setup.driver.arguments,
+            self._bound.runner.arguments,
             intervals=intervals,
         )
         self._record.show(results, [*self._disputes(), *results.notices])
         self._record.save(self._strategy.save())
         if results.default:
-            members = [self._setup.space.config(point.config) for point in results.front]
+            members = [self._bound.space.config(point.config) for point in results.front]
             if intervals or Front(members, front.cases) != self._paired:
                 self._save_pairs(Front(members, list(front.cases)), tested)
 
     def _save_pairs(self, front: Front, tested: Sequence[Case]) -> None:
         """From the evidence, which also holds runs that other sessions paid for."""
-        pairs = pair_up(self._evaluator.evidence, self._setup.problem, *front, tested)
+        pairs = pair_up(self._evaluator.history, self._bound.problem, *front, tested)
         session, self._paired = self._record.view.session, front
-        self._shared.sessions.save_part(session, "pairs", msgspec.json.encode(pairs))
+        self._services.sessions.save_part(session, "pairs", msgspec.json.encode(pairs))

@@ -22,7 +22,7 @@ from paretune.daemon.per_instance.scaling import fit_scaling
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.store.database import open_database
-from paretune.daemon.store.sessions import Plan, SessionStore
+from paretune.daemon.store.sessions import SessionSpec, SessionStore
 from paretune.daemon.target.spec import Target
 from paretune.protocol import Budget, Client, Session, State
 from paretune.protocol.learning import Learning
@@ -69,7 +69,7 @@ async def store(home, models):
     async with open_database(home.database) as database:
         sessions = SessionStore(database)
         for model in models:
-            plan = Plan(scenario=model.scenario, python=sys.executable, env={})
+            plan = SessionSpec(scenario=model.scenario, python=sys.executable, env={})
             number = await sessions.create(plan, None)
             sessions.save_part(number, "model", model.encode())
             names = {"name": "random", "strategy": "steered", "scenario": "", "kind": "learn"}

@@ -99,7 +99,7 @@ def tune(name, strategy, *, share, seed, slots=1, pace=1.0):
     evaluator, (members, cases) = run_virtually(session())
     own, runs = time.process_time() - start - simulating, len(evaluator.paid)
     units = [pace if name == "runtime" else 1 for name in solver.objectives]
-    claims = np.array([evaluator.evidence.cost(config, cases) for config in members]) / units
+    claims = np.array([evaluator.history.cost(config, cases) for config in members]) / units
     front = [solver.encode(problem.space.values(config)) for config in members]
     score = scorer_for(name)(front, claims)
     return Result(score, runs, len(members), len(cases), 1000 * own / runs), evaluator

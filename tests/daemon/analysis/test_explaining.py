@@ -33,7 +33,7 @@ def studied(target, cap=lambda case: None):
     configs = [evaluator.problem.space.sample(rng) for _ in range(150)]
     runs = [(config, Case(rng.randrange(40))) for config in configs * 2]
     run_virtually(run_all(evaluator, [(config, case, cap(case)) for config, case in runs]))
-    return study(evaluator.problem, tabulate(evaluator.evidence, evaluator.problem), None)
+    return study(evaluator.problem, tabulate(evaluator.history, evaluator.problem), None)
 
 
 def hardness(case):
@@ -47,7 +47,7 @@ def noise(values, case):
 def test_the_important_parameters_of_a_simulated_solver_are_found():
     solver = Landscape("tri-1")
     evaluator, _ = searched(solver, "focused", 1)
-    found = study(evaluator.problem, tabulate(evaluator.evidence, evaluator.problem), None)
+    found = study(evaluator.problem, tabulate(evaluator.history, evaluator.problem), None)
     for ranking, truth in zip(found.importance[:2], true_shares(solver), strict=False):
         best = {solver.parameters[index].name for index in truth.argsort()[-3:]}
         assert best <= set(list(ranking.shares)[:5])

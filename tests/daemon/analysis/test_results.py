@@ -4,7 +4,7 @@ import pytest
 
 from paretune.daemon.analysis.results import describe
 from paretune.daemon.search.problem import Case, Front, Outcome
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.stats.objectives import Objective
 from paretune.protocol.runs import RunStatus
 from tests.daemon.search.toys import BOTH, CRASH, RUNTIME, make_problem, success
@@ -13,14 +13,14 @@ from tests.daemon.search.toys import BOTH, CRASH, RUNTIME, make_problem, success
 def described(members, outcome, objectives=BOTH, *, train=20, test=0, repeats=1, intervals=True):
     """`outcome(value, case)` gives the runs of the default "0" and of the members."""
     problem = make_problem((3,), objectives, train=train, test=test)
-    evidence = Evidence(problem)
+    history = RunHistory(problem)
     cases = [Case(instance, repeat) for repeat in range(repeats) for instance in range(train)]
     tests = list(map(Case, range(train, train + test)))
     for value in sorted({"0", *members}):
         for case in cases + tests:
-            evidence.add((value,), case, outcome(value, case))
+            history.add((value,), case, outcome(value, case))
     front = Front([(value,) for value in members], cases)
-    return describe(evidence, problem, front, tests, list, intervals=intervals)
+    return describe(history, problem, front, tests, list, intervals=intervals)
 
 
 def scaled(**factors):
@@ -121,5 +121,5 @@ def test_live_results_have_no_intervals_and_cope_with_an_empty_front():
     assert live.front[0].versus_default["runtime"].low is None and not live.verdict
     problem = make_problem((2,))
     for intervals in (False, True):
-        empty = describe(Evidence(problem), problem, Front([], []), [], list, intervals=intervals)
+        empty = describe(RunHistory(problem), problem, Front([], []), [], list, intervals=intervals)
         assert (empty.front, empty.default) == ([], None)

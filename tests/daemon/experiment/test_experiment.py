@@ -12,7 +12,7 @@ from paretune.daemon.experiment.sub_evaluator import Account, Pool
 from paretune.daemon.scenario.spec import CompareOptions
 from paretune.daemon.search.evaluator import BudgetSpent
 from paretune.daemon.search.problem import Case, Outcome
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Parameter, Space, SpaceSpec
 from paretune.daemon.stats.objectives import Objective
 from paretune.protocol.runs import RunStatus
@@ -93,7 +93,7 @@ def test_an_account_pays_for_cached_runs_and_sees_them_under_its_own_cap():
         with pytest.raises(BudgetSpent):
             await first.run(problem.space.default, Case(1))
         await second.recall()
-        assert not second.evidence.outcomes
+        assert not second.history.outcomes
         assert (await second.run(*run, 1.0)).status is RunStatus.CAPPED
         assert (await second.run(*run, 3.0)).status is RunStatus.CAPPED  # as it was for the first
         assert second.charged.target_time == 4.0
@@ -159,7 +159,7 @@ def test_only_merged_fronts_meet_every_test_instance():
     merged = {PROBLEM.space.config(m.config) for each in done.approaches for m in each.front}
     tests = {
         config: sum(case.instance >= 20 for case in runs)
-        for config, runs in evaluator.evidence.outcomes.items()
+        for config, runs in evaluator.history.outcomes.items()
     }
     assert {config for config, count in tests.items() if count == 12} == merged
     assert set(tests.values()) <= {0, 4, 12} and done.test.runs == sum(tests.values())
@@ -167,7 +167,7 @@ def test_only_merged_fronts_meet_every_test_instance():
 
 def test_validation_goes_by_solved_instances_and_their_share_but_failing_is_no_gain():
     problem = make_problem([4], (Objective("gap"), Objective("size")), train=2)
-    evidence, cases = Evidence(problem), [Case(0), Case(1)]
+    history, cases = RunHistory(problem), [Case(0), Case(1)]
     runs = {
         ("0",): [success(4, 4), success(4, 4)],
         ("1",): [success(1, 1), CRASH],
@@ -176,8 +176,8 @@ def test_validation_goes_by_solved_instances_and_their_share_but_failing_is_no_g
     }
     for config, outcomes in runs.items():
         for case, outcome in zip(cases, outcomes, strict=True):
-            evidence.add(config, case, outcome)
-    counted, solved = (Scores(problem, evidence, cases, only) for only in (False, True))
+            history.add(config, case, outcome)
+    counted, solved = (Scores(problem, history, cases, only) for only in (False, True))
     assert counted.select(runs) == [("1",), ("0",)]
     assert (solved["1",].cost, counted["1",].cost) == ((1, 1), (4.5, 4.5))
 

@@ -193,5 +193,5 @@ def test_leaving_the_default_takes_evidence(learnt, runtimes, twins, repeats, po
     configs = tuple(SPACE.config({"mode": mode}) for mode in "210")
     cases = [Case(i, repeat) for i in range(len(twins)) for repeat in range(repeats)]
     contests = run_virtually(learner.hold([Contest(case, configs) for case in cases]))
-    judged = judge(evaluator.evidence, problem, learnt.task.goal, contests, np.array(twins))
+    judged = judge(evaluator.history, problem, learnt.task.goal, contests, np.array(twins))
     assert judged.policy == policy

@@ -7,7 +7,7 @@ import anyio
 import psutil
 import pytest
 
-from paretune.daemon.runner.jobs import Ending
+from paretune.daemon.runner.jobs import Termination
 from paretune.daemon.runner.local import LocalExecutor
 from tests.daemon.runner.support import SPIN, context, job, python, shell, survivors
 
@@ -26,7 +26,7 @@ async def execute(tmp_path):
 
 async def test_reports_output_and_exit_code(execute, tmp_path):
     run = await execute(shell("cat; pwd; echo $SECRET >&2; exit 20", stdin="in\n"))
-    assert (run.ending, run.code) == (Ending.EXITED, 20)
+    assert (run.ending, run.code) == (Termination.EXITED, 20)
     assert (run.stdout, run.stderr) == (f"in\n{tmp_path}\n", "s3\n")
 
 
@@ -51,9 +51,9 @@ async def test_says_why_a_program_cannot_start(execute, tmp_path, program, cause
         (tmp_path / name).write_text(text)
         (tmp_path / name).chmod(0o644 if name == "plain" else 0o755)
     run = await execute(job(program))
-    assert run.ending is Ending.NOT_STARTED
+    assert run.ending is Termination.NOT_STARTED
     assert cause in run.stderr
-    assert (await execute(job("true"))).ending is Ending.EXITED
+    assert (await execute(job("true"))).ending is Termination.EXITED
 
 
 async def test_programs_are_found_on_the_submitters_path(tmp_path):
@@ -77,14 +77,14 @@ async def test_programs_are_found_on_the_submitters_path(tmp_path):
 )
 async def test_cpu_limit_covers_the_tree(execute, tmp_path, script):
     run = await execute(shell(script, cpu_limit=0.1))
-    assert run.ending is Ending.CPU_LIMIT
+    assert run.ending is Termination.CPU_LIMIT
     assert 0.1 <= run.cpu < 1
     assert not survivors(tmp_path)
 
 
 async def test_wall_limit_ends_a_sleeper(execute):
     run = await execute(shell("echo before; sleep 60", wall_limit=0.3))
-    assert (run.ending, run.stdout) == (Ending.WALL_LIMIT, "before\n")
+    assert (run.ending, run.stdout) == (Termination.WALL_LIMIT, "before\n")
     assert run.cpu < 0.1 < 0.3 <= run.wall < 30
 
 
@@ -98,7 +98,7 @@ async def test_wall_limit_ends_a_sleeper(execute):
 )
 async def test_memory_limit(execute, source):
     run = await execute(python(source, memory_limit=70))
-    assert run.ending is Ending.MEMORY_LIMIT
+    assert run.ending is Termination.MEMORY_LIMIT
     assert run.memory > 70
 
 
@@ -134,7 +134,7 @@ while True:
     try: os.wait()
     except ChildProcessError: pass
 """
-    assert (await execute(python(source, cpu_limit=0.25))).ending is Ending.CPU_LIMIT
+    assert (await execute(python(source, cpu_limit=0.25))).ending is Termination.CPU_LIMIT
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,7 @@ while True:
 )
 async def test_leftovers_die_and_do_not_stall_the_run(execute, tmp_path, script):
     run = await execute(shell(f"{script} sleep 0.05; echo done"))
-    assert (run.ending, run.stdout) == (Ending.EXITED, "done\n")
+    assert (run.ending, run.stdout) == (Termination.EXITED, "done\n")
     assert run.wall < 30
     assert not survivors(tmp_path)
 
@@ -157,14 +157,14 @@ while time.time() < end:
     os.setsid()
 open('escaped', 'w')
 """
-    assert (await execute(python(source, cpu_limit=0.1))).ending is Ending.CPU_LIMIT
+    assert (await execute(python(source, cpu_limit=0.1))).ending is Termination.CPU_LIMIT
     assert not (tmp_path / "escaped").exists()
 
 
 @pytest.mark.parametrize("blow", ["kill 0", "kill -9 0", "kill -9 $PPID", "kill -STOP $PPID"])
 async def test_signalling_the_group_or_the_helper_fails_the_run(execute, tmp_path, blow):
     run = await execute(shell(f"touch $TMPDIR/x; setsid sleep 60 & {blow}; sleep 60"))
-    assert run.ending is Ending.SIGNALLED
+    assert run.ending is Termination.SIGNALLED
     assert not survivors(tmp_path)
     assert not list((tmp_path / "scratch").rglob("x"))
     assert (await execute(shell("echo fine"))).stdout == "fine\n"

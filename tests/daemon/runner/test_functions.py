@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from paretune.daemon.runner.jobs import Ending
+from paretune.daemon.runner.jobs import Termination
 from paretune.daemon.runner.local import LocalExecutor
 from tests.daemon.runner.support import call, context, eventually, survivors
 
@@ -45,7 +45,7 @@ async def test_imports_once_and_starts_each_run_afresh(execute, tmp_path):
     for _ in range(3):
         run = await execute(call("state.append(1), print('hi'), state, tempfile.mkdtemp()"))
         *_, state, folder = json.loads(run.value)
-        assert (run.ending, run.code, run.stdout, state) == (Ending.EXITED, 0, "hi\n", [1])
+        assert (run.ending, run.code, run.stdout, state) == (Termination.EXITED, 0, "hi\n", [1])
         assert not Path(folder).exists()
         folders.add(Path(folder).parent)
     assert len(folders) == 3
@@ -60,15 +60,15 @@ async def test_arguments_arrive_as_plain_values(execute):
 @pytest.mark.parametrize(
     ("expression", "ending", "code", "said"),
     [
-        ("1 / 0", Ending.EXITED, 1, "ZeroDivisionError"),
-        ("sys.exit(3)", Ending.EXITED, 3, ""),
-        ("sys.exit('no licence')", Ending.EXITED, 1, "no licence"),
-        ("os._exit(0)", Ending.EXITED, 0, ""),
-        ("'x' * 2**21", Ending.EXITED, 1, "more than 1 MB"),
-        ("os.abort()", Ending.SIGNALLED, signal.SIGABRT, "target.py"),
-        ("os.kill(0, 15), time.sleep(60)", Ending.SIGNALLED, signal.SIGTERM, ""),
-        ("os.kill(os.getppid(), 9), time.sleep(60)", Ending.SIGNALLED, 9, "supervised"),
-        ("bytearray(2**60)", Ending.MEMORY_LIMIT, 1, "MemoryError"),
+        ("1 / 0", Termination.EXITED, 1, "ZeroDivisionError"),
+        ("sys.exit(3)", Termination.EXITED, 3, ""),
+        ("sys.exit('no licence')", Termination.EXITED, 1, "no licence"),
+        ("os._exit(0)", Termination.EXITED, 0, ""),
+        ("'x' * 2**21", Termination.EXITED, 1, "more than 1 MB"),
+        ("os.abort()", Termination.SIGNALLED, signal.SIGABRT, "target.py"),
+        ("os.kill(0, 15), time.sleep(60)", Termination.SIGNALLED, signal.SIGTERM, ""),
+        ("os.kill(os.getppid(), 9), time.sleep(60)", Termination.SIGNALLED, 9, "supervised"),
+        ("bytearray(2**60)", Termination.MEMORY_LIMIT, 1, "MemoryError"),
     ],
 )
 async def test_a_failure_has_no_value_and_harms_no_later_run(
@@ -85,10 +85,10 @@ async def test_limits_and_comparable_memory(execute):
     small = await execute(call("0"))
     assert (
         await execute(call("all(iter(lambda: 1, 0))", cpu_limit=0.02))
-    ).ending is Ending.CPU_LIMIT
-    assert (await execute(call("time.sleep(60)", wall_limit=0.02))).ending is Ending.WALL_LIMIT
+    ).ending is Termination.CPU_LIMIT
+    assert (await execute(call("time.sleep(60)", wall_limit=0.02))).ending is Termination.WALL_LIMIT
     large = "len(b'x' * (100 << 20))"
-    assert (await execute(call(large, memory_limit=60))).ending is Ending.MEMORY_LIMIT
+    assert (await execute(call(large, memory_limit=60))).ending is Termination.MEMORY_LIMIT
     assert (await execute(call(large))).memory - small.memory == pytest.approx(100, abs=10)
     assert (await execute(call("0"))).memory == pytest.approx(small.memory, abs=3)
 
@@ -141,7 +141,7 @@ async def test_a_python_without_paretune_sees_only_its_own_modules(tmp_path):
 async def test_a_failed_import_says_why(tmp_path, source, said):
     async with executor_of(tmp_path, source) as executor:
         run = await executor.execute(call())
-    assert run.ending is Ending.NOT_STARTED
+    assert run.ending is Termination.NOT_STARTED
     assert said in run.stderr
 
 
@@ -149,7 +149,7 @@ async def test_an_import_that_hangs_is_given_up(tmp_path):
     async with executor_of(tmp_path, "import time\ntime.sleep(60)", import_timeout=0.5) as executor:
         run = await executor.execute(call())
         assert not survivors(tmp_path)
-    assert run.ending is Ending.NOT_STARTED
+    assert run.ending is Termination.NOT_STARTED
     assert "within 0.5 s" in run.stderr
     assert 'target.py", line 2' in run.stderr
 

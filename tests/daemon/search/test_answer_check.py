@@ -1,19 +1,19 @@
 from itertools import permutations, product
 
-from paretune.daemon.search.answer_check import Jury, answers_agree
+from paretune.daemon.search.answer_check import AnswerCheck, answers_agree
 from tests.daemon.search.toys import make_space
 
 
 def jury_after(*testimony):
-    jury = Jury(make_space(3, 3, 3, 3, 3, 3), 1e-4)
+    answer_check = AnswerCheck(make_space(3, 3, 3, 3, 3, 3), 1e-4)
     for config, instance, answer in testimony:
-        jury.hear(tuple(config.ljust(6, "0")), instance, answer)
-        jury.overruled()
-    return jury
+        answer_check.hear(tuple(config.ljust(6, "0")), instance, answer)
+        answer_check.overruled()
+    return answer_check
 
 
-def overruled(jury):
-    return {"".join(config).rstrip("0") for config in jury.overruled()}
+def overruled(answer_check):
+    return {"".join(config).rstrip("0") for config in answer_check.overruled()}
 
 
 def test_answers_agree_within_tolerance_and_in_any_case():
@@ -23,17 +23,17 @@ def test_answers_agree_within_tolerance_and_in_any_case():
 
 
 def test_agreement_is_no_dispute():
-    jury = jury_after(("", 0, 5.0), ("1", 0, 5.0001), ("1", 1, 7.0))
-    assert not jury.disputed and not jury.overruled()
+    answer_check = jury_after(("", 0, 5.0), ("1", 0, 5.0001), ("1", 1, 7.0))
+    assert not answer_check.disputed and not answer_check.overruled()
 
 
 def test_many_copies_of_a_wrong_mode_do_not_outvote_the_default():
     copies = [("1" + "".join(rest), 0, "UNSAT") for rest in product("012", repeat=5)]
     for testimony in ([("", 0, "SAT"), *copies], [*copies, ("", 0, "SAT")]):
-        jury = jury_after(*testimony)
-        assert jury.disputed == {0}
-        assert len(jury.overruled()) == len(copies)
-        assert "" not in overruled(jury)
+        answer_check = jury_after(*testimony)
+        assert answer_check.disputed == {0}
+        assert len(answer_check.overruled()) == len(copies)
+        assert "" not in overruled(answer_check)
 
 
 def test_a_witness_that_was_wrong_elsewhere_convicts_nobody():
@@ -43,14 +43,14 @@ def test_a_witness_that_was_wrong_elsewhere_convicts_nobody():
 
 
 def test_a_witness_that_a_checker_rejected_convicts_nobody():
-    jury = jury_after(("1", 0, "UNSAT"), ("0222", 0, "SAT"))
-    jury.reject(tuple("100000"))
-    assert "0222" not in overruled(jury)
+    answer_check = jury_after(("1", 0, "UNSAT"), ("0222", 0, "SAT"))
+    answer_check.reject(tuple("100000"))
+    assert "0222" not in overruled(answer_check)
 
 
 def test_the_default_is_overruled_if_its_mode_stands_alone():
-    jury = jury_after(("", 0, "UNSAT"), ("01", 0, "UNSAT"), ("1", 0, "SAT"), ("2", 0, "SAT"))
-    assert overruled(jury) == {"", "01"}
+    answer_check = jury_after(("", 0, "UNSAT"), ("01", 0, "UNSAT"), ("1", 0, "SAT"), ("2", 0, "SAT"))
+    assert overruled(answer_check) == {"", "01"}
 
 
 def test_one_mode_against_another_goes_to_the_default():

@@ -2,7 +2,7 @@ import pytest
 
 from paretune.daemon.search import driver
 from paretune.daemon.search.problem import Case, Outcome, Problem
-from paretune.daemon.search.run_history import Evidence
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Space
 from paretune.daemon.space.readers.table import space_from_table
 from paretune.daemon.stats.objectives import Objective
@@ -42,16 +42,16 @@ def test_a_limit_bounds_the_front_and_turns_the_search_away(strategy):
 
 
 def test_only_what_is_beyond_the_spread_between_instances_is_barred():
-    evidence = Evidence(problem_with(350))
+    history = RunHistory(problem_with(350))
     small, near, large = (0, 0, 0), (2, 2, 0), (5, 5, 0)
 
     def run(config, *memories):
         for instance, memory in enumerate(memories):
-            evidence.add(config, Case(instance), Outcome(RunStatus.SUCCESS, 1, (1, memory)))
+            history.add(config, Case(instance), Outcome(RunStatus.SUCCESS, 1, (1, memory)))
 
     run(large, 2000)
     run(near, 500)
-    assert not evidence.is_barred(large)
+    assert not history.is_barred(large)
     run(small, *[400, 200, 300] * 4)
-    assert evidence.is_barred(large) and not evidence.gave_wrong_answer(large)
-    assert not evidence.is_barred(near) and not evidence.is_barred(small)
+    assert history.is_barred(large) and not history.gave_wrong_answer(large)
+    assert not history.is_barred(near) and not history.is_barred(small)

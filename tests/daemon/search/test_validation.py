@@ -40,10 +40,10 @@ def trade_off(values, case):
 def test_whenever_the_budget_ends_the_front_is_sound(budget, slots, size, seed):
     problem = make_problem((4, 3), front_size=size)
     front, evaluator, _ = validated(problem, landscape(seed, scale=20), runs=budget, slots=slots)
-    evidence = evaluator.evidence
+    history = evaluator.history
     assert front.cases and 1 <= len(front.members) <= size
-    default = evidence.cost(problem.space.default, front.cases)
-    costs = [evidence.cost(config, front.cases) for config in front.members]
+    default = history.cost(problem.space.default, front.cases)
+    costs = [history.cost(config, front.cases) for config in front.members]
     assert not any(a == b or dominates(a, b) for a, b in permutations(costs, 2))
     assert not any(dominates(default, cost) for cost in costs)
 

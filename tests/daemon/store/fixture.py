@@ -14,9 +14,9 @@ from pathlib import Path
 import msgspec
 
 from paretune.daemon.cache.digests import digest
-from paretune.daemon.evaluation.bound_scenario import Setup
+from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.runner.machine import cpu_model
-from paretune.daemon.store.sessions import Plan
+from paretune.daemon.store.sessions import SessionSpec
 from tests.daemons import Daemon, write_scenario
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -117,7 +117,7 @@ async def restore(text, home, project):
     with closing(sqlite3.connect(home.database)) as database, database:
         database.executescript(text)
         (plan,) = database.execute("SELECT plan FROM sessions").fetchone()
-        _, files = await Setup(msgspec.json.decode(plan, type=Plan)).identify(cpu_model())
+        _, files = await BoundScenario(msgspec.json.decode(plan, type=SessionSpec)).identify(cpu_model())
         database.executemany(
             "INSERT OR IGNORE INTO dependencies SELECT id, ?, ? FROM targets",
             [(path.encode(), digest(path)) for path in files.needed],

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from paretune.daemon.inputs import finite
-from paretune.daemon.runner.jobs import Ending, Measurement
+from paretune.daemon.runner.jobs import Termination, Measurement
 from paretune.daemon.space import Space
 
 pytestmark = pytest.mark.anyio
@@ -21,7 +21,7 @@ GAP = '[objectives]\ngap = "mean"\nruntime = "par10"'
 class Measured:
     """Stands for a run that went as given, and keeps the jobs that it was asked for."""
 
-    def __init__(self, ending=Ending.EXITED, **measured):
+    def __init__(self, ending=Termination.EXITED, **measured):
         self.jobs = []
         self._run = Measurement(
             ending=ending, **{"cpu": 1.0, "wall": 1.0, "memory": 5.0} | measured
@@ -116,16 +116,16 @@ async def test_patterns_and_answers(project):
 @pytest.mark.parametrize(
     ("target", "limit", "measured", "status", "paid"),
     [
-        (PLAIN, 2, {"ending": Ending.CPU_LIMIT, "cpu": 2.1}, "capped", 2.1),
-        (PLAIN, 10, {"ending": Ending.CPU_LIMIT, "cpu": 10.1}, "timeout", 10.1),
+        (PLAIN, 2, {"ending": Termination.CPU_LIMIT, "cpu": 2.1}, "capped", 2.1),
+        (PLAIN, 10, {"ending": Termination.CPU_LIMIT, "cpu": 10.1}, "timeout", 10.1),
         (PLAIN, 10, {"cpu": 10.1}, "timeout", 10.1),
-        (PLAIN, 10, {"ending": Ending.WALL_LIMIT, "cpu": 0.0}, "timeout", 10),
+        (PLAIN, 10, {"ending": Termination.WALL_LIMIT, "cpu": 0.0}, "timeout", 10),
         (PLAIN, 2, {"stdout": '{"status": "timeout"}'}, "timeout", 1),
-        (PLAIN, 10, {"ending": Ending.MEMORY_LIMIT}, "memout", 1),
+        (PLAIN, 10, {"ending": Termination.MEMORY_LIMIT}, "memout", 1),
         (PLAIN + "memory_limit = 4", 10, {}, "memout", 1),
         (PLAIN, 10, {"code": 1, "stderr": "Traceback\nMemoryError"}, "memout", 1),
-        (PLAIN, 10, {"ending": Ending.SIGNALLED, "code": 11}, "crashed", 1),
-        (PLAIN, 10, {"ending": Ending.NOT_STARTED}, "crashed", 1),
+        (PLAIN, 10, {"ending": Termination.SIGNALLED, "code": 11}, "crashed", 1),
+        (PLAIN, 10, {"ending": Termination.NOT_STARTED}, "crashed", 1),
         (PLAIN, 10, {"code": 10}, "crashed", 1),
         (PLAIN + "success_codes = [10, 20]", 10, {"code": 10}, "success", 1),
         (PLAIN + "answer_codes = { 10 = 'SAT' }", 10, {"code": 0}, "crashed", 1),

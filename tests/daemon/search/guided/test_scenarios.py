@@ -35,7 +35,7 @@ def test_two_objectives_give_both_ends_on_runs_shared_with_the_default():
     assert ends >= {(1 / 8, 250), (1 / 4, 50)}
     assert len(session.front.cases) >= 5
     for config in [scenario.space.default, *session.front.members]:
-        assert all(session.evaluator.evidence.has_run(config, c) for c in session.front.cases)
+        assert all(session.evaluator.history.has_run(config, c) for c in session.front.cases)
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

@@ -29,7 +29,7 @@ class SlowThinker(MemoryEvaluator):
         super().__init__(*args, **options)
         self.briefings, self.idle, self._rng = [], [], random.Random(len(options))
 
-    async def think(self, function, *args):
+    async def run_in_worker(self, function, *args):
         self.briefings.append(args[0])
         await anyio.sleep(self._rng.uniform(0.2, 1))
         self.idle.append((self.progress, self.slots - len(self._flights)))
@@ -98,7 +98,7 @@ def test_the_front_is_valid_and_improves_while_the_search_runs():
         async def run(self, config, case, cap=None):
             fronts.append(front := strategies[0].front())
             for member in [scenario.space.default, *front.members]:
-                assert all(self.evidence.has_run(member, common) for common in front.cases)
+                assert all(self.history.has_run(member, common) for common in front.cases)
             return await super().run(config, case, cap)
 
     evaluator = Watcher(scenario, switches, runs=300, slots=4)

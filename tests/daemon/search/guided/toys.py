@@ -60,7 +60,7 @@ class Session:
         self.ending, self.front = run_virtually(self._run())
         self.paid = evaluator.paid
         self.members = [problem.space.values(config) for config in self.front.members]
-        self.costs = [evaluator.evidence.cost(c, self.front.cases) for c in self.front.members]
+        self.costs = [evaluator.history.cost(c, self.front.cases) for c in self.front.members]
 
     async def _run(self):
         ending = await driver.search(self.strategy, self.evaluator)

@@ -19,18 +19,18 @@ def filled(objectives, outcomes):
     evaluator = MemoryEvaluator(make_problem((2,), objectives, train=4, max_runs=20), None)
     ledger = Ledger(evaluator, 0)
     for case, outcome in zip(ledger.cases, outcomes, strict=False):
-        evaluator.evidence.add(ledger.default.config, case, outcome)
+        evaluator.history.add(ledger.default.config, case, outcome)
         ledger.accept(ledger.default, outcome)
-    return ledger, evaluator.evidence
+    return ledger, evaluator.history
 
 
 @given(STATISTICS, st.booleans(), st.lists(st.none() | TIMES, min_size=1, max_size=10))
 def test_costs_of_prefixes_are_those_of_the_evidence(statistic, maximize, values):
     objective = Objective("size", statistic, maximize)
     outcomes = [CRASH if value is None else success(objective.sign * value) for value in values]
-    ledger, evidence = filled((objective,), outcomes)
+    ledger, history = filled((objective,), outcomes)
     for count in range(1, len(values) + 1):
-        plain = evidence.cost(ledger.default.config, ledger.cases[:count])
+        plain = history.cost(ledger.default.config, ledger.cases[:count])
         assert ledger.cost(ledger.default, count) == pytest.approx(plain)
 
 

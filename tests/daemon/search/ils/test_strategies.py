@@ -33,7 +33,7 @@ def true_costs(problem, target):
                 await evaluator.run(config, case)
 
     run_virtually(run_everything())
-    return {config: evaluator.evidence.cost(config, cases) for config in configs}
+    return {config: evaluator.history.cost(config, cases) for config in configs}
 
 
 @settings(max_examples=15)
@@ -87,7 +87,7 @@ def test_a_small_noisy_space_gets_more_seeds(name):
 def test_improves_on_the_default_and_uses_the_budget(name, objectives):
     problem = make_problem(WIDE, objectives, basic_runs=5)
     front, _, evaluator, _ = tune(name, problem, landscape(), seconds=600)
-    cost = evaluator.evidence.cost
+    cost = evaluator.history.cost
     default = cost(problem.space.default, front.cases)
     assert min(cost(config, front.cases)[0] for config in front.members) < default[0] / 2
     assert 0.97 <= evaluator.progress < 1.1
@@ -99,7 +99,7 @@ def test_any_budget_gives_a_front_on_common_cases(name, budget):
     front, _, evaluator, _ = tune(name, problem, landscape(), runs=budget)
     assert front.members and front.cases
     for config in [problem.space.default, *front.members]:
-        assert all(evaluator.evidence.has_run(config, case) for case in front.cases)
+        assert all(evaluator.history.has_run(config, case) for case in front.cases)
 
 
 def test_initial_configurations_are_tried(name):
@@ -277,7 +277,7 @@ def test_a_replay_lets_other_tasks_run(name):
         return evaluator, gaps
 
     evaluator, gaps = run_virtually(replay())
-    assert sum(map(len, evaluator.evidence.outcomes.values())) == len(cache)
+    assert sum(map(len, evaluator.history.outcomes.values())) == len(cache)
     assert max(gaps) <= 16
 
 
@@ -293,7 +293,7 @@ def test_carries_on_after_restarts_at_any_await(name, objectives):
         task = asyncio.ensure_future(driver.search(strategy, evaluator))
         await asyncio.wait([task], timeout=seconds)
         members, cases = strategy.front()
-        assert all(evaluator.evidence.has_run(c, case) for c in members for case in cases)
+        assert all(evaluator.history.has_run(c, case) for c in members for case in cases)
         return strategy.save()
 
     state = None
