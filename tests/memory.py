@@ -4,10 +4,12 @@ import asyncio
 import selectors
 from contextlib import nullcontext
 
+from paretune.daemon.search.budget import Account, BudgetMeter
 from paretune.daemon.search.evaluator import BudgetSpent
 from paretune.daemon.search.problem import Outcome
 from paretune.daemon.search.run_history import RunHistory
 from paretune.protocol.runs import RunStatus
+from paretune.protocol.sessions import Budget
 
 
 class _SkippingSelector(selectors.SelectSelector):
@@ -41,22 +43,17 @@ class MemoryEvaluator:
     Give one `cache` dict to several evaluators to play a restart or a second session.
     """
 
-    def __init__(
-        self, problem, target, *, seconds=float("inf"), runs=float("inf"), slots=1, cache=None
-    ):
-        self.problem, self.history, self.allowance = problem, RunHistory(problem), 1.0
-        self.slots, self.seconds, self.runs = slots, seconds, runs
+    def __init__(self, problem, target, *, seconds=None, runs=None, slots=1, cache=None):
+        self.problem, self.history, self.slots = problem, RunHistory(problem), slots
+        self.account = Account(Budget(target_time=seconds, runs=runs))
+        self.budget = BudgetMeter(self.account)
         self.cache = {} if cache is None else cache
         self.paid = []  # (config, case, outcome) of training runs, as they ended
-        self.spent = 0.0
         self._target, self._free, self._flights = target, asyncio.Semaphore(slots), {}
 
     @property
-    def progress(self):
-        return self.share_of_budget(self.spent, len(self.paid))
-
-    def share_of_budget(self, seconds, runs):
-        return max(seconds / self.seconds, runs / self.runs)
+    def spent(self):
+        return self.account.spent.target_time
 
     def watching_slots(self, gained):
         return nullcontext()
@@ -79,7 +76,7 @@ class MemoryEvaluator:
                 if key in self._flights or self._knows(key, limit):
                     self._free.release()
                     continue
-                if case.instance < self.problem.train_count and self.progress >= self.allowance:
+                if case.instance < self.problem.train_count and self.budget.left <= 0:
                     self._free.release()
                     raise BudgetSpent
                 self._flights[key] = asyncio.ensure_future(self._fly(config, case, limit))
@@ -98,7 +95,8 @@ class MemoryEvaluator:
         self.history.add(config, case, outcome)
         if case.instance < self.problem.train_count:
             self.paid.append((config, case, outcome))
-            self.spent += outcome.runtime
+            self.account.spent.target_time += outcome.runtime
+            self.account.spent.runs += 1
         del self._flights[config, case]
         self._free.release()
 

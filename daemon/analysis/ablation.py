@@ -70,7 +70,7 @@ class Ablator:
         if not await run_all(evaluator, ((c, case) for case in cases for c in ends)):
             raise BudgetSpent
         times = [evaluator.history.of(c)[case].runtime for c in ends for case in cases]
-        runs = 1 / max(evaluator.share_of_budget(float(np.mean(times)), 1), 1e-9)
+        runs = 1 / max(evaluator.budget.share_of(float(np.mean(times)), 1), 1e-9)
         steps = max(min(len(self._all), _USUAL_STEPS), 1)
         count = min(max(int(runs / (3 * steps)), _LEAST_CASES), _MOST_CASES, len(cases))
         self._width = max(int(runs / count / (2 * steps)), 1)

@@ -221,7 +221,9 @@ class _Search:
         if imports is None:
             return
         self.found |= {python, imports.python, *shared_libraries(imports.python, self._context)}
-        self.found.update(os.path.join(self.absolute(backend), DISTRIBUTIONS) for backend in imports.path)
+        self.found.update(
+            os.path.join(self.absolute(backend), DISTRIBUTIONS) for backend in imports.path
+        )
         for file, strings in imports.files.items():
             if file.endswith(".so"):
                 self.add(file)

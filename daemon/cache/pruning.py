@@ -129,7 +129,7 @@ class Pruner:
 
 def _is_unused(targets: set[int]) -> str:
     # The plus keeps SQLite to the range of ids, and off the index of all the targets' runs.
-    return f"+target IN {_listed(targets)} AND abs(session) NOT IN (SELECT id FROM sessions)"
+    return f"+target IN {_listed(targets)} AND session NOT IN (SELECT id FROM sessions)"
 
 
 def _listed(ids: Iterable[int]) -> str:

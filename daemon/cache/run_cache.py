@@ -15,6 +15,8 @@ from paretune.protocol.runs import Value
 
 Runs = dict[RunKey, StoredRun]
 _PAGE = 500
+_RUN_COLUMNS = f"target, config, instance, seed, {STORED_RUN_COLUMNS}, position, failure"
+_INSERT_RUN = f"INSERT INTO runs ({_RUN_COLUMNS}) VALUES (?{', ?' * _RUN_COLUMNS.count(',')})"
 _OUTPUT = "output"  # in place of the digest of a file that the target writes
 
 
@@ -27,7 +29,7 @@ class TargetCache:
         self._database, self.target, self._files, self._unread = database, target, files, configs
         self._runs: dict[int, Runs] = {}
         self.is_new = False  # while it is, no run has shown which files the target writes
-        self.flights: dict[RunKey, asyncio.Event] = {}  # each is set when its run has ended
+        self.in_flight: dict[RunKey, asyncio.Event] = {}  # each is set when its run has ended
 
     async def runs_of(self, config: int) -> Runs:
         """A live view: it gains the runs that are added later."""
@@ -68,7 +70,7 @@ class TargetCache:
             self._database.write("INSERT OR IGNORE INTO configs VALUES (?, ?)", row)
         _keep(runs, key, run)
         self._database.write(
-            "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            _INSERT_RUN,
             (self.target, *key, *run, position, failure and msgspec.json.encode(failure)),
         )
 

@@ -112,7 +112,9 @@ class _Agent:
 
     async def _lease(self, token: str) -> None:
         """Until it is cancelled, tasks with this token hold their threads."""
-        lease = _leases[token] = _ThreadLoan(lambda threads: self._channel.send("held", token, threads))
+        lease = _leases[token] = _ThreadLoan(
+            lambda threads: self._channel.send("held", token, threads)
+        )
         try:
             await anyio.sleep_forever()
         finally:

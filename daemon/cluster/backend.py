@@ -13,7 +13,7 @@ from paretune.daemon.cluster.lease import ClusterLease, Hall, Pins
 from paretune.daemon.cluster.pool import Crew
 from paretune.daemon.cluster.state import Roster
 from paretune.daemon.cluster.worker import Worker
-from paretune.daemon.runner.backend import Requirements, Lease, Backend
+from paretune.daemon.runner.backend import Backend, Lease, Requirements
 from paretune.daemon.runner.scheduler import Describe, Scheduler
 
 _STRAGGLERS = 10.0  # seconds that the first fit worker waits for the checks of the others
@@ -39,7 +39,8 @@ class ClusterBackend(Backend):
         pins: Pins,
         listener: WaitReporter,
     ) -> None:
-        self.requirements, self._roster, self._listener = requirements, roster, listener
+        super().__init__(requirements)
+        self._roster, self._listener = roster, listener
         self.crew = Crew(requirements, paths, originals, self._recount, self._refused)
         self._hall = Hall(requirements, scheduler, pins, self.crew, Blame(self.crew))
         self.cpu, self._capacity = "", 0
@@ -60,7 +61,7 @@ class ClusterBackend(Backend):
         return min(runs, self.requirements.most_runs or runs) * self.requirements.cores
 
     def lease(self, run: Hashable, describe: Describe | None = None) -> Lease:
-        return ClusterLease(self._hall, run, describe)
+        return ClusterLease(self._hall, run, describe, self._turns)
 
     async def assemble(self) -> None:
         """Waits for workers that suit it, and chooses among their platforms."""
@@ -116,7 +117,9 @@ class ClusterBackend(Backend):
         return "the workers are checking the target's files"
 
     def _recount(self) -> None:
-        self._capacity = sum(post.worker.threads // self.requirements.cores for post in self.crew.fit)
+        self._capacity = sum(
+            post.worker.threads // self.requirements.cores for post in self.crew.fit
+        )
         self._hall.scheduler.dispatch()
 
     def _refused(self, worker: Worker, trouble: str) -> None:

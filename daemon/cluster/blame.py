@@ -11,8 +11,8 @@ import anyio
 
 from paretune.daemon.cluster.pool import Crew, Post
 from paretune.daemon.cluster.worker import Worker
-from paretune.daemon.runner.backend import CrashesInDoubt, RunRequest, RunKeepsFailing, RunLost
-from paretune.daemon.runner.jobs import Termination, Execute, Measurement
+from paretune.daemon.runner.backend import CrashesInDoubt, RunKeepsFailing, RunLost, RunRequest
+from paretune.daemon.runner.jobs import Execute, Measurement, Termination
 from paretune.protocol.runs import RunStatus
 
 _CRASHES = (RunStatus.CRASHED, RunStatus.WRONG)

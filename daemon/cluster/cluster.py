@@ -65,7 +65,9 @@ class Cluster:
         originals = Originals(digest_files)
         await originals.learn(paths)
         roster, scheduler = self._roster, self.scheduler
-        backend = ClusterBackend(requirements, paths, originals, roster, scheduler, self._pins, listener)
+        backend = ClusterBackend(
+            requirements, paths, originals, roster, scheduler, self._pins, listener
+        )
         self._backends.append(backend)
         self._tasks.start_soon(self._keep_reviewing, backend)
         try:

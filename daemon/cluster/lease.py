@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Self
 
 import anyio
 from msgspec.structs import replace
@@ -13,7 +12,7 @@ from paretune.daemon.cluster.blame import Blame
 from paretune.daemon.cluster.files import present
 from paretune.daemon.cluster.pool import Crew, Post
 from paretune.daemon.cluster.worker import Worker, WorkerLost
-from paretune.daemon.runner.backend import RunRequest, Requirements, Result, RunLost, Lease
+from paretune.daemon.runner.backend import Lease, Requirements, Result, RunLost, RunRequest
 from paretune.daemon.runner.jobs import Job, Measurement
 from paretune.daemon.runner.scheduler import Describe, Scheduler
 from paretune.protocol.runs import RunStatus
@@ -37,19 +36,22 @@ class Hall:
 
 
 class ClusterLease(Lease):
-    def __init__(self, hall: Hall, run: Hashable, describe: Describe | None) -> None:
+    def __init__(
+        self, hall: Hall, run: Hashable, describe: Describe | None, turns: anyio.Semaphore | None
+    ) -> None:
         self._hall, self._run, self._cores = hall, run, hall.requirements.cores
-        self._slot = hall.scheduler.slot(hall.requirements.session, self._cores, describe, self._place)
+        slot = hall.scheduler.slot(hall.requirements.session, self._cores, describe, self._place)
+        super().__init__(slot, turns)
         self._post: Post | None = None
         self._reserved: Worker | None = None
         self._cpus: list[int] = []
 
-    async def __aenter__(self) -> Self:
+    async def _take_cores(self) -> None:
         hall = self._hall
         hall.waiting += 1
         hall.peak = max(hall.peak, hall.waiting + hall.seated)
         try:
-            return await super().__aenter__()
+            await super()._take_cores()
         except BaseException:
             self._leave()
             hall.scheduler.dispatch()

@@ -1,58 +1,50 @@
-"""One session's window on the cache: what is known already, and what the session has paid."""
+"""One session's runs: those that it finds in the cache, and those that it pays for."""
 
 import math
-from collections.abc import Awaitable, Callable
+from collections import Counter
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from paretune.daemon.cache.run_cache import TargetCache
 from paretune.daemon.evaluation.bound_scenario import BoundScenario, stored_form
 from paretune.daemon.inputs import InputError
+from paretune.daemon.search.budget import Account
 from paretune.daemon.search.problem import Case, Outcome
 from paretune.daemon.search.run_history import RunHistory
-from paretune.daemon.sessions.services import Services
 from paretune.daemon.space import Config
-from paretune.daemon.store.runs import RunKey, StoredRun
+from paretune.daemon.store.runs import Purpose, RunKey, StoredRun
 from paretune.daemon.target.result import RunResult
 from paretune.protocol.runs import RunStatus
 from paretune.protocol.sessions import Session, Spent
 
 
-class SessionRuns:
-    """One that is kept `apart` charges only the view that it is given, and never the session."""
+class Payer(NamedTuple):
+    """Who is charged for runs."""
 
+    session: int
+    purpose: Purpose
+    account: Account | Session
+    spent_on: Callable[[Case], Spent]  # tests come on top of a session's budget
+    save: Callable[[], None]  # called with no await since a run was stored
+
+
+class SessionRuns:
     def __init__(
-        self,
-        services: Services,
-        view: Session,
-        bound: BoundScenario,
-        cache: TargetCache,
-        instance_ids: list[int],
-        *,
-        apart: bool = False,
+        self, payer: Payer, bound: BoundScenario, cache: TargetCache, instance_ids: list[int]
     ) -> None:
-        self._services, self._view, self._bound = services, view, bound
-        self._apart, self._payer = apart, -view.session if apart else view.session
-        self.cache = cache
+        self.payer, self._bound, self.cache = payer, bound, cache
         self.history = RunHistory(bound.problem)
         self.unverified: list[RunKey] = []  # paid for since the files were last seen unchanged
-        # Raises if what a run of this case reads is no longer as it was.
-        self.require_inputs: Callable[[Case], Awaitable[None]] | None = None
         self._config_ids: dict[Config, int] = {}
         self._instance_ids = instance_ids
-        self._paid: tuple[StoredRun, Config, Case, Outcome] | None = None  # asked for next
-        self._hits = [0, 0]  # in training and in testing
+        self._hits: Counter[bool] = Counter()  # by whether they count within the budget
 
     def key(self, config: Config, case: Case) -> RunKey:
         if config not in self._config_ids:
-            self._config_ids[config] = self._bound.config_id(config)
+            self._config_ids[config] = self._bound.keys.config_id(config)
         instance = self._instance_ids[case.instance]
-        return RunKey(self._config_ids[config], instance, self._bound.seed(case))
-
-    def spent_on(self, case: Case) -> Spent:
-        return self._view.test_spent if self._is_on_top(case) else self._view.spent
-
-    def _is_on_top(self, case: Case) -> bool:
-        return self._bound.is_test(case.instance) or self._view.phase == "validate"
+        return RunKey(self._config_ids[config], instance, self._bound.keys.seed(case))
 
     def reuse(
         self, config: Config, case: Case, run: StoredRun | None, limit: float
@@ -60,16 +52,20 @@ class SessionRuns:
         """What a stored run says of one under `limit`, now in the evidence; None if too little."""
         if run is None or (run.was_cut_short and run.time_limit < limit):
             return None
-        if self._paid and self._paid[0] is run and self._paid[1:3] == (config, case):
-            return self._paid[3]
-        if run.session != self._payer and case not in self.history.of(config):
-            # Counted afresh after a restart, which meets the same hits again.
-            kind, spent = self._is_on_top(case), self.spent_on(case)
-            self._hits[kind] += 1
-            spent.cached = max(spent.cached, self._hits[kind])
+        if (known := self.history.of(config).get(case)) is None:
+            if (run.session, run.purpose) != (self.payer.session, self.payer.purpose):
+                self._count_hit(self.payer.spent_on(case))
+        elif known.status is not RunStatus.CAPPED:
+            return known
         outcome = self._outcome(run)
         self.history.add(config, case, outcome)
         return outcome
+
+    def _count_hit(self, spent: Spent) -> None:
+        """Counted afresh after a restart, which meets the same hits again."""
+        within = spent is self.payer.account.spent
+        self._hits[within] += 1
+        spent.cached = max(spent.cached, self._hits[within])
 
     def _outcome(self, run: StoredRun) -> Outcome:
         cutoff = self._bound.problem.cutoff
@@ -99,7 +95,7 @@ class SessionRuns:
                 config = self._bound.space.config(values)
             except InputError:
                 continue
-            if self._bound.config_id(config) != config_id:
+            if self._bound.keys.config_id(config) != config_id:
                 continue  # from another space, in which these values mean other arguments
             for key, run in list((await self.cache.runs_of(config_id)).items()):
                 if run.repeat == 0 or not self._bound.problem.deterministic:
@@ -108,13 +104,14 @@ class SessionRuns:
                             self.reuse(config, Case(position, run.repeat), run, 0)
             runs -= len(self.history.of(config))
 
-    def pay(self, config: Config, case: Case, key: RunKey, limit: float, result: RunResult) -> None:
+    def pay(self, config: Config, case: Case, limit: float, result: RunResult) -> None:
         """Store a run and charge it, in one commit."""
-        run, output = stored_form(result, case, limit, self._payer)
+        key, payer = self.key(config, case), self.payer
+        run, output = stored_form(result, case, limit, payer.session, payer.purpose)
         failure = output if result.status.is_failure else None
         self.cache.add(key, partial(self._bound.space.values, config), run, case.instance, failure)
         self.unverified.append(key)
-        spent = self.spent_on(case)
+        spent = payer.spent_on(case)
         spent.target_time += result.runtime
         spent.runs += 1
         if result.status is RunStatus.CAPPED:
@@ -123,10 +120,8 @@ class SessionRuns:
         elif result.status.is_failure:
             spent.failed += 1
             spent.failed_time += result.runtime
-        if not self._apart:
-            self._services.sessions.save_spent(self._view)
-        self._paid = run, config, case, self._outcome(run)
-        self.history.add(*self._paid[1:])
+        payer.save()
+        self.history.add(config, case, self._outcome(run))
 
     def forget_failures(self) -> None:
         """Where nothing works, the cause may lie outside the key, as a missing licence does."""

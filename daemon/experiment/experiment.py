@@ -59,8 +59,11 @@ class Experiment:
         return len(self.state.findings), len(self._pool.disproved)
 
     async def run(self, enter: Callable[[Phase], None] = lambda _: None) -> Assessment:
+        with self._evaluator.budget.stopping_at(inf):  # each search has a budget of its own
+            return await self._run_steps(enter)
+
+    async def _run_steps(self, enter: Callable[[Phase], None]) -> Assessment:
         evaluator, design = self._evaluator, self._design
-        evaluator.allowance = inf
         enter("search")
         found = await self._train()
 

@@ -6,6 +6,7 @@ from math import inf
 
 import anyio
 
+from paretune.daemon.search.budget import Account, BudgetMeter
 from paretune.daemon.search.evaluator import Arguments, BudgetSpent, Evaluator, Result
 from paretune.daemon.search.problem import Case, Outcome, Problem
 from paretune.daemon.search.run_history import RunHistory
@@ -39,7 +40,7 @@ class Pool:
         return outcome
 
 
-class Account:
+class SubEvaluator:
     """The evaluator of one search: one slot, a budget of its own, and no runs but its own.
 
     `problem` may have only some of the pool's objectives.
@@ -48,9 +49,9 @@ class Account:
     slots = 1
 
     def __init__(self, pool: Pool, problem: Problem, budget: Budget) -> None:
-        self.problem, self.history, self.allowance = problem, RunHistory(problem), 1.0
-        self.charged = Effort()
-        self._pool, self._budget = pool, budget
+        self.problem, self.history = problem, RunHistory(problem)
+        self._pool, self._account = pool, Account(budget)
+        self.budget = BudgetMeter(self._account)
         self._columns = list(map(pool.evaluator.problem.objectives.index, problem.objectives))
         # Known runs queue too, so that the order never depends on how long a run took.
         self._turn = anyio.Lock()
@@ -59,11 +60,8 @@ class Account:
         return nullcontext()
 
     @property
-    def progress(self) -> float:
-        return self.share_of_budget(self.charged.target_time, self.charged.runs)
-
-    def share_of_budget(self, seconds: float, runs: int) -> float:
-        return max(seconds / (self._budget.target_time or inf), runs / (self._budget.runs or inf))
+    def charged(self) -> Effort:
+        return Effort(self._account.spent.target_time, self._account.spent.runs)
 
     async def run(self, config: Config, case: Case, cap: float | None = None) -> Outcome:
         cap = cap if cap and cap < self.problem.cutoff else None
@@ -71,18 +69,20 @@ class Account:
             known = self.history.of(config).get(case)
             if known and (known.status is not RunStatus.CAPPED or known.runtime >= (cap or inf)):
                 return known
-            if self.progress >= self.allowance:
+            if self.budget.left <= 0:
                 raise BudgetSpent
             outcome = await self._pool.run(config, case, cap)
             if outcome.costs:
                 outcome = outcome._replace(costs=tuple(outcome.costs[at] for at in self._columns))
             self.history.add(config, case, outcome)
-            self.charged.target_time += outcome.paid
-            self.charged.runs += 1
+            self._account.spent.target_time += outcome.paid
+            self._account.spent.runs += 1
             return outcome
 
     async def recall(self) -> None:
         """There is nothing to recall, as others' runs are hidden."""
 
-    async def run_in_worker(self, function: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
+    async def run_in_worker(
+        self, function: Callable[[*Arguments], Result], *args: *Arguments
+    ) -> Result:
         return await self._pool.evaluator.run_in_worker(function, *args)

@@ -9,7 +9,7 @@ import anyio
 import msgspec
 
 from paretune.daemon.experiment.design import Design, Search
-from paretune.daemon.experiment.sub_evaluator import Account, Pool
+from paretune.daemon.experiment.sub_evaluator import Pool, SubEvaluator
 from paretune.daemon.search import driver
 from paretune.daemon.space import Config
 from paretune.protocol.comparison import Effort
@@ -37,7 +37,7 @@ class Searches:
         self._pool, self._design, self._searches = pool, design, searches
         self._findings = findings
         self._waiting = deque(search for search in searches if search.key not in findings)
-        self._accounts: dict[str, Account] = {}  # of those under way
+        self._evaluators: dict[str, SubEvaluator] = {}  # of those under way
 
     async def run(self) -> None:
         with self._pool.evaluator.watching_slots(self._fill_slots):
@@ -46,33 +46,38 @@ class Searches:
 
     @property
     def charged(self) -> Effort:
-        payers: list[Finding | Account] = [*self._findings.values(), *self._accounts.values()]
+        payers: list[Finding | SubEvaluator] = [
+            *self._findings.values(),
+            *self._evaluators.values(),
+        ]
         return total([payer.charged for payer in payers])
 
     @property
     def progress(self) -> float:
         done = dict.fromkeys(self._findings, 1.0)
-        done |= {key: min(account.progress, 1.0) for key, account in self._accounts.items()}
+        done |= {
+            key: min(evaluator.budget.progress, 1.0) for key, evaluator in self._evaluators.items()
+        }
         sizes = {s.key: s.budget.target_time or s.budget.runs or 1.0 for s in self._searches}
         return sum(size * done.get(key, 0.0) for key, size in sizes.items()) / sum(sizes.values())
 
     def _fill_slots(self) -> None:
-        while self._waiting and len(self._accounts) < max(self._pool.evaluator.slots, 1):
+        while self._waiting and len(self._evaluators) < max(self._pool.evaluator.slots, 1):
             search = self._waiting.popleft()
-            account = Account(self._pool, search.problem, search.budget)
-            self._accounts[search.key] = account
-            self._group.start_soon(self._search, search, account)
+            evaluator = SubEvaluator(self._pool, search.problem, search.budget)
+            self._evaluators[search.key] = evaluator
+            self._group.start_soon(self._search, search, evaluator)
 
-    async def _search(self, search: Search, account: Account) -> None:
-        seed, history = self._design.seed_of(search.repeat), account.history
-        strategy = driver.STRATEGIES[search.strategy](account, seed, None)
-        await driver.search(strategy, account)
-        members = (await driver.confirm(strategy, account)).members
+    async def _search(self, search: Search, evaluator: SubEvaluator) -> None:
+        seed, history = self._design.seed_of(search.repeat), evaluator.history
+        strategy = driver.STRATEGIES[search.strategy](evaluator, seed, None)
+        await driver.search(strategy, evaluator)
+        members = (await driver.confirm(strategy, evaluator)).members
         members = members or [search.problem.space.default]  # which its user would be left with
         seconds = [fmean([run.paid for run in history.of(c).values()] or [0]) for c in members]
         tried = len(history.outcomes)
-        self._findings[search.key] = Finding(members, seconds, tried, account.charged)
-        del self._accounts[search.key]
+        self._findings[search.key] = Finding(members, seconds, tried, evaluator.charged)
+        del self._evaluators[search.key]
         self._fill_slots()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from paretune.daemon.arrays import Floats
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.features import Extractor, as_matrix, source_of
-from paretune.daemon.per_instance.recommend import Recommender, Query
+from paretune.daemon.per_instance.recommend import Query, Recommender
 from paretune.daemon.scenario.instances.features import feature_number, read_features
 from paretune.daemon.scenario.instances.lists import INSTANCE_FILE, absolute, locate, some
 from paretune.daemon.target.spec import Instance

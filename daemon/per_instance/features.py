@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.inputs import InputError, quoted
-from paretune.daemon.runner.jobs import Context, Termination, Job, Measurement
+from paretune.daemon.runner.jobs import Context, Job, Measurement, Termination
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.scenario.instances.features import feature_number
 from paretune.daemon.scenario.spec import Scenario
@@ -140,7 +140,9 @@ def _read(run: Measurement) -> dict[str, float]:
     """A JSON object or list, or a line of numbers; a line of as many names may stand above it."""
     if run.ending is not Termination.EXITED or run.code:
         how = (
-            f"exit code {run.code}" if run.ending is Termination.EXITED else run.ending.replace("_", " ")
+            f"exit code {run.code}"
+            if run.ending is Termination.EXITED
+            else run.ending.replace("_", " ")
         )
         raise ValueError(f"{how}: {last_line(run.stderr)}".removesuffix(": "))
     *above, line = (run.value or run.stdout).strip().splitlines() or [""]

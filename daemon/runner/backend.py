@@ -1,10 +1,15 @@
 """Where runs are made. A site is this machine, or those workers of a cluster that suit the runs."""
 
+import asyncio
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, Self, TypeVar
+
+import anyio
 
 from paretune.daemon.runner.jobs import Context, Execute
 from paretune.daemon.runner.local import LocalExecutor
@@ -13,6 +18,9 @@ from paretune.daemon.runner.scheduler import Describe, Scheduler, Slot
 from paretune.protocol.runs import RunStatus
 
 Result = TypeVar("Result")
+
+
+_SLOTS_GAP = 0.2  # seconds between looks at how many slots there are
 
 
 class RunLost(Exception):
@@ -55,14 +63,28 @@ class RunRequest(Generic[Result]):
 class Lease(ABC):
     """`async with` waits for the session's turn, and holds the cores of one run."""
 
-    _slot: Slot
+    def __init__(self, slot: Slot, turns: anyio.Semaphore | None) -> None:
+        """`turns` keep the session to its own limit on runs in flight."""
+        self._slot, self._turns = slot, turns
 
     async def __aenter__(self) -> Self:
-        await self._slot.__aenter__()
+        if self._turns:
+            await self._turns.acquire()
+        try:
+            await self._take_cores()
+        except BaseException:
+            if self._turns:
+                self._turns.release()
+            raise
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._slot.__aexit__()
+        if self._turns:
+            self._turns.release()
+
+    async def _take_cores(self) -> None:
+        await self._slot.__aenter__()
 
     @abstractmethod
     async def perform(self, run_request: RunRequest[Result]) -> Result:
@@ -70,9 +92,34 @@ class Lease(ABC):
 
 
 class Backend(ABC):
-    requirements: Requirements
     cpu: str  # what its times are comparable on: part of the cache key
     stalled = 0.0  # seconds in which runs waited and there was no machine for them
+
+    def __init__(self, requirements: Requirements) -> None:
+        self.requirements, most = requirements, requirements.most_runs
+        self._turns = anyio.Semaphore(most, fast_acquire=True) if most else None
+
+    def clock(self) -> float:
+        """Wall time, which stands still while there is no machine to run on."""
+        return time.monotonic() - self.stalled
+
+    @contextmanager
+    def watching_slots(self, gained: Callable[[], None]) -> Iterator[None]:
+        """Within the block, `gained` is called soon after `slots` has risen."""
+        timer: asyncio.TimerHandle
+
+        def look(before: int) -> None:
+            nonlocal timer
+            timer = loop.call_later(_SLOTS_GAP, look, self.slots)
+            if self.slots > before:
+                gained()
+
+        loop = asyncio.get_running_loop()
+        timer = loop.call_later(_SLOTS_GAP, look, self.slots)
+        try:
+            yield
+        finally:
+            timer.cancel()
 
     @property
     @abstractmethod
@@ -85,8 +132,11 @@ class Backend(ABC):
 
 
 class LocalBackend(Backend):
-    def __init__(self, requirements: Requirements, scheduler: Scheduler, executor: LocalExecutor) -> None:
-        self.requirements, self._scheduler, self._executor = requirements, scheduler, executor
+    def __init__(
+        self, requirements: Requirements, scheduler: Scheduler, executor: LocalExecutor
+    ) -> None:
+        super().__init__(requirements)
+        self._scheduler, self._executor = scheduler, executor
         self.cpu = cpu_model()
 
     @property
@@ -97,12 +147,15 @@ class LocalBackend(Backend):
     def lease(self, run: Hashable, describe: Describe | None = None) -> Lease:
         requirements = self.requirements
         slot = self._scheduler.slot(requirements.session, requirements.cores, describe)
-        return _LocalLease(slot, self._executor, requirements.pin)
+        return _LocalLease(slot, self._turns, self._executor, requirements.pin)
 
 
 class _LocalLease(Lease):
-    def __init__(self, slot: Slot, executor: LocalExecutor, pin: bool) -> None:
-        self._slot, self._executor, self._pin = slot, executor, pin
+    def __init__(
+        self, slot: Slot, turns: anyio.Semaphore | None, executor: LocalExecutor, pin: bool
+    ) -> None:
+        super().__init__(slot, turns)
+        self._executor, self._pin = executor, pin
 
     async def perform(self, run_request: RunRequest[Result]) -> Result:
         cpus = self._slot.cpus if self._pin else None

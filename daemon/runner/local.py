@@ -16,8 +16,8 @@ import anyio
 import anyio.lowlevel
 import msgspec
 
-from paretune.daemon.runner.helper_process import HelperProcess, HelperGone
-from paretune.daemon.runner.jobs import Context, Termination, Job, Measurement
+from paretune.daemon.runner.helper_process import HelperGone, HelperProcess
+from paretune.daemon.runner.jobs import Context, Job, Measurement, Termination
 from paretune.daemon.runner.machine import require_linux
 
 IMPORT_TIMEOUT = 120.0

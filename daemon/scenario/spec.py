@@ -6,7 +6,7 @@ from paretune.daemon.space import Space, SpaceSpec, Value
 from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.target.runner import TargetRunner
 from paretune.daemon.target.spec import Instance, Target
-from paretune.protocol.sessions import Budget
+from paretune.protocol.sessions import Budget, ObjectiveInfo
 
 STRATEGY_NAMES = ("guided", "focused", "basic", "random")
 
@@ -59,9 +59,7 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     learn: LearnOptions = msgspec.field(default_factory=LearnOptions)
     compare: CompareOptions = CompareOptions()
     notes: tuple[str, ...] = ()  # what the reader wants the user to know
-    costs_uncounted: bool = (
-        False  # only a run tells their number: see `objective_count`
-    )
+    costs_uncounted: bool = False  # only a run tells their number: see `objective_count`
 
     @property
     def instances(self) -> tuple[Instance, ...]:
@@ -69,3 +67,6 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
 
     def target_runner(self, space: Space) -> TargetRunner:
         return TargetRunner(self.target, self.objectives, self.instances, space)
+
+    def objective_infos(self) -> list[ObjectiveInfo]:
+        return [ObjectiveInfo(o.name, o.statistic, o.maximize, o.limit) for o in self.objectives]

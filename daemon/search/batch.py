@@ -12,7 +12,7 @@ Request = tuple[Config, Case] | tuple[Config, Case, float | None]  # with a cap
 
 
 async def run_all(evaluator: Evaluator, requests: Iterable[Request]) -> bool:
-    """Keep every slot filled from `requests`. False if the allowance ended before they did.
+    """Keep every slot filled from `requests`. False if the budget ended before they did.
 
     A request is drawn only when a slot is free, so a generator can react to the results so far.
     """

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar, TypeVarTuple
 
+from paretune.daemon.search.budget import BudgetMeter
 from paretune.daemon.search.problem import Case, Outcome, Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
@@ -13,13 +14,13 @@ Arguments = TypeVarTuple("Arguments")
 
 
 class BudgetSpent(Exception):
-    """The run would have to be paid for, and the allowance is used up."""
+    """The run would have to be paid for, and the budget is at its `stop_at`."""
 
 
 class Evaluator(Protocol):
     problem: Problem
     history: RunHistory  # holds every outcome that `run` or `recall` has met
-    allowance: float  # the share of the budget after which no training run starts
+    budget: BudgetMeter
 
     @property
     def slots(self) -> int:
@@ -27,13 +28,6 @@ class Evaluator(Protocol):
 
     def watching_slots(self, gained: Callable[[], None]) -> AbstractContextManager[None]:
         """Within the block, `gained` is called soon after `slots` has risen."""
-
-    @property
-    def progress(self) -> float:
-        """The share of the budget that is used, by whichever of its limits is nearest."""
-
-    def share_of_budget(self, seconds: float, runs: int) -> float:
-        """How much `progress` this much target time and this many runs would add."""
 
     async def run(self, config: Config, case: Case, cap: float | None = None) -> Outcome:
         """Run, or look up for free. A run that needs more CPU time than `cap` ends as capped.
@@ -46,5 +40,7 @@ class Evaluator(Protocol):
     async def recall(self) -> None:
         """Add to the evidence all compatible cached runs on training instances, for free."""
 
-    async def run_in_worker(self, function: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
+    async def run_in_worker(
+        self, function: Callable[[*Arguments], Result], *args: *Arguments
+    ) -> Result:
         """Call a module-level function in a worker process. All that passes must pickle."""

@@ -14,7 +14,7 @@ class Strategy(Protocol):
         """Search until BudgetSpent is raised (maybe in a group), or return if nothing is left."""
 
     async def confirm(self) -> Front:
-        """Spend what remains of the allowance on comparing the candidates on common cases."""
+        """Spend what remains of the budget on comparing the candidates on common cases."""
 
     def front(self) -> Front:
         """The best front that the evidence supports now. Quick, and valid at any await."""

@@ -48,7 +48,9 @@ class Validation:
                 if outcome.status is not RunStatus.CAPPED
             )
             self._cases.sort(key=lambda case: -known[case])
-        if evaluator.progress >= evaluator.allowance:  # no gap in the default's runs can be filled
+        if (
+            evaluator.budget.progress >= evaluator.budget.stop_at
+        ):  # no gap in the default's runs can be filled
             self._cases.sort(key=lambda case: not self._history.has_run(self._default, case))
         self._covered: dict[Config, int] = {}
         self._front = self._best_supported()
@@ -59,9 +61,9 @@ class Validation:
         return Front([config for config in members if not self._history.is_barred(config)], cases)
 
     async def run(self) -> Front:
-        """Until the allowance is spent, the cases are used up or only the default is left."""
+        """Until the budget is spent, the cases are used up or only the default is left."""
         evaluator = self._evaluator
-        if evaluator.progress < evaluator.allowance:
+        if evaluator.budget.progress < evaluator.budget.stop_at:
             await run_all(evaluator, self._requests())
             await run_all(evaluator, unheard_disputes(evaluator))
         self._drop_barred()
@@ -70,14 +72,14 @@ class Validation:
 
     def _requests(self) -> Iterator[tuple[Config, Case]]:
         evaluator = self._evaluator
-        halfway, next_review = (evaluator.progress + evaluator.allowance) / 2, 0
+        halfway, next_review = (evaluator.budget.progress + evaluator.budget.stop_at) / 2, 0
         for index, case in enumerate(self._cases):
             if all(self._history.has_run(config, case) for config in self._pool):
                 continue
             if index >= next_review:
                 next_review = index + 1 + index // 4
                 yield from unheard_disputes(evaluator)
-                self._review(self._size * (2 if evaluator.progress < halfway else 1))
+                self._review(self._size * (2 if evaluator.budget.progress < halfway else 1))
             if len(self._pool) == 1 and index > 0:
                 return
             yield from ((c, case) for c in self._pool if not self._history.has_run(c, case))

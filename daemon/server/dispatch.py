@@ -6,9 +6,11 @@ from importlib.metadata import version
 from typing import Any
 
 import anyio
+from anyio.abc import TaskGroup
 
 from paretune.daemon.cache.pruning import Pruner
 from paretune.daemon.server.garbage_collection import Housekeeper
+from paretune.daemon.server.handlers.recommend import RecommendHandlers
 from paretune.daemon.server.handlers.results import ResultHandlers
 from paretune.daemon.server.handlers.scenarios import ScenarioHandlers
 from paretune.daemon.sessions.registry import Registry
@@ -29,11 +31,19 @@ class Daemon:
     """A `private` daemon runs only the sessions that it is asked for by name."""
 
     def __init__(
-        self, home: Home, services: Services, registry: Registry, env: dict[str, str], *, private: bool
+        self,
+        home: Home,
+        services: Services,
+        registry: Registry,
+        tasks: TaskGroup,
+        env: dict[str, str],
+        *,
+        private: bool,
     ) -> None:
         self._home, self.services, self.registry = home, services, registry
         self._scenarios, self._private = ScenarioHandlers(services.scheduler, env), private
         self._version = version("paretune")  # now: an upgrade may replace the files
+        self._models = RecommendHandlers(services, tasks)
         self.dormant = True
         self.stopping = anyio.Event()
         self.housekeeper = Housekeeper(lambda: registry.count(State.RUNNING) > 0)
@@ -120,10 +130,10 @@ class Daemon:
 
     async def _recommend(self, request: methods.Recommend) -> Advice:
         view = self.registry.find(request.session).view
-        return await self.registry.advisers.recommend(view, request)
+        return await self._models.recommend(view, request)
 
     async def _export_model(self, request: methods.ExportModel) -> ModelText:
-        return await self.registry.advisers.export(self.registry.find(request.session).view)
+        return await self._models.export(self.registry.find(request.session).view)
 
     async def _create(self, request: methods.CreateSession) -> Session:
-        return await self.registry.create(request, await self._scenarios.plan(request))
+        return await self.registry.create(request, await self._scenarios.spec(request))

@@ -65,8 +65,11 @@ async def _serve(home: Home, options: Options, env: dict[str, str]) -> None:
             except (msgspec.DecodeError, UnicodeError) as error:
                 cause = f"has a session that cannot be read ({error}). It was left as it is."
                 raise StoreError(f"{home.database} {cause}") from None
-            daemon = Daemon(home, services, registry, env, private=options.private)
-            listener, reserve = Listener(home, partial(serve, daemon)), DiskReserve(home.folder / "reserve")
+            daemon = Daemon(home, services, registry, tasks, env, private=options.private)
+            listener, reserve = (
+                Listener(home, partial(serve, daemon)),
+                DiskReserve(home.folder / "reserve"),
+            )
 
             async def stop_after(wait: Callable[[], Awaitable[object]]) -> None:
                 await wait()

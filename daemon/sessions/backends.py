@@ -7,7 +7,7 @@ from functools import partial
 from paretune.daemon.cache.stored_digests import digest_files
 from paretune.daemon.cluster.backend import WaitReporter
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
-from paretune.daemon.runner.backend import LocalBackend, Requirements, Backend
+from paretune.daemon.runner.backend import Backend, LocalBackend, Requirements
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
@@ -15,7 +15,9 @@ from paretune.protocol.sessions import Session
 
 
 @asynccontextmanager
-async def open_backend(services: Services, requirements: Requirements, listener: WaitReporter) -> AsyncIterator[Backend]:
+async def open_backend(
+    services: Services, requirements: Requirements, listener: WaitReporter
+) -> AsyncIterator[Backend]:
     if services.cluster:
         digests = partial(digest_files, services.database)
         async with services.cluster.backend(requirements, digests, listener) as backend:
@@ -35,7 +37,7 @@ async def target_backend(
         context=bound.context,
         words=bound.runner.words(),
         declared=target.files,
-        sample=bound.instance_files(bound.instances[0]),
+        sample=bound.keys.instance_files(bound.instances[0]),
         cores=target.cores,
         pin=target.pin,
         most_runs=most_runs(view, bound),

@@ -20,12 +20,12 @@ from paretune.daemon.per_instance.features import (
     source_of,
     status_of,
 )
-from paretune.daemon.runner.backend import RunRequest, Requirements, RunLost, Backend
+from paretune.daemon.runner.backend import Backend, Requirements, RunLost, RunRequest
 from paretune.daemon.runner.jobs import Job, Measurement
 from paretune.daemon.scenario.instances.features import read_features
 from paretune.daemon.scenario.instances.lists import some
 from paretune.daemon.scenario.spec import Scenario
-from paretune.daemon.sessions.backends import earlier_cpu, wait_reporter, most_runs, open_backend
+from paretune.daemon.sessions.backends import earlier_cpu, most_runs, open_backend, wait_reporter
 from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.target.spec import Instance
@@ -55,7 +55,9 @@ def tabled_features(scenario: Scenario) -> Features:
     return Features(table.names, table.of(instances).tolist(), [0.0] * len(instances), extraction)
 
 
-async def session_features(services: Services, record: SessionRecord, bound: BoundScenario) -> Features:
+async def session_features(
+    services: Services, record: SessionRecord, bound: BoundScenario
+) -> Features:
     session = record.view.session
     if stored := await services.sessions.part(session, "features"):
         return msgspec.json.decode(stored, type=Features)
@@ -93,14 +95,16 @@ async def _computed(services: Services, record: SessionRecord, bound: BoundScena
     return Features(names, rows, seconds, extraction)
 
 
-async def _extracted(services: Services, record: SessionRecord, bound: BoundScenario) -> list[Extracted]:
+async def _extracted(
+    services: Services, record: SessionRecord, bound: BoundScenario
+) -> list[Extracted]:
     extractor = Extractor(bound.scenario, bound.context.python, bound.context.env)
     instances, session = bound.instances, record.view.session
     requirements = Requirements(
         session=session,
         context=extractor.context,
         words=extractor.words,
-        sample=bound.instance_files(instances[0]),
+        sample=bound.keys.instance_files(instances[0]),
         most_runs=most_runs(record.view, bound),
         cpu=await earlier_cpu(services, session),
         any_libraries=True,
@@ -120,9 +124,11 @@ async def _extracted(services: Services, record: SessionRecord, bound: BoundScen
     return found
 
 
-async def _execute(backend: Backend, bound: BoundScenario, instance: Instance, job: Job) -> Measurement:
+async def _execute(
+    backend: Backend, bound: BoundScenario, instance: Instance, job: Job
+) -> Measurement:
     run_request = RunRequest(
-        lambda execute: execute(job), status_of, partial(bound.instance_files, instance)
+        lambda execute: execute(job), status_of, partial(bound.keys.instance_files, instance)
     )
     while True:
         with suppress(RunLost):

@@ -1,12 +1,17 @@
 """What is known of a session. Each change is stored and announced."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import structlog
 
 from paretune.daemon.analysis.results import Results
+from paretune.daemon.evaluation.bound_scenario import BoundScenario
+from paretune.daemon.evaluation.session_runs import Payer
+from paretune.daemon.search.problem import Case
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import require_change
+from paretune.daemon.store.runs import Purpose
 from paretune.protocol.sessions import Phase, Session, SessionSummary, Spent, State
 
 if TYPE_CHECKING:
@@ -23,6 +28,20 @@ class SessionRecord:
     def summary(self) -> SessionSummary:
         fields = {name: getattr(self.view, name) for name in SessionSummary.__struct_fields__}
         return SessionSummary(**fields)
+
+    def payer(self, bound: BoundScenario) -> Payer:
+        view = self.view
+
+        def is_on_top(case: Case) -> bool:
+            return bound.is_test(case.instance) or view.phase == "validate"
+
+        return Payer(
+            view.session,
+            Purpose.SESSION,
+            view,
+            lambda case: view.test_spent if is_on_top(case) else view.spent,
+            partial(self._services.sessions.save_spent, view),
+        )
 
     def change(self, state: State, reason: str = "") -> None:
         require_change(self.view, state)

@@ -10,8 +10,6 @@ from msgspec.structs import replace
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.inputs import InputError
 from paretune.daemon.search import budget
-from paretune.daemon.server.handlers.recommend import RecommendHandlers
-from paretune.daemon.server.handlers.scenarios import objective_infos
 from paretune.daemon.sessions.input_watch import still_holds
 from paretune.daemon.sessions.kinds import KINDS
 from paretune.daemon.sessions.services import Services
@@ -34,8 +32,9 @@ class Registry:
                 view.state, view.running = State.QUEUED, 0
         self._sessions = {view.session: LiveSession(services, view, tasks) for view in stored}
         self._creating = anyio.Lock()
-        self._listed: dict[int, BoundScenario] = {}  # the last one, as a dashboard asks again and again
-        self.advisers = RecommendHandlers(services, tasks)
+        self._listed: dict[
+            int, BoundScenario
+        ] = {}  # the last one, as a dashboard asks again and again
 
     def count(self, *states: State) -> int:
         return sum(session.view.state in states for session in self._sessions.values())
@@ -54,8 +53,8 @@ class Registry:
             raise RequestError(ErrorCode.NO_SUCH_SESSION, f"there is no session {session}")
         return self._sessions[session]
 
-    async def create(self, request: methods.CreateSession, plan: SessionSpec) -> Session:
-        scenario = plan.scenario
+    async def create(self, request: methods.CreateSession, spec: SessionSpec) -> Session:
+        scenario = spec.scenario
         limits = budget.override(scenario.budget, request.budget)
         view = Session(
             session=0,  # until it is stored
@@ -68,21 +67,21 @@ class Registry:
             scenario=scenario.source,
             seed=request.seed,
             cores=request.cores,
-            objectives=objective_infos(scenario),
+            objectives=scenario.objective_infos(),
             notices=list(scenario.notes),
         )
-        plan = replace(plan, scenario=KINDS[request.kind].admit(view, request, scenario))
+        spec = replace(spec, scenario=KINDS[request.kind].admit(view, request, scenario))
         if not budget.limits(limits):
             raise InputError("no budget; set one in the scenario or pass --budget", scenario.source)
         async with self._creating:
             known = request.key and await self._services.sessions.find(request.key)
-            if known in self._sessions and await still_holds(self._services, int(known), plan):
+            if known in self._sessions and await still_holds(self._services, int(known), spec):
                 session = self.find(int(known))
                 if session.view.state is not State.FINISHED:
                     session.carry_on()
                 return session.view
             with anyio.CancelScope(shield=True):
-                number = await self._services.sessions.create(plan, request.key)
+                number = await self._services.sessions.create(spec, request.key)
             view.session = number
             self._sessions[number] = session = LiveSession(self._services, view, self._tasks)
             session.start()
@@ -139,7 +138,9 @@ class Registry:
 
     async def runs(self, request: methods.ListRuns) -> RunList:
         number = self.find(request.session).view.session
-        bound = self._listed.get(number) or BoundScenario(await self._services.sessions.plan(number))
+        bound = self._listed.get(number) or BoundScenario(
+            await self._services.sessions.spec(number)
+        )
         self._listed = {number: bound}
         listed, total = await list_runs(
             self._services.database, number, request.statuses, request.before, request.limit

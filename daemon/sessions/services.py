@@ -22,7 +22,9 @@ class Services:
     cluster: Cluster | None = None  # if there is one, it makes all the sessions' runs
 
     @classmethod
-    async def open(cls, database: Database, cores: int, cluster: Cluster | None = None) -> "Services":
+    async def open(
+        cls, database: Database, cores: int, cluster: Cluster | None = None
+    ) -> "Services":
         events = await EventLog.open(database)
         scheduler = Scheduler(min(cores, _CORES_BESIDE_CLUSTER) if cluster else cores)
         return cls(database, SessionStore(database), events, RunCache(database), scheduler, cluster)

@@ -11,8 +11,8 @@ from paretune.daemon.evaluation.watchdog import SessionFailed
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.backend import CrashesInDoubt
 from paretune.daemon.runner.compute_pool import workers_kept
-from paretune.daemon.sessions.backends import wait_reporter, target_backend
-from paretune.daemon.sessions.input_watch import Outdated, watched_ledger
+from paretune.daemon.sessions.backends import target_backend, wait_reporter
+from paretune.daemon.sessions.input_watch import Outdated, watched_runs
 from paretune.daemon.sessions.kinds import KINDS
 from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
@@ -71,16 +71,16 @@ class Attempt:
 
     async def _work(self) -> str:
         services, record, view = self._services, self._record, self._record.view
-        bound = BoundScenario(await services.sessions.plan(view.session))
+        bound = BoundScenario(await services.sessions.spec(view.session))
         async with (
             workers_kept(),
             target_backend(services, view, bound, wait_reporter(record)) as backend,
-            watched_ledger(services, record, bound, backend.cpu) as session_runs,
+            watched_runs(services, record, bound, backend.cpu) as (session_runs, health),
         ):
             checkpoint = await services.sessions.checkpoint(view.session)
             try:
                 async with anyio.create_task_group() as runs:
-                    self._evaluator = SessionEvaluator(view, bound, session_runs, backend, runs)
+                    self._evaluator = SessionEvaluator(bound, session_runs, health, backend, runs)
                     work = record.work(services, record, bound, session_runs, self._evaluator)
                     reason = await work.run(checkpoint)
             except* SessionFailed:
@@ -88,8 +88,8 @@ class Attempt:
                     session_runs.forget_failures()
                 raise
             finally:
-                if self._evaluator and not session_runs.history.has_success:
-                    self._evaluator.streak.annul()  # the next stretch may have a sound machine
+                if not session_runs.history.has_success:
+                    health.streak.annul()  # the next stretch may have a sound machine
         return reason
 
 

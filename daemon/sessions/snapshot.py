@@ -7,13 +7,15 @@ import msgspec
 
 from paretune.daemon.analysis.instance_costs import Pairs
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
-from paretune.daemon.evaluation.session_runs import SessionRuns
+from paretune.daemon.evaluation.session_runs import Payer, SessionRuns
+from paretune.daemon.search.budget import Account
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import wrong_state
+from paretune.daemon.store.runs import Purpose
 from paretune.daemon.store.sessions import Fingerprint
 from paretune.protocol.comparison import Assessment
 from paretune.protocol.decisions import Milestone
-from paretune.protocol.sessions import Budget, Session, Spent
+from paretune.protocol.sessions import Session, Spent
 from paretune.protocol.wire import ErrorCode, RequestError
 
 
@@ -29,7 +31,7 @@ class Snapshot:
     @classmethod
     async def open(cls, services: Services, live: Session) -> "Snapshot":
         sessions, number = services.sessions, live.session
-        bound = BoundScenario(await sessions.plan(number))
+        bound = BoundScenario(await sessions.spec(number))
         fingerprint, ids = await sessions.fingerprint(number), await sessions.instance_ids(number)
         stored = await sessions.part(number, "pairs")
         view = msgspec.structs.replace(
@@ -76,17 +78,15 @@ class Snapshot:
         if self.assessment is None:
             raise wrong_state(self.view, "its tables come when all steps have ended")
 
-    async def ledger_apart(self, budget: Budget) -> tuple[Session, SessionRuns]:
-        """A window on the session's cache, and the account that its runs are charged to."""
+    async def runs_to_explain(self, account: Account) -> SessionRuns:
+        """The session's runs. Further ones are charged to `account`, and not to the session."""
         if self.fingerprint is None:
             raise wrong_state(self.view, "it has made no runs")
-        account = msgspec.structs.replace(
-            self.view, budget=budget, spent=Spent(), test_spent=Spent()
+        payer = Payer(
+            self.view.session, Purpose.EXPLAIN, account, lambda _: account.spent, lambda: None
         )
         cache = await self.services.cache.reopen(self.fingerprint.target)
-        return account, SessionRuns(
-            self.services, account, self.bound, cache, self.instance_ids, apart=True
-        )
+        return SessionRuns(payer, self.bound, cache, self.instance_ids)
 
     async def trajectory(self) -> list[Milestone]:
         """Each change of the front, and the front as it is."""

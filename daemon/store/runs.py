@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import AsyncIterator, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 import msgspec
@@ -27,6 +28,13 @@ class RunKey(NamedTuple):
     seed: int
 
 
+class Purpose(IntEnum):
+    """What a session made a run for."""
+
+    SESSION = 0  # its own work, paid from its budget and shown in its logs
+    EXPLAIN = 1
+
+
 class StoredRun(NamedTuple):
     repeat: int
     time_limit: float
@@ -35,6 +43,7 @@ class StoredRun(NamedTuple):
     encoded_metrics: bytes
     answer: str | float | None
     session: int
+    purpose: int
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -50,7 +59,7 @@ class StoredRun(NamedTuple):
         )
 
 
-STORED_RUN_COLUMNS = "repeat, time_limit, status, runtime, metrics, answer, session"
+STORED_RUN_COLUMNS = "repeat, time_limit, status, runtime, metrics, answer, session, purpose"
 
 
 class Failure(msgspec.Struct, omit_defaults=True):
@@ -73,7 +82,7 @@ async def list_runs(
 ) -> tuple[list[ListedRun], int]:
     """The newest of a session's runs, and how many match in all."""
     await database.flush()
-    matching = "FROM runs WHERE session = ?1 AND status = wanted.value"
+    matching = "FROM runs WHERE session = ?1 AND purpose = 0 AND status = wanted.value"
     rows = await database.read(  # status by status, as the index is in id order for each
         f"SELECT (SELECT count(*) {matching}), (SELECT json_group_array(id) FROM"
         f" (SELECT id {matching} AND id < ?2 ORDER BY id DESC LIMIT ?3)) FROM json_each(?4) wanted",
@@ -88,7 +97,7 @@ async def paid_runs(database: Database, session: int) -> AsyncIterator[list[List
     """All that a session has paid for so far, oldest first, a page at a time."""
     await database.flush()
     statuses = ", ".join(f"'{status}'" for status in RunStatus)  # so that the index leads to ids
-    matching = f"FROM runs WHERE session = ? AND status IN ({statuses}) AND id > ?"
+    matching = f"FROM runs WHERE session = ? AND purpose = 0 AND status IN ({statuses}) AND id > ?"
     [(newest,)] = await database.read("SELECT coalesce(max(id), 0) FROM runs")
     for after in range(0, newest, _PAGE):
         last = min(after + _PAGE, newest)
@@ -101,8 +110,8 @@ async def borrowed_runs(
 ) -> list[ListedRun]:
     """A configuration's runs that other sessions paid for, on the instances of `positions`."""
     rows = await database.read(
-        "SELECT id, instance FROM runs WHERE target = ? AND config = ? AND session NOT IN (?, ?)",
-        *(target, config, session, -session),
+        "SELECT id, instance FROM runs WHERE target = ? AND config = ? AND session != ?",
+        *(target, config, session),
     )
     places = {run_id: positions[instance] for run_id, instance in rows if instance in positions}
     listed = await _listed(database, list(places))

@@ -58,7 +58,7 @@ MIGRATIONS = (
         runtime REAL NOT NULL,
         metrics BLOB NOT NULL,
         answer,
-        session INTEGER NOT NULL,   -- which paid for it, and may be gone; negated if to explain it
+        session INTEGER NOT NULL,   -- which paid for it, and may be gone
         position INTEGER NOT NULL,  -- of the instance in that session's scenario
         failure BLOB                -- JSON: cause and output
     );
@@ -68,5 +68,11 @@ MIGRATIONS = (
     """
     ALTER TABLE targets ADD COLUMN used REAL NOT NULL DEFAULT 0;  -- last by a session, in Unix time
     UPDATE targets SET used = strftime('%s', 'now');
+    """,
+    """
+    ALTER TABLE runs ADD COLUMN purpose INTEGER NOT NULL DEFAULT 0;  -- see `runs.Purpose`
+    UPDATE runs SET session = -session, purpose = 1 WHERE session < 0;
+    DROP INDEX runs_by_session;
+    CREATE INDEX runs_by_session ON runs (session, status, purpose);
     """,
 )

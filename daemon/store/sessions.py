@@ -35,11 +35,11 @@ class SessionStore:
         self._database = database
         self._targets: dict[int, int] = {}  # of the sessions that have worked under this daemon
 
-    async def create(self, plan: SessionSpec, key: str | None) -> int:
+    async def create(self, spec: SessionSpec, key: str | None) -> int:
         """An id, which becomes a session with the first `save_view`."""
         self._database.write("UPDATE sessions SET key = NULL WHERE key = ?", (key,))
         statement = "INSERT INTO sessions (key, plan) VALUES (?, ?)"
-        return await self._database.insert(statement, key, msgspec.json.encode(plan))
+        return await self._database.insert(statement, key, msgspec.json.encode(spec))
 
     async def views(self) -> list[Session]:
         views = []
@@ -59,9 +59,9 @@ class SessionStore:
         rows = await self._database.read("SELECT id FROM sessions WHERE key = ?", key)
         return rows[0][0] if rows else None
 
-    async def plan(self, session: int) -> SessionSpec:
-        [(plan,)] = await self._database.read("SELECT plan FROM sessions WHERE id = ?", session)
-        return msgspec.json.decode(plan, type=SessionSpec)
+    async def spec(self, session: int) -> SessionSpec:
+        [(spec,)] = await self._database.read("SELECT plan FROM sessions WHERE id = ?", session)
+        return msgspec.json.decode(spec, type=SessionSpec)
 
     async def fingerprint(self, session: int) -> Fingerprint | None:
         stored = await self.part(session, "footing")
@@ -71,7 +71,9 @@ class SessionStore:
         """Those whose runs some session rests on."""
         await self._database.flush()
         rows = await self._database.read("SELECT value FROM session_parts WHERE part = 'footing'")
-        return {msgspec.json.decode(stored, type=Fingerprint).target for (stored,) in rows if stored}
+        return {
+            msgspec.json.decode(stored, type=Fingerprint).target for (stored,) in rows if stored
+        }
 
     async def instance_ids(self, session: int) -> list[int]:
         """What its instances were called in the cache when it last ran."""

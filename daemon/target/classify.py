@@ -5,7 +5,7 @@ import signal
 from collections.abc import Sequence
 
 from paretune.daemon.inputs import finite, printable, quoted
-from paretune.daemon.runner.jobs import Termination, Measurement
+from paretune.daemon.runner.jobs import Measurement, Termination
 from paretune.daemon.stats.objectives import LARGEST_VALUE, MEASURED, Objective
 from paretune.daemon.target.parse import OutputReader
 from paretune.daemon.target.result import Report, RunResult

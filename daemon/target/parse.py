@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from paretune.daemon.inputs import quoted
-from paretune.daemon.runner.jobs import Termination, Measurement
+from paretune.daemon.runner.jobs import Measurement, Termination
 from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.target.result import Claim, Report, as_answer
 from paretune.daemon.target.spec import Target

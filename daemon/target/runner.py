@@ -9,7 +9,7 @@ import anyio
 import msgspec
 from msgspec.structs import replace
 
-from paretune.daemon.runner.jobs import Context, Termination, Execute, Job, Measurement
+from paretune.daemon.runner.jobs import Context, Execute, Job, Measurement, Termination
 from paretune.daemon.space import Config, Space
 from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.target.classify import TAIL, Judge, last_line

@@ -47,17 +47,23 @@ class Learner:
         """What is known now. Configurations that gave a wrong answer are not on its grid."""
         problem, answer_check = self._problem, self._history.answer_check
         goal, runs = await gather(self._history, problem, self._grid, self._weights)
-        wrong = [self._grid.codes(config).tolist() for config in answer_check.rejected | answer_check.overruled()]
+        wrong = [
+            self._grid.codes(config).tolist()
+            for config in answer_check.rejected | answer_check.overruled()
+        ]
         known = self._inputs, self._order, self._twins, goal, runs
         return Task(self._grid.without(wrong), *known, problem.cutoff, problem.deterministic)
 
-    async def train(self, allowance: float) -> bool:
+    async def train(self, stop_at: float) -> bool:
         """Make training runs up to this share of the budget. False if none is left to make."""
+        with self._evaluator.budget.stopping_at(stop_at):
+            return await self._train()
+
+    async def _train(self) -> bool:
         evaluator = self._evaluator
-        evaluator.allowance = allowance
         first = map(Case, self._order[:_FIRST_INSTANCES].tolist())
         await run_all(evaluator, product(self._problem.initial_configs(), first))
-        while evaluator.progress < allowance:
+        while evaluator.budget.left > 0:
             await run_all(evaluator, unheard_disputes(evaluator))
             task = await self.task()
             least = max(_LEAST_ROUND, 4 * evaluator.slots)
@@ -96,11 +102,13 @@ class Learner:
                 yield config, Case(instance), None
 
     async def cross_validate(self) -> Examination:
-        return await self._evaluator.run_in_worker(worker.cross_validate, await self.task(), self._seed)
+        return await self._evaluator.run_in_worker(
+            worker.cross_validate, await self.task(), self._seed
+        )
 
     async def try_out(self, examination: Examination) -> list[Contest]:
         """Run the cross-validated choices beside their rivals, as far as the budget goes."""
-        self._evaluator.allowance, trials = 1.0, examination.trials
+        trials = examination.trials
         if not trials:
             return []
         choices = self._grid.configs(np.array([trial.choice for trial in trials]))
@@ -125,4 +133,6 @@ class Learner:
         return judge(self._history, self._problem, task.goal, contests, task.twins)
 
     async def fit(self, task: Task, examination: Examination) -> worker.Fitted | None:
-        return await self._evaluator.run_in_worker(worker.fit_all, task, examination.setting, self._seed)
+        return await self._evaluator.run_in_worker(
+            worker.fit_all, task, examination.setting, self._seed
+        )

@@ -40,7 +40,7 @@ class Finals:
     def finalists(self, advice: Advice, share: float) -> list[Config]:
         """As many as `share` of the budget can tell apart. Few and sure beats many and vague."""
         seconds = sum(advice.seconds[config] for config in advice.archive) / len(advice.archive)
-        price = self._evaluator.share_of_budget(seconds, 1)
+        price = self._evaluator.budget.share_of(seconds, 1)
         runs = min(max(share, 0) / price, 1e9) if price else 1e9
         clarity = 0.5 / min(max(advice.plan.blur, 0.15), 0.5)
         count = 0.24 * len(self._problem.objectives) * clarity * sqrt(runs)
@@ -52,7 +52,7 @@ class Finals:
     def least_share(self, advice: Advice) -> float:
         """What the smallest final costs that yields confidence intervals."""
         seconds = [advice.seconds[config] for config in advice.archive[: advice.plan.ends]]
-        each = self._evaluator.share_of_budget(sum(seconds), len(seconds))
+        each = self._evaluator.budget.share_of(sum(seconds), len(seconds))
         return sum(each + default for default in islice(self._prices(advice, []), MIN_UNITS))
 
     async def heat(self, advice: Advice, share: float) -> None:
@@ -102,7 +102,7 @@ class Finals:
         configs = dict.fromkeys([self._default, *finalists])
         for case in self._cases:
             owing = [advice.seconds[c] for c in configs if not self._history.has_run(c, case)]
-            yield self._evaluator.share_of_budget(sum(owing), len(owing))
+            yield self._evaluator.budget.share_of(sum(owing), len(owing))
 
     def _exact_front(self) -> list[Config]:
         """The best of those that have run on every case, where no model is needed."""

@@ -52,7 +52,7 @@ class Challenges:
         default, share = self._problem.space.default, 0.0
         for last, case in pairwise(self._cases[:MIN_UNITS]):
             if run := self._history.of(default).get(last):
-                share += self._evaluator.share_of_budget(run.runtime, 1)
+                share += self._evaluator.budget.share_of(run.runtime, 1)
             if share > _OPENING_SHARE and last != self._cases[0]:
                 return
             yield Challenge(default, [(case, None)])
@@ -111,7 +111,7 @@ class Challenges:
         nearest it in price, as the model learns how effects drift with hardness from whole rows.
         """
         evaluator, prices = self._evaluator, advice.plan.prices[index]
-        shares = np.array([evaluator.share_of_budget(price, 1) for price in prices.tolist()])
+        shares = np.array([evaluator.budget.share_of(price, 1) for price in prices.tolist()])
         thrift = (self._settings.thrift + 1) * self._adviser.earliness - 1
         burdens = (shares / (shares.mean() or 1.0) + 0.15) ** thrift
         # A small budget cannot afford the dearest instances, however much they weigh.
@@ -170,12 +170,12 @@ class Challenges:
         if not problem.options.capping or timed_objective(problem) is None:
             return None
         # Where the budget counts runs, a cap saves none of it, and loses what the run would tell.
-        if evaluator.share_of_budget(seconds, 0) < evaluator.share_of_budget(0, 1):
+        if evaluator.budget.share_of(seconds, 0) < evaluator.budget.share_of(0, 1):
             seconds *= 3
         earlier = self._history.of(config).get(case)
         seconds = max(float(seconds), _LEAST_CAP, 3 * earlier.runtime if earlier else 0)
         return seconds if seconds < problem.cutoff else None
 
     def _seconds_worth(self, share: float) -> float:
-        per_second = self._evaluator.share_of_budget(1, 0)
+        per_second = self._evaluator.budget.share_of(1, 0)
         return share / per_second if per_second else inf

@@ -55,7 +55,9 @@ class Adviser:
     @property
     def earliness(self) -> float:
         """From 1, when cheap lessons are best, to 0, when they must bear on the real goal."""
-        return max(1 - (self._evaluator.progress / 0.85) ** 2, 0.0) / (1 + (self.runs / 900) ** 2)
+        return max(1 - (self._evaluator.budget.progress / 0.85) ** 2, 0.0) / (
+            1 + (self.runs / 900) ** 2
+        )
 
     @property
     def maturity(self) -> float:
@@ -73,7 +75,7 @@ class Adviser:
             exchanges=settings.exchanges,
             drafts=settings.drafts,
             optimism=settings.optimism * (1 + 1.6 * self.maturity),
-            resolve=settings.resolve * min(self._evaluator.progress, 0.9) ** 3,
+            resolve=settings.resolve * min(self._evaluator.budget.progress, 0.9) ** 3,
             haste=settings.haste * self.earliness,
             patience=1 - 0.7 * self.earliness,
         )

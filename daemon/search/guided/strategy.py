@@ -71,7 +71,7 @@ class Guided:
 
     @property
     def _reserve(self) -> float:
-        return self._evaluator.allowance - self._evaluator.progress
+        return self._evaluator.budget.left
 
     async def _start(self) -> None:
         if self._started:
@@ -106,13 +106,13 @@ class Guided:
                 reopened = True
 
     def _mind_reserve(self) -> None:
-        left, advice = 1 - self._evaluator.progress, self._adviser.latest
-        may_end = left < _STRETCH * (1 - self._evaluator.allowance)
+        left, advice = 1 - self._evaluator.budget.progress, self._adviser.latest
+        may_end = left < _STRETCH * (1 - self._evaluator.budget.stop_at)
         if may_end and advice and left < self._finals.least_share(advice):
             raise BudgetSpent
 
     async def _heat(self) -> None:
         """Keeps the front fresh, and shows the model how its favourites do on hard instances."""
-        self._next_heat, progress = 2 * self._adviser.runs, self._evaluator.progress
+        self._next_heat, progress = 2 * self._adviser.runs, self._evaluator.budget.progress
         if self._adviser.latest and progress < _LAST_HEAT:
             await self._finals.heat(self._adviser.latest, _HEAT_SHARE * progress)

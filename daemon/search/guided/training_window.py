@@ -72,7 +72,9 @@ class TrainingWindow:
             for case, outcome in islice(history.of(config).items(), _MAX_RUNS // len(configs))
             if case.instance in numbers
             # Of a wrong configuration, only the runs that show it. They count as failed.
-            and not (wrong[row] and outcome.costs and case.instance not in history.answer_check.disputed)
+            and not (
+                wrong[row] and outcome.costs and case.instance not in history.answer_check.disputed
+            )
         ]
         blank = (np.nan,) * len(self._problem.objectives)
         rows = np.array([row for row, _, _ in runs], dtype=np.intp)

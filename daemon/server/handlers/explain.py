@@ -10,19 +10,20 @@ from paretune.daemon.analysis.importance.table import study, tabulate
 from paretune.daemon.cluster.backend import WaitReporter
 from paretune.daemon.errors import first_error
 from paretune.daemon.evaluation.evaluator import SessionEvaluator
+from paretune.daemon.evaluation.health import HealthCheck
 from paretune.daemon.evaluation.session_runs import SessionRuns
 from paretune.daemon.evaluation.watchdog import SessionFailed
 from paretune.daemon.runner.backend import CrashesInDoubt, RunKeepsFailing
 from paretune.daemon.runner.compute_pool import run_in_worker
 from paretune.daemon.search import budget
+from paretune.daemon.search.budget import Account
 from paretune.daemon.search.evaluator import BudgetSpent
 from paretune.daemon.server.handlers.pick import pick
 from paretune.daemon.sessions.backends import target_backend
-from paretune.daemon.sessions.input_watch import Survey
+from paretune.daemon.sessions.input_watch import current_files
 from paretune.daemon.sessions.snapshot import Snapshot
 from paretune.protocol.decisions import Ablation, Choice, Explanation
 from paretune.protocol.methods import Explain, Pick
-from paretune.protocol.sessions import Session
 
 _MOST_CONFIGS, _MOST_RUNS = 2000, 50_000
 _BUDGET_SHARE, _LEAST_PROGRESS = 0.25, 0.2
@@ -42,13 +43,13 @@ class _Saved(msgspec.Struct):
 
 async def explain(snapshot: Snapshot, request: Explain) -> Explanation:
     view, problem = snapshot.view, snapshot.bound.problem
-    allowance = request.budget
-    if not allowance or not budget.limits(allowance):
-        allowance = budget.part_of(view.budget, _BUDGET_SHARE * max(view.progress, _LEAST_PROGRESS))
+    limits = request.budget
+    if not limits or not budget.limits(limits):
+        limits = budget.part_of(view.budget, _BUDGET_SHARE * max(view.progress, _LEAST_PROGRESS))
     choice = None
     if view.front or request.member:
         choice = await pick(snapshot, Pick(session=view.session, member=request.member))
-    account, session_runs = await snapshot.ledger_apart(allowance)
+    session_runs = await snapshot.runs_to_explain(Account(limits))
     await session_runs.recall(_MOST_CONFIGS, _MOST_RUNS)
     table = await anyio.to_thread.run_sync(tabulate, session_runs.history, problem)
     member = problem.space.config(choice.point.config) if choice else None
@@ -61,7 +62,7 @@ async def explain(snapshot: Snapshot, request: Explain) -> Explanation:
     ablation = None
     if request.runs and choice:
         try:
-            ablation = await _ablate(snapshot, choice, account, session_runs, findings.promise)
+            ablation = await _ablate(snapshot, choice, session_runs, findings.promise)
         except _NoPath as reason:
             notices.append(f"There is no ablation: {reason}")
     return Explanation(
@@ -84,14 +85,14 @@ async def latest_ablation(snapshot: Snapshot) -> Ablation | None:
 
 
 async def _ablate(
-    snapshot: Snapshot, choice: Choice, account: Session, session_runs: SessionRuns, promise: dict[str, float]
+    snapshot: Snapshot, choice: Choice, session_runs: SessionRuns, promise: dict[str, float]
 ) -> Ablation:
-    bound, point = snapshot.bound, choice.point
+    bound, point, account = snapshot.bound, choice.point, session_runs.payer.account
     if point.config == bound.space.values(bound.space.default):
         raise _NoPath(f"member {choice.member} is the default.")
     await _require_unchanged(snapshot, session_runs)
     try:
-        path = await _walk(snapshot, choice, account, session_runs, promise)
+        path = await _walk(snapshot, choice, session_runs, promise)
     finally:
         with anyio.move_on_after(_LAST_LOOK, shield=True):
             if session_runs.unverified:
@@ -111,12 +112,12 @@ async def _ablate(
         spent=account.spent,
     )
     saved = msgspec.json.encode(_Saved(dict(point.config), ablation))
-    snapshot.services.sessions.save_part(account.session, "ablation", saved)
+    snapshot.services.sessions.save_part(snapshot.view.session, "ablation", saved)
     return ablation
 
 
 async def _walk(
-    snapshot: Snapshot, choice: Choice, account: Session, session_runs: SessionRuns, promise: dict[str, float]
+    snapshot: Snapshot, choice: Choice, session_runs: SessionRuns, promise: dict[str, float]
 ) -> Path:
     bound, path = snapshot.bound, None
     reason = f"member {choice.member} is better than the default in nothing."
@@ -129,22 +130,27 @@ async def _walk(
         deadline = min(patience.deadline, anyio.current_time() + _WORKER_PATIENCE)
         patience.deadline = deadline if why else math.inf
 
-    site_of_runs = target_backend(snapshot.services, account, bound, WaitReporter(waits, lambda _: None))
+    site_of_runs = target_backend(
+        snapshot.services, snapshot.view, bound, WaitReporter(waits, lambda _: None)
+    )
     try:
         with patience:
             async with site_of_runs as backend, anyio.create_task_group() as runs:
-                evaluator = SessionEvaluator(account, bound, session_runs, backend, runs)
+                health = HealthCheck(
+                    bound, session_runs, lambda _: _require_unchanged(snapshot, session_runs)
+                )
+                evaluator = SessionEvaluator(bound, session_runs, health, backend, runs)
                 member = bound.space.config(choice.point.config)
                 path = await Ablator(evaluator, member, promise).run(cases) if cases else None
                 await evaluator.drain()
-                account.spent.wall_time = evaluator.wall_time
+                session_runs.payer.account.spent.wall_time = evaluator.budget.wall_time
         if patience.cancelled_caught:
             reason = f"the cluster did not take its runs. {obstacle}"
     except* BudgetSpent:
         reason = "its budget does not cover the runs of the member and the default."
     except* CrashesInDoubt:
         reason = "its first runs went to a worker that seems broken. Try again."
-    except* (SessionFailed, RunKeepsFailing) as failures:
+    except* (SessionFailed, RunKeepsFailing, _NoPath) as failures:
         reason = str(first_error(failures))
     if path is None:
         raise _NoPath(reason)
@@ -153,7 +159,7 @@ async def _walk(
 
 async def _require_unchanged(snapshot: Snapshot, session_runs: SessionRuns) -> None:
     assert snapshot.fingerprint
-    survey = await Survey.take(snapshot.services, snapshot.bound, snapshot.fingerprint.cpu)
-    if what := await survey.departure(snapshot.fingerprint, session_runs.cache):
+    inputs_now = await current_files(snapshot.services, snapshot.bound, snapshot.fingerprint.cpu)
+    if what := await inputs_now.first_change(snapshot.fingerprint, session_runs.cache):
         session_runs.cache.forget(session_runs.unverified)
         raise _NoPath(f"new runs would not compare. {what} has changed since the session.")

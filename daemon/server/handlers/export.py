@@ -107,7 +107,7 @@ async def _pages(snapshot: Snapshot) -> AsyncIterator[list[ListedRun]]:
     if snapshot.fingerprint and (view.spent.cached or view.test_spent.cached):
         positions = {instance: at for at, instance in enumerate(snapshot.instance_ids)}
         configs = (bound.space.config(point.config) for point in points)
-        for config in dict.fromkeys(map(bound.config_id, configs)):
+        for config in dict.fromkeys(map(bound.keys.config_id, configs)):
             yield await borrowed_runs(
                 database, view.session, snapshot.fingerprint.target, config, positions
             )

@@ -56,9 +56,11 @@ class RecommendHandlers:
         return text
 
     async def _load(self, view: Session) -> Consultant:
-        text, plan = await self._stored(view), await self._services.sessions.plan(view.session)
-        adviser = await anyio.to_thread.run_sync(lambda: Recommender(decode_model(text), plan.python))
-        return Consultant(adviser, plan.python, plan.env)
+        text, spec = await self._stored(view), await self._services.sessions.spec(view.session)
+        adviser = await anyio.to_thread.run_sync(
+            lambda: Recommender(decode_model(text), spec.python)
+        )
+        return Consultant(adviser, spec.python, spec.env)
 
     async def _keep_ready(
         self, key: tuple[int, float], consultant: Consultant, task_status: TaskStatus[None]

@@ -32,7 +32,6 @@ from paretune.protocol.scenarios import (
     ScenarioText,
     SpaceInfo,
 )
-from paretune.protocol.sessions import ObjectiveInfo
 
 Result = TypeVar("Result")
 _NO_SESSION = 0  # owns the slots of trial runs
@@ -47,15 +46,15 @@ class ScenarioHandlers:
     async def bundled(self, request: methods.ListScenarios) -> ScenarioList:
         return ScenarioList(bundled_scenarios())
 
-    async def plan(self, request: methods.CreateSession) -> SessionSpec:
+    async def spec(self, request: methods.CreateSession) -> SessionSpec:
         scenario = await self._load(load_scenario, request)
         if not request.test:
             scenario = msgspec.structs.replace(scenario, test=())
-        plan = await self._plan(scenario, request.caller)
+        spec = await self._spec(scenario, request.caller)
         if request.kind == "learn":
-            scenario = await _in_thread(partial(for_learning, plan.scenario, request.weights))
-            return msgspec.structs.replace(plan, scenario=scenario)
-        return plan
+            scenario = await _in_thread(partial(for_learning, spec.scenario, request.weights))
+            return msgspec.structs.replace(spec, scenario=scenario)
+        return spec
 
     async def check(self, request: methods.CheckScenario) -> CheckReport:
         found = await self._load(load_file, request)
@@ -63,14 +62,14 @@ class ScenarioHandlers:
             return CheckReport(space=_space_info(Space(found)), notes=list(found.notes))
         trial = None
         if request.trial:
-            bound = BoundScenario(await self._plan(found, request.caller))
+            bound = BoundScenario(await self._spec(found, request.caller))
             found, trial = bound.scenario, await self._try_default(bound)
         return CheckReport(
             ok=trial is None or trial.status is RunStatus.SUCCESS,
             space=_space_info(Space(found.space)),
             scenario=ScenarioInfo(
                 name=found.name,
-                objectives=objective_infos(found),
+                objectives=found.objective_infos(),
                 train_instances=len(found.train),
                 test_instances=len(found.test),
                 cutoff=found.target.cutoff,
@@ -107,7 +106,7 @@ class ScenarioHandlers:
             partial(load, request.scenario, folder, env=env, objectives=request.objectives)
         )
 
-    async def _plan(self, scenario: Scenario, caller: Caller | None) -> SessionSpec:
+    async def _spec(self, scenario: Scenario, caller: Caller | None) -> SessionSpec:
         python, env = (caller and caller.python) or sys.executable, self._environment(caller)
         if scenario.costs_uncounted:
             async with self._scheduler.slot(_NO_SESSION, scenario.target.cores):
@@ -125,10 +124,6 @@ class ScenarioHandlers:
         if any("=" in name or "\0" in name + value or not name for name, value in env.items()):
             raise InputError("the environment has a name or value that no process can be given")
         return env
-
-
-def objective_infos(scenario: Scenario) -> list[ObjectiveInfo]:
-    return [ObjectiveInfo(o.name, o.statistic, o.maximize, o.limit) for o in scenario.objectives]
 
 
 def _folder(caller: Caller | None) -> Path:

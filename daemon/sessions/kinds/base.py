@@ -87,9 +87,9 @@ class SessionKind(ABC):
 
     def _note_spending(self) -> None:
         view, evaluator = self._record.view, self._evaluator
-        view.running = evaluator.running
+        view.running = evaluator.budget.running
         view.configurations = max(view.configurations, len(evaluator.history.outcomes))
-        self._record.spend_wall_time(evaluator.wall_time)
+        self._record.spend_wall_time(evaluator.budget.wall_time)
 
     def _disputes(self) -> list[str]:
         answer_check = self._evaluator.history.answer_check
@@ -100,8 +100,9 @@ class SessionKind(ABC):
             f"{instances[instance].name}: {' or '.join(map(str, answer_check.answers(instance)))}"
             for instance in sorted(answer_check.disputed)[:_DISPUTES_SHOWN]
         )
+        disputed, wrong = len(answer_check.disputed), len(answer_check.overruled())
         return [
-            f"RUNS DISAGREE on the answer to {len(answer_check.disputed)} instance(s) ({examples}). "
-            f"{len(answer_check.overruled())} configuration(s) were judged wrong and kept off the front. "
+            f"RUNS DISAGREE on the answer to {disputed} instance(s) ({examples}). "
+            f"{wrong} configuration(s) were judged wrong and kept off the front. "
             "Known answers or a checker would settle it."
         ]

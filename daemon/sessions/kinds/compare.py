@@ -85,7 +85,7 @@ class Compare(SessionKind):
             self._note_spending()
             self._report_progress()
         if not evaluator.history.has_success:
-            raise evaluator.watchdog.failure()
+            raise evaluator.health.watchdog.failure()
         if self._is_current:
             found.assessment, view.verdict = assessment, verdict_for(assessment, found.repeats)
         view.warnings = self._disputes()

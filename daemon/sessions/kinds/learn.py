@@ -19,7 +19,7 @@ from paretune.daemon.per_instance.pmlp.judging import Contest
 from paretune.daemon.per_instance.pmlp.learner import STRATEGIES, TRAINING_SHARE, Learner
 from paretune.daemon.per_instance.pmlp.plan import Examination
 from paretune.daemon.per_instance.pmlp.verdict import verdict_for
-from paretune.daemon.per_instance.recommend import Recommender, Query
+from paretune.daemon.per_instance.recommend import Query, Recommender
 from paretune.daemon.per_instance.scaling import Scaling, fit_scaling
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.scenario.toml.learn import checked_weights
@@ -103,7 +103,7 @@ class Learn(SessionKind):
     async def _learn(self) -> bool:
         record, bound, evaluator = self._record, self._bound, self._evaluator
         view, problem = record.view, bound.problem
-        with evaluator.clock_stopped():
+        with evaluator.budget.clock_stopped():
             features = await session_features(self._services, record, bound)
         self._found.extraction = features.extraction
         training = features.matrix()[: problem.train_count]
@@ -122,13 +122,13 @@ class Learn(SessionKind):
             record.enter("search")
             await learner.train(TRAINING_SHARE)
             record.enter("fit")
-            with evaluator.clock_stopped():
+            with evaluator.budget.clock_stopped():
                 self._state = _State(view.budget, await learner.cross_validate())
             self._report_progress()
         assert self._state.examination
         record.enter("confirm")
         contests = await learner.try_out(self._state.examination)
-        if evaluator.progress < 1:
+        if evaluator.budget.progress < 1:
             record.enter("search")
         more_is_left = await learner.train(1.0)
         record.enter("fit")
@@ -151,7 +151,9 @@ class Learn(SessionKind):
         """Equal numbers for training instances with the same content, or else the same name."""
         bound, train = self._bound, self._bound.scenario.train
         files = await anyio.to_thread.run_sync(
-            lambda: [list(filter(os.path.isfile, bound.instance_files(each))) for each in train]
+            lambda: [
+                list(filter(os.path.isfile, bound.keys.instance_files(each))) for each in train
+            ]
         )
         digests = await digest_files(self._services.database, {p for paths in files for p in paths})
         names = [each.name for each in train]
@@ -173,7 +175,7 @@ class Learn(SessionKind):
         learner, found, space = self._learner, self._found, self._bound.space
         task = await learner.task()
         if (fitted := await learner.fit(task, examination)) is None:
-            raise self._evaluator.watchdog.failure()
+            raise self._evaluator.health.watchdog.failure()
         # A small extension of the budget cannot pay for a new judgement, so the old one stands.
         if not found.validation or 2 * len(contests) >= found.validation.runs:
             judgement = await anyio.to_thread.run_sync(learner.judge, task, contests)

@@ -55,7 +55,7 @@ class Tune(SessionKind):
             self._note_spending()
             self._report(tested, intervals=True)
         if not evaluator.history.has_success:
-            raise evaluator.watchdog.failure()
+            raise evaluator.health.watchdog.failure()
         return reason
 
     def _report_progress(self) -> None:

@@ -98,10 +98,10 @@ def ablated(evaluator, promise):
     default = evaluator.problem.space.default
 
     async def ablate():
-        evaluator.allowance = math.inf
-        await run_all(evaluator, [(c, case) for c in (default, member) for case in CASES])
+        with evaluator.budget.stopping_at(math.inf):
+            await run_all(evaluator, [(c, case) for c in (default, member) for case in CASES])
         evaluator.paid.clear()
-        evaluator.allowance = 1.0
+        evaluator.account.spent.runs = 0
         return await Ablator(evaluator, member, promise).run(CASES)
 
     return run_virtually(ablate())

@@ -8,7 +8,7 @@ from msgspec.structs import replace as changed
 from paretune.daemon.experiment.design import Design
 from paretune.daemon.experiment.experiment import Experiment
 from paretune.daemon.experiment.scores import Scores
-from paretune.daemon.experiment.sub_evaluator import Account, Pool
+from paretune.daemon.experiment.sub_evaluator import Pool, SubEvaluator
 from paretune.daemon.scenario.spec import CompareOptions
 from paretune.daemon.search.evaluator import BudgetSpent
 from paretune.daemon.search.problem import Case, Outcome
@@ -85,7 +85,7 @@ def test_an_account_pays_for_cached_runs_and_sees_them_under_its_own_cap():
 
     async def ask():
         pool = Pool(MemoryEvaluator(problem, lambda *_: {"runtime": next(times)}), {})
-        first, second = (Account(pool, problem, Budget(4.0)) for _ in range(2))
+        first, second = (SubEvaluator(pool, problem, Budget(4.0)) for _ in range(2))
         assert await first.run(*run, 3.0) == Outcome(RunStatus.CAPPED, 3.0)
         assert (await first.run(*run)).runtime == 2.0  # luckier this time
         assert (await first.run(*run)).runtime == 2.0

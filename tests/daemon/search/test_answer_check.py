@@ -49,7 +49,9 @@ def test_a_witness_that_a_checker_rejected_convicts_nobody():
 
 
 def test_the_default_is_overruled_if_its_mode_stands_alone():
-    answer_check = jury_after(("", 0, "UNSAT"), ("01", 0, "UNSAT"), ("1", 0, "SAT"), ("2", 0, "SAT"))
+    answer_check = jury_after(
+        ("", 0, "UNSAT"), ("01", 0, "UNSAT"), ("1", 0, "SAT"), ("2", 0, "SAT")
+    )
     assert overruled(answer_check) == {"", "01"}
 
 

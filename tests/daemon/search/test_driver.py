@@ -20,16 +20,16 @@ class Plodder:
                 await self.evaluator.run(self.evaluator.problem.space.default, case)
 
     async def confirm(self):
-        assert self.evaluator.allowance == 1
+        assert self.evaluator.budget.stop_at == 1
         return Front([], [])
 
 
 def test_the_reserve_that_confirmation_leaves_goes_back_to_the_search():
     evaluator = MemoryEvaluator(make_problem((2,)), landscape(), runs=200)
     assert run_virtually(driver.search(Plodder(evaluator), evaluator)) == "the budget is spent"
-    assert evaluator.progress == 0.85
+    assert evaluator.budget.progress == 0.85
     run_virtually(driver.confirm(Plodder(evaluator), evaluator))
-    assert 0.97 <= evaluator.progress <= 1
+    assert 0.97 <= evaluator.budget.progress <= 1
 
 
 def test_other_errors_are_not_swallowed():

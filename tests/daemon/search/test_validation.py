@@ -9,11 +9,12 @@ from paretune.daemon.analysis.test_phase import run_tests
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.search.validation import Validation
 from paretune.daemon.stats.pareto import dominates
+from paretune.protocol.sessions import Budget
 from tests.daemon.search.toys import RUNTIME, landscape, make_problem
 from tests.memory import MemoryEvaluator, run_virtually
 
 
-def validated(problem, target, *, known=None, allowance=1.0, **limits):
+def validated(problem, target, *, known=None, stop_at=1.0, **limits):
     """Of all configurations. `known` gives the runs that each has beforehand."""
     evaluator = MemoryEvaluator(problem, target, **limits)
 
@@ -21,10 +22,10 @@ def validated(problem, target, *, known=None, allowance=1.0, **limits):
         for config, count in (known or {}).items():
             for case in islice(problem.training_cases(0), count):
                 await evaluator.run(config, case)
-        evaluator.allowance = allowance
-        front = await Validation(
-            evaluator, problem.space.enumerate(99), problem.training_cases(0)
-        ).run()
+        with evaluator.budget.stopping_at(stop_at):
+            front = await Validation(
+                evaluator, problem.space.enumerate(99), problem.training_cases(0)
+            ).run()
         return front, asyncio.get_running_loop().time()
 
     front, elapsed = run_virtually(session())
@@ -78,16 +79,16 @@ def test_a_large_front_is_thinned_evenly_and_slots_stay_busy():
     assert evaluator.spent > 0.95 * 8 * elapsed
 
 
-def test_without_allowance_known_runs_decide_and_a_laggard_is_left_out():
+def test_without_budget_known_runs_decide_and_a_laggard_is_left_out():
     known = {("0",): 30, ("1",): 40, ("2",): 35, ("3",): 1}
-    front, evaluator, _ = validated(make_problem((5,)), trade_off, known=known, allowance=0)
+    front, evaluator, _ = validated(make_problem((5,)), trade_off, known=known, stop_at=0)
     assert len(evaluator.paid) == sum(known.values())
     assert front.members == [("0",), ("1",), ("2",)]
     assert len(front.cases) == 30
 
 
-def test_without_allowance_or_runs_the_front_is_empty():
-    assert validated(make_problem((2,)), trade_off, allowance=0)[0] == Front([], [])
+def test_without_budget_or_runs_the_front_is_empty():
+    assert validated(make_problem((2,)), trade_off, stop_at=0)[0] == Front([], [])
 
 
 def test_candidates_are_compared_on_all_the_runs_they_share():
@@ -98,7 +99,7 @@ def test_candidates_are_compared_on_all_the_runs_they_share():
         return {"runtime": {"0": 9, "1": 2, "2": 1 if case == first else 5}[values["p0"]]}
 
     known = {("0",): 1, ("1",): 20, ("2",): 20}
-    assert validated(problem, target, known=known, allowance=0)[0].members == [("1",)]
+    assert validated(problem, target, known=known, stop_at=0)[0].members == [("1",)]
 
 
 def test_cases_that_are_run_already_come_first_unless_the_order_is_kept():
@@ -114,7 +115,8 @@ def test_cases_that_are_run_already_come_first_unless_the_order_is_kept():
 
 def test_testing_runs_members_and_default_on_all_test_instances_beyond_the_budget():
     evaluator = MemoryEvaluator(make_problem((3,), train=2, test=50), trade_off, slots=4)
-    evaluator.allowance, tasks, run = 0, [], evaluator.run
+    evaluator.account.budget, evaluator.account.spent.runs = Budget(runs=1), 1
+    tasks, run = [], evaluator.run
 
     async def counted(*request):
         tasks.append(len(asyncio.all_tasks()))

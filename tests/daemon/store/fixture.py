@@ -116,8 +116,10 @@ async def restore(text, home, project):
     home.create()
     with closing(sqlite3.connect(home.database)) as database, database:
         database.executescript(text)
-        (plan,) = database.execute("SELECT plan FROM sessions").fetchone()
-        _, files = await BoundScenario(msgspec.json.decode(plan, type=SessionSpec)).identify(cpu_model())
+        (spec,) = database.execute("SELECT plan FROM sessions").fetchone()
+        _, files = await BoundScenario(msgspec.json.decode(spec, type=SessionSpec)).identify(
+            cpu_model()
+        )
         database.executemany(
             "INSERT OR IGNORE INTO dependencies SELECT id, ?, ? FROM targets",
             [(path.encode(), digest(path)) for path in files.needed],

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from paretune.daemon.inputs import finite
-from paretune.daemon.runner.jobs import Termination, Measurement
+from paretune.daemon.runner.jobs import Measurement, Termination
 from paretune.daemon.space import Space
 
 pytestmark = pytest.mark.anyio

@@ -32,7 +32,7 @@ class SlowThinker(MemoryEvaluator):
     async def run_in_worker(self, function, *args):
         self.briefings.append(args[0])
         await anyio.sleep(self._rng.uniform(0.2, 1))
-        self.idle.append((self.progress, self.slots - len(self._flights)))
+        self.idle.append((self.budget.progress, self.slots - len(self._flights)))
         return pickle.loads(pickle.dumps(function(*pickle.loads(pickle.dumps(args)))))
 
 

@@ -90,7 +90,7 @@ def test_improves_on_the_default_and_uses_the_budget(name, objectives):
     cost = evaluator.history.cost
     default = cost(problem.space.default, front.cases)
     assert min(cost(config, front.cases)[0] for config in front.members) < default[0] / 2
-    assert 0.97 <= evaluator.progress < 1.1
+    assert 0.97 <= evaluator.budget.progress < 1.1
 
 
 @pytest.mark.parametrize("budget", [1, 2, 5, 13, 40])
@@ -310,8 +310,8 @@ def test_a_restart_keeps_the_front_and_an_extension_improves_it(name):
 
     async def stop_at_once():
         evaluator = MemoryEvaluator(problem, target, cache=cache)
-        evaluator.allowance = 0
-        return await driver.STRATEGIES[name](evaluator, 1, state).confirm()
+        with evaluator.budget.stopping_at(0):
+            return await driver.STRATEGIES[name](evaluator, 1, state).confirm()
 
     assert run_virtually(stop_at_once()) == first.front
     more = tune(name, problem, target, runs=800, cache=cache, state=state)
