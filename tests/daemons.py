@@ -20,6 +20,12 @@ def wait_until(condition, seconds=60):
     return value
 
 
+RUN_COLUMNS = (  # those without a default
+    "id, target, config, instance, seed, repeat, time_limit, status, runtime, metrics, answer,"
+    " session, position, failure"
+)
+
+
 class Refused(Exception):
     def __init__(self, error):
         super().__init__(error["message"])

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.daemons import TRADE_OFF, Daemon, write_scenario
+from tests.daemons import RUN_COLUMNS, TRADE_OFF, Daemon, write_scenario
 
 SESSIONS, RUNS, LIVE = 50, 1_000_000, 4
 WATCH_SECONDS = 5
@@ -42,7 +42,8 @@ def fill(daemon, folder):
         database.execute(
             "WITH RECURSIVE n(i) AS (SELECT count(*) FROM runs"
             " UNION ALL SELECT i + 1 FROM n WHERE i + 1 < ?1)"
-            " INSERT INTO runs SELECT NULL, 0, config, instance, i, repeat, time_limit, status,"
+            f" INSERT INTO runs ({RUN_COLUMNS})"
+            " SELECT NULL, 0, config, instance, i, repeat, time_limit, status,"
             " runtime, metrics, answer, min(?2, 1 + 2 * i * (?2 - 1) / ?1), position, failure"
             " FROM (SELECT * FROM runs LIMIT 1), n",
             [RUNS, last],

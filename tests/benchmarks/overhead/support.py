@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.daemons import Daemon
+from tests.daemons import RUN_COLUMNS, Daemon
 
 PARAMETERS = [f"p{i}" for i in range(30)]
 VALUES, DEFAULT = ["1", "2", "4", "8", "16"], "4"
@@ -64,7 +64,8 @@ def store_runs(daemon, total):
             "INSERT INTO configs SELECT id, (SELECT config FROM configs) FROM fresh ORDER BY id"
         )
         database.execute(
-            "INSERT INTO runs SELECT NULL, target, fresh.id, instance, value, repeat, time_limit,"
+            f"INSERT INTO runs ({RUN_COLUMNS})"
+            " SELECT NULL, target, fresh.id, instance, value, repeat, time_limit,"
             " status, runtime, metrics, answer, session, position, failure"
             " FROM (SELECT * FROM runs LIMIT 1) CROSS JOIN fresh CROSS JOIN json_each(?)",
             [str(list(range(10)))],

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import closing
 
-from tests.daemons import TRADE_OFF, ledger, write_scenario
+from tests.daemons import RUN_COLUMNS, TRADE_OFF, ledger, write_scenario
 
 EXHAUSTIVE = {"budget": "runs = 1000", "target": "deterministic = true"}
 
@@ -60,11 +60,12 @@ def test_a_large_prune_returns_the_room_beside_a_running_session(own_daemon, tmp
     own_daemon.start().tune(write_scenario(tmp_path / "old", budget="runs = 3"))
     own_daemon.stop()
     with closing(sqlite3.connect(own_daemon.home.database)) as database:
-        database.executescript("""
+        database.executescript(f"""
             INSERT INTO targets (id, identity, current, used) VALUES (99, 'x', 0, 1e12);
             WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4000)
             INSERT INTO configs SELECT random(), zeroblob(200) FROM n;
-            INSERT INTO runs SELECT NULL, 99, c.id, 1, 1, 0, 1, 'success', 1, zeroblob(200), NULL,
+            INSERT INTO runs ({RUN_COLUMNS})
+            SELECT NULL, 99, c.id, 1, 1, 0, 1, 'success', 1, zeroblob(200), NULL,
                 77, 0, NULL FROM configs c, (SELECT 1 FROM runs LIMIT 3);
             INSERT INTO digests VALUES (CAST('/gone/for/good' AS BLOB), '', '');
         """)

@@ -117,7 +117,7 @@ async def restore(text, home, project):
     with closing(sqlite3.connect(home.database)) as database, database:
         database.executescript(text)
         (spec,) = database.execute("SELECT plan FROM sessions").fetchone()
-        _, files = await BoundScenario(msgspec.json.decode(spec, type=SessionSpec)).identify(
+        _, files = await BoundScenario(msgspec.json.decode(spec, type=SessionSpec)).keys.identify(
             cpu_model()
         )
         database.executemany(
