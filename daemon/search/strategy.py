@@ -1,9 +1,13 @@
-"""What a tuning session needs of a search strategy."""
+"""What a tuning session needs of a search strategy, and how one carries on after a restart."""
 
-from typing import Protocol
+from typing import Protocol, TypeVar
+
+import msgspec
 
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import Front
+
+SavedState = TypeVar("SavedState")
 
 
 class Strategy(Protocol):
@@ -21,3 +25,14 @@ class Strategy(Protocol):
 
     def save(self) -> bytes:
         """A small, versioned JSON state to carry on from. Valid at any await."""
+
+
+async def resume(
+    evaluator: Evaluator, saved: bytes | None, kind: type[SavedState], version: int
+) -> SavedState | None:
+    """Recall the cached runs, and read the saved state unless it is of another version."""
+    if not evaluator.history.outcomes:
+        await evaluator.recall()
+    if saved is None or msgspec.json.decode(saved).get("version") != version:
+        return None
+    return msgspec.json.decode(saved, type=kind)

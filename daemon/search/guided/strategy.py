@@ -13,7 +13,7 @@ from paretune.daemon.search.guided.intensifier import Challenges
 from paretune.daemon.search.guided.schedule import Adviser
 from paretune.daemon.search.guided.settings import Settings
 from paretune.daemon.search.problem import Case, Front
-from paretune.daemon.search.resuming import resume
+from paretune.daemon.search.strategy import resume
 from paretune.daemon.space import Value
 
 _VERSION = 1

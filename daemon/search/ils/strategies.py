@@ -7,11 +7,12 @@ from anyio.lowlevel import checkpoint
 
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.ils.algorithm import IteratedLocalSearch
+from paretune.daemon.search.ils.basic import Basic
+from paretune.daemon.search.ils.focused import Focused
 from paretune.daemon.search.ils.intensifier import Archive, Comparison
-from paretune.daemon.search.ils.sampling import RandomSampling
-from paretune.daemon.search.ils.variants import Basic, Focused
+from paretune.daemon.search.ils.random_search import RandomSampling
 from paretune.daemon.search.problem import Front
-from paretune.daemon.search.resuming import resume
+from paretune.daemon.search.strategy import resume
 from paretune.daemon.search.validation import Validation
 from paretune.daemon.space import Value
 from paretune.daemon.stats.pareto import select_front
