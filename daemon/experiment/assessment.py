@@ -9,7 +9,7 @@ import numpy as np
 from paretune.daemon.experiment.design import Design
 from paretune.daemon.experiment.indicators import contrasts, indicators
 from paretune.daemon.experiment.scores import Scores
-from paretune.daemon.experiment.training import Finding
+from paretune.daemon.experiment.training import SearchResult
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.space import Config
@@ -25,22 +25,25 @@ from paretune.protocol.comparison import (
 )
 
 
-class Entry(NamedTuple):
+class ValidatedApproach(NamedTuple):
     """An approach after validation."""
 
-    repeats: list[Finding]
+    repeats: list[SearchResult]
     fronts: list[list[Config]]  # of each repeat
     merged: list[Config]
 
 
-class Steps(NamedTuple):
+class PhaseScores(NamedTuple):
     validation: Scores
     test: Scores | None
     repeats: Scores  # on which each repeat's front is assessed
 
 
 async def assess(
-    evaluator: Evaluator, design: Design, entries: Mapping[str, Entry], steps: Steps
+    evaluator: Evaluator,
+    design: Design,
+    entries: Mapping[str, ValidatedApproach],
+    steps: PhaseScores,
 ) -> tuple[list[Approach], list[Contrast]]:
     merged = [entry.merged for entry in entries.values()]
     validation = await _standings(evaluator, steps.validation, merged)
@@ -90,7 +93,7 @@ async def _standings(
     return [Standing(each.hypervolume, each.epsilon, share) for each, share in pairs]
 
 
-def _finalist(problem: Problem, config: Config, steps: Steps) -> Finalist:
+def _finalist(problem: Problem, config: Config, steps: PhaseScores) -> Finalist:
     def named(cost: Cost) -> dict[str, float]:
         pairs = zip(problem.objectives, cost, strict=True)
         return {goal.name: goal.sign * value + 0.0 for goal, value in pairs}

@@ -9,12 +9,12 @@ from statistics import fmean
 import msgspec
 from anyio.lowlevel import checkpoint
 
-from paretune.daemon.experiment.assessment import Entry, Steps, assess
+from paretune.daemon.experiment.assessment import PhaseScores, ValidatedApproach, assess
 from paretune.daemon.experiment.design import Design
 from paretune.daemon.experiment.indicators import repeats_needed
 from paretune.daemon.experiment.scores import Scores
-from paretune.daemon.experiment.sub_evaluator import Pool
-from paretune.daemon.experiment.training import Finding, Searches, total
+from paretune.daemon.experiment.sub_evaluator import SharedRuns
+from paretune.daemon.experiment.training import Searches, SearchResult, total
 from paretune.daemon.search.batch import run_all
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import Case
@@ -26,12 +26,12 @@ from paretune.protocol.sessions import Budget, Phase
 _PILOT_CASES = 5
 
 
-class State(msgspec.Struct):
+class ExperimentState(msgspec.Struct):
     """It holds for the budget under which it was made."""
 
     budget: Budget
     basic_runs: int | None = None
-    findings: dict[str, Finding] = {}
+    findings: dict[str, SearchResult] = {}
     disproved: list[tuple[Config, Case, float]] = []
     version: int = 1
 
@@ -41,9 +41,15 @@ class Experiment:
 
     def __init__(self, evaluator: Evaluator, design: Design, saved: bytes | None = None) -> None:
         self._evaluator, self._design = evaluator, design
-        state = msgspec.json.decode(saved, type=State) if saved else State(design.budget)
-        self._pool = Pool(evaluator, {(config, case): cap for config, case, cap in state.disproved})
-        self.state = state if state.budget == design.budget else State(design.budget)
+        state = (
+            msgspec.json.decode(saved, type=ExperimentState)
+            if saved
+            else ExperimentState(design.budget)
+        )
+        self._pool = SharedRuns(
+            evaluator, {(config, case): cap for config, case, cap in state.disproved}
+        )
+        self.state = state if state.budget == design.budget else ExperimentState(design.budget)
         self.searches: Searches | None = None
         self.checked = 0.0  # the share of the runs of validation, or of the test, that has begun
         # Of validation and test only, so that nothing depends on what else was run.
@@ -78,7 +84,7 @@ class Experiment:
         validation = self._scores(cases)
         entries = {name: _entry(name, repeats, validation) for name, repeats in found.items()}
 
-        steps, test_effort, shared = Steps(validation, None, validation), Effort(), cases
+        steps, test_effort, shared = PhaseScores(validation, None, validation), Effort(), cases
         if tests := design.test_cases():
             enter("test")
             # All instances for the merged fronts; the many repeats make do with fewer.
@@ -86,7 +92,7 @@ class Experiment:
             plan = {c: shared for e in entries.values() for front in e.fronts for c in front}
             plan |= {config: tests for entry in entries.values() for config in entry.merged}
             test_effort = await self._run(plan)
-            steps = Steps(validation, self._scores(tests), self._scores(shared))
+            steps = PhaseScores(validation, self._scores(tests), self._scores(shared))
 
         approaches, contrasts = await assess(evaluator, design, entries, steps)
         return Assessment(
@@ -100,7 +106,7 @@ class Experiment:
             contrasts=contrasts,
         )
 
-    async def _train(self) -> dict[str, list[Finding]]:
+    async def _train(self) -> dict[str, list[SearchResult]]:
         """Each approach's repeats, after the default as one that costs nothing."""
         design, state = self._design, self.state
         if "basic" in design.strategies and not state.basic_runs:
@@ -108,11 +114,13 @@ class Experiment:
         searches = design.searches(state.basic_runs or design.problem.options.basic_runs)
         self.searches = Searches(self._pool, design, searches, state.findings)
         await self.searches.run()
-        parts: dict[str, dict[int, list[Finding]]] = {name: {} for name in design.strategies}
+        parts: dict[str, dict[int, list[SearchResult]]] = {name: {} for name in design.strategies}
         for search in searches:
             parts[search.approach].setdefault(search.repeat, []).append(state.findings[search.key])
         defaults = design.defaults()
-        found = {"default": [Finding(defaults, [0.0] * len(defaults), len(defaults), Effort())]}
+        found = {
+            "default": [SearchResult(defaults, [0.0] * len(defaults), len(defaults), Effort())]
+        }
         return found | {name: list(map(_joined, each.values())) for name, each in parts.items()}
 
     async def _pilot(self) -> float:
@@ -149,8 +157,8 @@ class Experiment:
         return Scores(design.problem, self.history, cases, design.options.solved_only)
 
 
-def _joined(parts: Sequence[Finding]) -> Finding:
-    return Finding(
+def _joined(parts: Sequence[SearchResult]) -> SearchResult:
+    return SearchResult(
         [config for part in parts for config in part.members],
         [seconds for part in parts for seconds in part.seconds],
         sum(part.configurations for part in parts),
@@ -158,9 +166,11 @@ def _joined(parts: Sequence[Finding]) -> Finding:
     )
 
 
-def _entry(name: str, repeats: list[Finding], validation: Scores) -> Entry:
+def _entry(name: str, repeats: list[SearchResult], validation: Scores) -> ValidatedApproach:
     """The default keeps its whole curve."""
     select: Callable[[Iterable[Config]], list[Config]]
     select = validation.eligible if name == "default" else validation.select
     fronts = [select(finding.members) for finding in repeats]
-    return Entry(repeats, fronts, select(config for front in fronts for config in front))
+    return ValidatedApproach(
+        repeats, fronts, select(config for front in fronts for config in front)
+    )

@@ -18,7 +18,7 @@ from paretune.protocol.sessions import Budget
 RunCaps = dict[tuple[Config, Case], float]
 
 
-class Pool:
+class SharedRuns:
     """Answers as a fresh run under the cap would, and alike each time that it is asked.
 
     Times vary, so a run that was capped may end within that cap when it is repeated under a
@@ -48,7 +48,7 @@ class SubEvaluator:
 
     slots = 1
 
-    def __init__(self, pool: Pool, problem: Problem, budget: Budget) -> None:
+    def __init__(self, pool: SharedRuns, problem: Problem, budget: Budget) -> None:
         self.problem, self.history = problem, RunHistory(problem)
         self._pool, self._account = pool, Account(budget)
         self.budget = BudgetMeter(self._account)

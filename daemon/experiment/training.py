@@ -9,13 +9,13 @@ import anyio
 import msgspec
 
 from paretune.daemon.experiment.design import Design, Search
-from paretune.daemon.experiment.sub_evaluator import Pool, SubEvaluator
+from paretune.daemon.experiment.sub_evaluator import SharedRuns, SubEvaluator
 from paretune.daemon.search import driver
 from paretune.daemon.space import Config
 from paretune.protocol.comparison import Effort
 
 
-class Finding(msgspec.Struct):
+class SearchResult(msgspec.Struct):
     """What a search ended with."""
 
     members: list[Config]
@@ -29,10 +29,10 @@ class Searches:
 
     def __init__(
         self,
-        pool: Pool,
+        pool: SharedRuns,
         design: Design,
         searches: Sequence[Search],
-        findings: dict[str, Finding],
+        findings: dict[str, SearchResult],
     ) -> None:
         self._pool, self._design, self._searches = pool, design, searches
         self._findings = findings
@@ -46,7 +46,7 @@ class Searches:
 
     @property
     def charged(self) -> Effort:
-        payers: list[Finding | SubEvaluator] = [
+        payers: list[SearchResult | SubEvaluator] = [
             *self._findings.values(),
             *self._evaluators.values(),
         ]
@@ -76,7 +76,7 @@ class Searches:
         members = members or [search.problem.space.default]  # which its user would be left with
         seconds = [fmean([run.paid for run in history.of(c).values()] or [0]) for c in members]
         tried = len(history.outcomes)
-        self._findings[search.key] = Finding(members, seconds, tried, evaluator.charged)
+        self._findings[search.key] = SearchResult(members, seconds, tried, evaluator.charged)
         del self._evaluators[search.key]
         self._fill_slots()
 

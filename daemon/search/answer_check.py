@@ -41,7 +41,7 @@ class AnswerCheck:
         # Deliberating reads all testimony, so it is repeated only when enough of it is new.
         self._news = self._testimony = 0
 
-    def hear(self, config: Config, instance: int, answer: Answer) -> None:
+    def add(self, config: Config, instance: int, answer: Answer) -> None:
         sides = self._sides.setdefault(instance, {})
         alike = (other for other in sides if answers_agree(answer, other, self._tolerance))
         # Beside a standing answer a new one is doubted until the next deliberation.

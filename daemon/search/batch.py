@@ -8,10 +8,10 @@ from paretune.daemon.search.evaluator import BudgetSpent, Evaluator
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config
 
-Request = tuple[Config, Case] | tuple[Config, Case, float | None]  # with a cap
+BatchRun = tuple[Config, Case] | tuple[Config, Case, float | None]  # with a cap
 
 
-async def run_all(evaluator: Evaluator, requests: Iterable[Request]) -> bool:
+async def run_all(evaluator: Evaluator, requests: Iterable[BatchRun]) -> bool:
     """Keep every slot filled from `requests`. False if the budget ended before they did.
 
     A request is drawn only when a slot is free, so a generator can react to the results so far.
@@ -21,7 +21,7 @@ async def run_all(evaluator: Evaluator, requests: Iterable[Request]) -> bool:
     def make_room() -> None:
         room.set()
 
-    async def fly(request: Request) -> None:
+    async def fly(request: BatchRun) -> None:
         nonlocal in_flight, affordable
         try:
             await evaluator.run(*request)
@@ -43,7 +43,7 @@ async def run_all(evaluator: Evaluator, requests: Iterable[Request]) -> bool:
     return affordable
 
 
-def unheard_disputes(evaluator: Evaluator) -> list[tuple[Config, Case]]:
+def default_runs_on_disputes(evaluator: Evaluator) -> list[tuple[Config, Case]]:
     """Runs of the default on training instances with disputed answers: it is the chief witness."""
     problem, history = evaluator.problem, evaluator.history
     default = problem.space.default

@@ -27,7 +27,7 @@ def ranked(objectives: Sequence[Objective], cost: Cost) -> Cost:
     return (_BEYOND * (1 + min(beyond, 1e12)),) * len(cost) if beyond else cost
 
 
-class Screen:
+class LimitTest:
     """Tells which configurations are beyond one limit by more than instances and luck explain.
 
     One with any run within the limit passes, and so do all until there is such a one.

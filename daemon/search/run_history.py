@@ -7,7 +7,7 @@ import numpy as np
 from paretune.daemon.arrays import Floats
 from paretune.daemon.search.answer_check import AnswerCheck
 from paretune.daemon.search.failures import FailureCosts
-from paretune.daemon.search.objective_bounds import Screen, ranked
+from paretune.daemon.search.objective_bounds import LimitTest, ranked
 from paretune.daemon.search.problem import Case, Outcome, Problem
 from paretune.daemon.space import Config
 from paretune.protocol.runs import RunStatus
@@ -22,7 +22,7 @@ class RunHistory:
         self.answer_check = AnswerCheck(problem.space, problem.answer_tolerance)
         self._failures = FailureCosts(problem)
         limited = (pair for pair in enumerate(problem.objectives) if pair[1].limit is not None)
-        self._screens = {index: Screen(goal, problem.train_count) for index, goal in limited}
+        self._limit_tests = {index: LimitTest(goal, problem.train_count) for index, goal in limited}
 
     def add(self, config: Config, case: Case, outcome: Outcome) -> None:
         """Keep an outcome, unless as much is known already."""
@@ -38,10 +38,10 @@ class RunHistory:
         elif outcome.status is RunStatus.SUCCESS:
             self._failures.note_success(case.instance, outcome.costs)
             if case.instance < self._problem.train_count:
-                for index, screen in self._screens.items():
-                    screen.note(config, case.instance, outcome.costs[index])
+                for index, test in self._limit_tests.items():
+                    test.note(config, case.instance, outcome.costs[index])
             if outcome.answer is not None:
-                self.answer_check.hear(config, case.instance, outcome.answer)
+                self.answer_check.add(config, case.instance, outcome.answer)
 
     @property
     def has_success(self) -> bool:
@@ -61,9 +61,9 @@ class RunHistory:
         return self.gave_wrong_answer(config) or self.is_out_of_limits(config)
 
     def is_out_of_limits(self, config: Config) -> bool:
-        if not self._screens or config == self._problem.space.default:  # which is the yardstick
+        if not self._limit_tests or config == self._problem.space.default:  # which is the yardstick
             return False
-        return any(screen.rejects(config) for screen in self._screens.values())
+        return any(test.rejects(config) for test in self._limit_tests.values())
 
     def gave_wrong_answer(self, config: Config) -> bool:
         return config in self.answer_check.rejected or config in self.answer_check.overruled()

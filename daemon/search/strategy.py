@@ -12,7 +12,7 @@ SavedState = TypeVar("SavedState")
 
 class Strategy(Protocol):
     def __init__(self, evaluator: Evaluator, seed: int, state: bytes | None) -> None:
-        """`state` is from `save`. The evidence starts empty; runs made before are free."""
+        """`state` is from `save`. The run history starts empty; runs made before are free."""
 
     async def search(self) -> None:
         """Search until BudgetSpent is raised (maybe in a group), or return if nothing is left."""
@@ -21,7 +21,7 @@ class Strategy(Protocol):
         """Spend what remains of the budget on comparing the candidates on common cases."""
 
     def front(self) -> Front:
-        """The best front that the evidence supports now. Quick, and valid at any await."""
+        """The best front that the run history supports now. Quick, and valid at any await."""
 
     def save(self) -> bytes:
         """A small, versioned JSON state to carry on from. Valid at any await."""

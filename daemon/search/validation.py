@@ -7,7 +7,7 @@ from math import sqrt
 
 import numpy as np
 
-from paretune.daemon.search.batch import run_all, unheard_disputes
+from paretune.daemon.search.batch import default_runs_on_disputes, run_all
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.space import Config
@@ -65,7 +65,7 @@ class Validation:
         evaluator = self._evaluator
         if evaluator.budget.progress < evaluator.budget.stop_at:
             await run_all(evaluator, self._requests())
-            await run_all(evaluator, unheard_disputes(evaluator))
+            await run_all(evaluator, default_runs_on_disputes(evaluator))
         self._drop_barred()
         self._front = self._best_supported()
         return self._front
@@ -78,7 +78,7 @@ class Validation:
                 continue
             if index >= next_review:
                 next_review = index + 1 + index // 4
-                yield from unheard_disputes(evaluator)
+                yield from default_runs_on_disputes(evaluator)
                 self._review(self._size * (2 if evaluator.budget.progress < halfway else 1))
             if len(self._pool) == 1 and index > 0:
                 return

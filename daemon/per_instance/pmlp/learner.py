@@ -12,7 +12,7 @@ from paretune.daemon.per_instance.pmlp.data import Task, gather, weight_vector
 from paretune.daemon.per_instance.pmlp.draw import Draw
 from paretune.daemon.per_instance.pmlp.judging import Contest, Judgement, judge
 from paretune.daemon.per_instance.pmlp.plan import Examination
-from paretune.daemon.search.batch import Request, run_all, unheard_disputes
+from paretune.daemon.search.batch import BatchRun, default_runs_on_disputes, run_all
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import Case
 
@@ -64,7 +64,7 @@ class Learner:
         first = map(Case, self._order[:_FIRST_INSTANCES].tolist())
         await run_all(evaluator, product(self._problem.initial_configs(), first))
         while evaluator.budget.left > 0:
-            await run_all(evaluator, unheard_disputes(evaluator))
+            await run_all(evaluator, default_runs_on_disputes(evaluator))
             task = await self.task()
             least = max(_LEAST_ROUND, 4 * evaluator.slots)
             size = max(min(int(_GROWTH * task.runs.size), _LARGEST_ROUND), least)
@@ -79,7 +79,7 @@ class Learner:
 
     def _requests(
         self, task: Task, instances: Codes, codes: Codes, caps: Floats
-    ) -> Iterator[Request]:
+    ) -> Iterator[BatchRun]:
         only, taken = task.goal.only, set()
         may_cap = self._problem.options.capping and only is not None and only.name == "runtime"
         proposals = zip(instances.tolist(), self._grid.configs(codes), caps.tolist(), strict=True)
@@ -93,7 +93,7 @@ class Learner:
                     yield config, case, cap if may_cap and cap < task.cutoff else None
                     break
 
-    def _left_over(self) -> Iterator[Request]:
+    def _left_over(self) -> Iterator[BatchRun]:
         """The gaps in the table of instances and configurations, once proposals run dry."""
         history = self._history
         configs = [config for config in history.outcomes if not history.is_barred(config)]

@@ -7,7 +7,7 @@ from math import inf
 
 from anyio.lowlevel import checkpoint
 
-from paretune.daemon.search.batch import unheard_disputes
+from paretune.daemon.search.batch import default_runs_on_disputes
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.ils.capping import can_cap, cap_for
 from paretune.daemon.search.ils.cost_table import Ledger, Record
@@ -174,7 +174,7 @@ class Comparison(ABC):
         default, evaluator = self.ledger.default, self.evaluator
         if len(evaluator.history.answer_check.disputed) > self._disputes:
             disputes = len(evaluator.history.answer_check.disputed)
-            for config, case in unheard_disputes(evaluator):
+            for config, case in default_runs_on_disputes(evaluator):
                 await evaluator.run(config, case)
             self._disputes = disputes
         while (

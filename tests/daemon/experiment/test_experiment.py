@@ -8,7 +8,7 @@ from msgspec.structs import replace as changed
 from paretune.daemon.experiment.design import Design
 from paretune.daemon.experiment.experiment import Experiment
 from paretune.daemon.experiment.scores import Scores
-from paretune.daemon.experiment.sub_evaluator import Pool, SubEvaluator
+from paretune.daemon.experiment.sub_evaluator import SharedRuns, SubEvaluator
 from paretune.daemon.scenario.spec import CompareOptions
 from paretune.daemon.search.evaluator import BudgetSpent
 from paretune.daemon.search.problem import Case, Outcome
@@ -84,7 +84,7 @@ def test_an_account_pays_for_cached_runs_and_sees_them_under_its_own_cap():
     run = problem.space.default, Case(0)
 
     async def ask():
-        pool = Pool(MemoryEvaluator(problem, lambda *_: {"runtime": next(times)}), {})
+        pool = SharedRuns(MemoryEvaluator(problem, lambda *_: {"runtime": next(times)}), {})
         first, second = (SubEvaluator(pool, problem, Budget(4.0)) for _ in range(2))
         assert await first.run(*run, 3.0) == Outcome(RunStatus.CAPPED, 3.0)
         assert (await first.run(*run)).runtime == 2.0  # luckier this time

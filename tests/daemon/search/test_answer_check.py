@@ -7,7 +7,7 @@ from tests.daemon.search.toys import make_space
 def jury_after(*testimony):
     answer_check = AnswerCheck(make_space(3, 3, 3, 3, 3, 3), 1e-4)
     for config, instance, answer in testimony:
-        answer_check.hear(tuple(config.ljust(6, "0")), instance, answer)
+        answer_check.add(tuple(config.ljust(6, "0")), instance, answer)
         answer_check.overruled()
     return answer_check
 
