@@ -14,8 +14,8 @@ from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
 from paretune.daemon.cache.digests import digest
-from paretune.daemon.cluster.files import Digests, fingerprints
-from paretune.daemon.cluster.link import Channel
+from paretune.daemon.cluster.files import Digests, read_digests
+from paretune.daemon.cluster.link import WorkerLink
 from paretune.daemon.runner.jobs import Context, Job, Measurement
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.runner.machine import cpu_model, usable_cpus
@@ -24,10 +24,11 @@ HANDLER = "paretune"
 _HERE = Path(__file__).resolve().parent
 # Taken on import, as an upgrade may replace the files. Builds from git share a version number.
 _CODE = "".join(digest(str(_HERE.with_name(name)))[:4] for name in ("cluster", "runner", "cache"))
-EDITION = f"{version('paretune')} ({_CODE})"
+BUILD = f"{version('paretune')} ({_CODE})"
 
-_LOOK_COST_SHARE = 0.005  # of the time, at most
-_OF_THE_BATCH_JOB = ("TMPDIR", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
+_DIGEST_COST_SHARE = 0.005  # of the time, at most, goes into checking the files again
+_MOST_DIGEST_COST_SECONDS = 1.0  # only the first check reads whole files, so it is no guide
+_BATCH_JOB_VARIABLES = ("TMPDIR", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
 
 
 @dataclass
@@ -37,7 +38,7 @@ class _ThreadLoan:
     ended: anyio.Event = field(default_factory=anyio.Event)
 
 
-_leases: dict[str, _ThreadLoan] = {}
+_loans: dict[str, _ThreadLoan] = {}
 
 
 def is_importable() -> bool:
@@ -45,53 +46,53 @@ def is_importable() -> bool:
 
 
 def install(dask_worker: Any) -> dict[str, Any]:
-    """Lets daemons connect. Every version has this function, and answers with its `edition`."""
+    """Lets daemons connect. Every version has this function, and answers with its build."""
     dask_worker.handlers[HANDLER] = _serve
     host, cpus = socket.gethostname(), usable_cpus()
-    return {"edition": EDITION, "host": host, "cpu": cpu_model(), "cpus": cpus}
+    return {"edition": BUILD, "host": host, "cpu": cpu_model(), "cpus": cpus}
 
 
 async def hold(token: str) -> None:
     """A Dask task that keeps one thread from other work, and the worker from being retired."""
-    if lease := _leases.get(token):
-        lease.threads += 1
-        lease.report(lease.threads)
-        await lease.ended.wait()
+    if loan := _loans.get(token):
+        loan.threads += 1
+        loan.report(loan.threads)
+        await loan.ended.wait()
 
 
 async def _serve(comm: Any) -> None:
-    channel = Channel(comm)
+    link = WorkerLink(comm)
     async with anyio.create_task_group() as calls:
-        await channel.serve(_Agent(channel, calls).take)
+        await link.serve(_Agent(link, calls).take)
         calls.cancel_scope.cancel()
 
 
-class _Guest:
-    """One kind of run on this worker, and the files that it is known to use."""
+class _HostedExecutor:
+    """The executor of one backend on this worker, and the files that its runs are known to use."""
 
     def __init__(self, executor: LocalExecutor, paths: Iterable[str]) -> None:
         self.executor, self.paths = executor, set(paths)
-        self.next_look = 0.0
+        self.next_digest = 0.0
 
-    async def look(self) -> Digests:
+    async def digest_all(self) -> Digests:
         start = time.monotonic()
-        seen = await _fingerprints(self.paths)
-        cost = min(time.monotonic() - start, 1.0)  # only the first look reads whole files
-        self.next_look = time.monotonic() + cost / _LOOK_COST_SHARE
+        seen = await _read_digests(self.paths)
+        cost = min(time.monotonic() - start, _MOST_DIGEST_COST_SECONDS)
+        self.next_digest = time.monotonic() + cost / _DIGEST_COST_SHARE
         return seen
 
 
 class _Agent:
     """Every call gets one answer, which is None if it was cancelled."""
 
-    def __init__(self, channel: Channel, calls: TaskGroup) -> None:
-        self._channel, self._calls = channel, calls
+    def __init__(self, link: WorkerLink, calls: TaskGroup) -> None:
+        self._link, self._calls = link, calls
         self._scopes: dict[int, anyio.CancelScope] = {}
-        self._guests: dict[int, _Guest] = {}
+        self._executors: dict[int, _HostedExecutor] = {}
         self._methods: dict[str, Callable[..., Awaitable[object]]] = {
-            "lease": self._lease,
-            "host": self._host,
-            "look": self._look,
+            "lend_threads": self._lend_threads,
+            "host_executor": self._host_executor,
+            "digest_all": self._digest_all,
             "run": self._run,
             "ping": self._ping,
         }
@@ -108,51 +109,50 @@ class _Agent:
         with self._scopes[number]:
             answer = await self._methods[method](*arguments)
         del self._scopes[number]
-        self._channel.send("answer", number, answer)
+        self._link.send("answer", number, answer)
 
-    async def _lease(self, token: str) -> None:
+    async def _lend_threads(self, token: str) -> None:
         """Until it is cancelled, tasks with this token hold their threads."""
-        lease = _leases[token] = _ThreadLoan(
-            lambda threads: self._channel.send("held", token, threads)
-        )
+        loan = _loans[token] = _ThreadLoan(lambda threads: self._link.send("held", token, threads))
         try:
             await anyio.sleep_forever()
         finally:
-            del _leases[token]
-            lease.ended.set()
+            del _loans[token]
+            loan.ended.set()
 
-    async def _host(self, guest: int, context: Context, paths: list[str]) -> None:
-        """Until it is cancelled, runs can be made for this guest."""
-        own = {name: os.environ[name] for name in _OF_THE_BATCH_JOB if name in os.environ}
+    async def _host_executor(self, executor_id: int, context: Context, paths: list[str]) -> None:
+        """Until it is cancelled, runs can be made with this executor."""
+        own = {name: os.environ[name] for name in _BATCH_JOB_VARIABLES if name in os.environ}
         executor = LocalExecutor(replace(context, env=context.env | own))
-        self._guests[guest] = _Guest(executor, paths)
+        self._executors[executor_id] = _HostedExecutor(executor, paths)
         async with executor:
             try:
                 await anyio.sleep_forever()
             finally:
-                del self._guests[guest]
+                del self._executors[executor_id]
 
-    async def _look(self, guest: int) -> Digests | None:
-        return await self._guests[guest].look() if guest in self._guests else None
+    async def _digest_all(self, executor_id: int) -> Digests | None:
+        hosted = self._executors.get(executor_id)
+        return await hosted.digest_all() if hosted else None
 
     async def _run(
-        self, number: int, job: Job, cpus: list[int], files: list[str]
+        self, executor_id: int, job: Job, cpus: list[int], files: list[str]
     ) -> tuple[Measurement, Digests] | None:
-        """With what the run's own files held afterwards, and now and then all the others."""
-        if not (guest := self._guests.get(number)):
+        """Also the digests of the run's own files afterwards, and now and then of all files."""
+        if not (hosted := self._executors.get(executor_id)):
             return None
-        run = await guest.executor.execute(job, cpus)
-        guest.paths.update(run.loaded)
-        seen = await _fingerprints([*files, *run.loaded])
-        if time.monotonic() >= guest.next_look:
-            seen |= await guest.look()
+        run = await hosted.executor.execute(job, cpus)
+        hosted.paths.update(run.loaded)
+        seen = await _read_digests([*files, *run.loaded])
+        if time.monotonic() >= hosted.next_digest:
+            seen |= await hosted.digest_all()
         return run, seen
 
     async def _ping(self) -> bool:
         return True
 
 
-async def _fingerprints(paths: Iterable[str]) -> Digests:
+async def _read_digests(paths: Iterable[str]) -> Digests:
     if not (listed := list(paths)):
         return {}
-    return await anyio.to_thread.run_sync(fingerprints, listed, abandon_on_cancel=True)
+    return await anyio.to_thread.run_sync(read_digests, listed, abandon_on_cancel=True)

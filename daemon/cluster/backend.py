@@ -7,18 +7,20 @@ from dataclasses import dataclass
 
 import anyio
 
-from paretune.daemon.cluster.blame import Blame
-from paretune.daemon.cluster.files import Originals
-from paretune.daemon.cluster.lease import ClusterLease, Hall, Pins
-from paretune.daemon.cluster.pool import Crew
-from paretune.daemon.cluster.state import Roster
+from paretune.daemon.cluster.blame import FailureAttribution
+from paretune.daemon.cluster.files import ReferenceFiles
+from paretune.daemon.cluster.lease import ClusterLease, PinCounts, Placement
+from paretune.daemon.cluster.pool import WorkerPool
+from paretune.daemon.cluster.state import ClusterState
 from paretune.daemon.cluster.worker import Worker
 from paretune.daemon.runner.backend import Backend, Lease, Requirements
 from paretune.daemon.runner.scheduler import Describe, Scheduler
 
-_STRAGGLERS = 10.0  # seconds that the first fit worker waits for the checks of the others
-_QUIET_WAIT = 1.0  # a shorter wait is not worth a word
-_DEMAND_MEMORY = 30.0  # seconds; a lull must not make an adaptive cluster give up its queued jobs
+_OTHER_WORKERS_WAIT_SECONDS = 10.0  # for their checks, once the first worker is usable
+_SILENT_WAIT_SECONDS = 1.0  # a shorter wait is not worth a word
+_DEMAND_WINDOW_SECONDS = 30.0  # a lull must not make an adaptive cluster give up its queued jobs
+_DEMAND_HEADROOM = 2  # a strategy fills only the slots that it has, so ask for room to grow
+_POLL_SECONDS = 0.02
 _MOST_NOTICES = 8
 
 
@@ -33,84 +35,88 @@ class ClusterBackend(Backend):
         self,
         requirements: Requirements,
         paths: list[str],
-        originals: Originals,
-        roster: Roster,
+        reference: ReferenceFiles,
+        state: ClusterState,
         scheduler: Scheduler,
-        pins: Pins,
-        listener: WaitReporter,
+        pins: PinCounts,
+        reporter: WaitReporter,
     ) -> None:
         super().__init__(requirements)
-        self._roster, self._listener = roster, listener
-        self.crew = Crew(requirements, paths, originals, self._recount, self._refused)
-        self._hall = Hall(requirements, scheduler, pins, self.crew, Blame(self.crew))
+        self._state, self._reporter = state, reporter
+        self.pool = WorkerPool(requirements, paths, reference, self._recount, self._on_excluded)
+        self._placement = Placement(
+            requirements, scheduler, pins, self.pool, FailureAttribution(self.pool)
+        )
         self.cpu, self._capacity = "", 0
         self._troubles: set[str] = set()
         self._peaks: deque[tuple[float, int]] = deque()
-        self._reviewed = self._last_served = time.monotonic()
+        self._last_update = self._last_served = time.monotonic()
         self._reason = ""
 
     @property
     def slots(self) -> int:
-        allowed = self._hall.scheduler.cores // self.requirements.cores
+        allowed = self._placement.scheduler.cores // self.requirements.cores
         return max(1, min(self._capacity, allowed, self.requirements.most_runs or allowed))
 
     @property
     def wanted(self) -> int:
-        """Cores. A strategy fills only the slots that it has, so it asks for room to double."""
-        runs = 2 * max((peak for _, peak in self._peaks), default=0)
+        """The cores to ask the cluster for."""
+        runs = _DEMAND_HEADROOM * max((peak for _, peak in self._peaks), default=0)
         return min(runs, self.requirements.most_runs or runs) * self.requirements.cores
 
     def lease(self, run: Hashable, describe: Describe | None = None) -> Lease:
-        return ClusterLease(self._hall, run, describe, self._turns)
+        return ClusterLease(self._placement, run, describe, self._turns)
 
-    async def assemble(self) -> None:
+    async def wait_for_workers(self) -> None:
         """Waits for workers that suit it, and chooses among their platforms."""
-        while not (self.cpu and self.crew.fit):
-            while not self.crew.fit:
-                await anyio.sleep(0.05)
-            with anyio.move_on_after(_STRAGGLERS):
-                while self.crew.is_checking or self._roster.is_greeting:
-                    await anyio.sleep(0.02)
-            if self.crew.fit:
-                self.cpu = self.crew.settle()
+        while not (self.cpu and self.pool.usable):
+            while not self.pool.usable:
+                await anyio.sleep(_POLL_SECONDS)
+            with anyio.move_on_after(_OTHER_WORKERS_WAIT_SECONDS):
+                while self.pool.is_checking or self._state.has_unanswered_workers:
+                    await anyio.sleep(_POLL_SECONDS)
+            if self.pool.usable:
+                self.cpu = self.pool.choose_platform()
         if not self.requirements.any_libraries:
-            self._listener.notice(f"Runs are made on the cluster's workers with {self.cpu}.")
+            self._reporter.notice(f"Runs are made on the cluster's workers with {self.cpu}.")
 
-    def review(self) -> None:
-        """Called a few times a second."""
-        hall, now = self._hall, time.monotonic()
-        asking = hall.waiting if self.cpu else 1
-        self._peaks.append((now, max(hall.peak, asking + hall.seated)))
-        hall.peak = 0
-        while self._peaks[0][0] < now - _DEMAND_MEMORY:
+    def update_demand(self) -> None:
+        """Notes how many runs want cores, and whether they are stalled. Call it often."""
+        placement, now = self._placement, time.monotonic()
+        asking = placement.waiting if self.cpu else 1
+        self._peaks.append((now, max(placement.peak, asking + placement.running)))
+        placement.peak = 0
+        while self._peaks[0][0] < now - _DEMAND_WINDOW_SECONDS:
             self._peaks.popleft()
-        if not asking or any(post.worker.held >= self.requirements.cores for post in self.crew.fit):
+        if not asking or any(
+            member.worker.held >= self.requirements.cores for member in self.pool.usable
+        ):
             self._last_served = now
-        waits = now - self._last_served >= _QUIET_WAIT
+        waits = now - self._last_served >= _SILENT_WAIT_SECONDS
         if waits and self.cpu:
-            self.stalled += now - self._reviewed
-        self._reviewed = now
-        self.announce(f"Waiting: {self._obstacle()}." if waits else "")
+            self.stalled += now - self._last_update
+        self._last_update = now
+        self.announce(f"Waiting: {self._wait_reason()}." if waits else "")
 
     def announce(self, reason: str) -> None:
         if reason != self._reason:
             self._reason = reason
-            self._listener.waits(reason)
+            self._reporter.waits(reason)
 
-    def _obstacle(self) -> str:
-        roster = self._roster
-        if not roster.connected:
+    def _wait_reason(self) -> str:
+        state = self._state
+        if not state.connected:
             return (
-                f"cannot use the Dask scheduler at {roster.settings.scheduler}"
-                + f" ({roster.trouble or 'no answer yet'})"
+                f"cannot use the Dask scheduler at {state.settings.scheduler}"
+                + f" ({state.trouble or 'no answer yet'})"
                 + ". To run on this machine: paretune daemon stop; paretune daemon start --local"
             )
-        if not roster.workers:
+        if not state.workers:
             return "the cluster has no workers"
-        if self.crew.fit and self.cpu:
+        if self.pool.usable and self.cpu:
             return "no worker that suits it has a free thread yet; other Dask tasks may hold them"
-        troubles = [(worker, worker.trouble) for worker in roster.workers.values()]
-        troubles += [(w, p.trouble or p.former_trouble) for w, p in self.crew.posts.items()]
+        troubles = [(worker, worker.trouble) for worker in state.workers.values()]
+        troubles += [(w, m.trouble or m.former_trouble) for w, m in self.pool.members.items()]
         for worker, trouble in troubles:
             if trouble:
                 return f"no worker suits it; {_named(worker)} {trouble}"
@@ -118,14 +124,14 @@ class ClusterBackend(Backend):
 
     def _recount(self) -> None:
         self._capacity = sum(
-            post.worker.threads // self.requirements.cores for post in self.crew.fit
+            member.worker.threads // self.requirements.cores for member in self.pool.usable
         )
-        self._hall.scheduler.dispatch()
+        self._placement.scheduler.dispatch()
 
-    def _refused(self, worker: Worker, trouble: str) -> None:
+    def _on_excluded(self, worker: Worker, trouble: str) -> None:
         if trouble not in self._troubles and len(self._troubles) < _MOST_NOTICES:
             self._troubles.add(trouble)
-            self._listener.notice(f"Left out: {_named(worker)} {trouble}.")
+            self._reporter.notice(f"Left out: {_named(worker)} {trouble}.")
 
 
 def _named(worker: Worker) -> str:

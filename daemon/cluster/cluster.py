@@ -1,4 +1,4 @@
-"""The daemon's cluster: shares its workers among sites, and says how things stand."""
+"""The daemon's cluster: shares its workers among backends, and says how things stand."""
 
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
@@ -11,20 +11,20 @@ from msgspec.structs import replace
 
 from paretune.daemon.cache.dependencies import find_dependencies
 from paretune.daemon.cluster.backend import ClusterBackend, WaitReporter
-from paretune.daemon.cluster.files import DigestFiles, Originals, present
-from paretune.daemon.cluster.lease import Pins
-from paretune.daemon.cluster.state import Roster
+from paretune.daemon.cluster.files import DigestFiles, ReferenceFiles, existing
+from paretune.daemon.cluster.lease import PinCounts
+from paretune.daemon.cluster.state import ClusterState
 from paretune.daemon.cluster.worker import Worker
 from paretune.daemon.runner.backend import Requirements
 from paretune.daemon.runner.scheduler import Scheduler
 from paretune.protocol.cluster import NEEDS_EXTRA, ClusterInfo, ClusterSettings, WorkerInfo
 
 _MOST_CORES = 4096
-_REVIEW = 0.25
+_UPDATE_SECONDS = 0.25
 
 
 class Cluster:
-    """Its work goes on in `tasks`. Dask is imported when it is first woken."""
+    """Its work goes on in `tasks`. Dask is imported by `start`."""
 
     def __init__(
         self,
@@ -33,68 +33,70 @@ class Cluster:
         tasks: TaskGroup,
     ) -> None:
         self._remember, self._tasks = remember, tasks
-        self._roster = Roster(settings, self._muster)
+        self._state = ClusterState(settings, self._refresh)
         self.scheduler = Scheduler(settings.cores or _MOST_CORES)
         self._backends: list[ClusterBackend] = []
-        self._pins: Pins = Counter()
-        self._awake = False
+        self._pins: PinCounts = Counter()
+        self._started = False
 
     @property
     def cores(self) -> int:
         """Those that it could use now."""
-        threads = sum(worker.threads for worker in self._roster.workers.values() if worker.ready)
+        threads = sum(worker.threads for worker in self._state.workers.values() if worker.ready)
         return min(threads, self.scheduler.cores)
 
     def limit(self, cores: int) -> None:
-        self._roster.settings = replace(self._roster.settings, cores=cores)
-        self._remember(self._roster.settings)
+        self._state.settings = replace(self._state.settings, cores=cores)
+        self._remember(self._state.settings)
         self.scheduler.cores = cores
 
-    def wake(self) -> None:
-        if not self._awake:
-            self._awake = True
+    def start(self) -> None:
+        if not self._started:
+            self._started = True
             self._tasks.start_soon(self._follow)
 
     @asynccontextmanager
     async def backend(
-        self, requirements: Requirements, digest_files: DigestFiles, listener: WaitReporter
+        self, requirements: Requirements, digest_files: DigestFiles, reporter: WaitReporter
     ) -> AsyncIterator[ClusterBackend]:
         """Entering waits until some worker suits it."""
-        self.wake()
+        self.start()
         paths = await anyio.to_thread.run_sync(_paths, requirements, abandon_on_cancel=True)
-        originals = Originals(digest_files)
-        await originals.learn(paths)
-        roster, scheduler = self._roster, self.scheduler
+        reference = ReferenceFiles(digest_files)
+        await reference.load(paths)
+        state, scheduler = self._state, self.scheduler
         backend = ClusterBackend(
-            requirements, paths, originals, roster, scheduler, self._pins, listener
+            requirements, paths, reference, state, scheduler, self._pins, reporter
         )
         self._backends.append(backend)
-        self._tasks.start_soon(self._keep_reviewing, backend)
+        self._tasks.start_soon(self._keep_updating, backend)
         try:
-            self._muster()
-            await backend.assemble()
+            self._refresh()
+            await backend.wait_for_workers()
             yield backend
         finally:
             self._backends.remove(backend)
-            backend.crew.disband()
+            backend.pool.close()
             backend.announce("")
-            self._ask()
+            self._request_cores()
 
     def info(self) -> ClusterInfo:
-        roster = self._roster
+        state = self._state
         return ClusterInfo(
-            settings=roster.settings,
-            connected=roster.connected,
-            trouble=roster.trouble,
-            workers=[self._describe(worker) for _, worker in sorted(roster.workers.items())],
-            asking=roster.asking,
+            settings=state.settings,
+            connected=state.connected,
+            trouble=state.trouble,
+            workers=[self._describe(worker) for _, worker in sorted(state.workers.items())],
+            asking=state.asking,
         )
 
     def _describe(self, worker: Worker) -> WorkerInfo:
         troubles = [worker.trouble] if worker.trouble else []
         for backend in self._backends:
-            post = backend.crew.posts.get(worker)
-            if post and (trouble := post.trouble or (not post.platform and post.former_trouble)):
+            member = backend.pool.members.get(worker)
+            if member and (
+                trouble := member.trouble or (not member.platform and member.former_trouble)
+            ):
                 troubles.append(f"{trouble} (session {backend.requirements.session})")
         return WorkerInfo(
             address=worker.address,
@@ -110,29 +112,29 @@ class Cluster:
         try:  # in a thread, as it takes a second
             module = await anyio.to_thread.run_sync(import_module, f"{__package__}.membership")
         except ImportError as error:
-            self._roster.disconnect(f"{NEEDS_EXTRA} ({error})")
+            self._state.disconnect(f"{NEEDS_EXTRA} ({error})")
         else:
-            await module.follow_cluster(self._roster)
+            await module.follow_cluster(self._state)
 
-    async def _keep_reviewing(self, backend: ClusterBackend) -> None:
+    async def _keep_updating(self, backend: ClusterBackend) -> None:
         while backend in self._backends:
-            backend.crew.muster(self._roster, self._tasks)
-            self.scheduler.dispatch()  # waiting runs renew their wish for workers
-            backend.review()
-            self._ask()
-            await anyio.sleep(_REVIEW)
+            backend.pool.refresh(self._state, self._tasks)
+            self.scheduler.dispatch()  # waiting runs renew their request for threads
+            backend.update_demand()
+            self._request_cores()
+            await anyio.sleep(_UPDATE_SECONDS)
 
-    def _muster(self) -> None:
+    def _refresh(self) -> None:
         for backend in self._backends:
-            backend.crew.muster(self._roster, self._tasks)
+            backend.pool.refresh(self._state, self._tasks)
         self.scheduler.dispatch()
 
-    def _ask(self) -> None:
+    def _request_cores(self) -> None:
         wanted = min(sum(backend.wanted for backend in self._backends), self.scheduler.cores)
-        held = sum(worker.held for worker in self._roster.workers.values())
-        self._roster.asking = max(wanted - held, 0)
+        held = sum(worker.held for worker in self._state.workers.values())
+        self._state.asking = max(wanted - held, 0)
 
 
 def _paths(requirements: Requirements) -> list[str]:
     files = find_dependencies(requirements.context, requirements.words, requirements.declared)
-    return [*present([requirements.context.folder, *requirements.sample]), *files]
+    return [*existing([requirements.context.folder, *requirements.sample]), *files]

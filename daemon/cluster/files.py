@@ -15,12 +15,12 @@ _SYSTEM_LIBRARY = re.compile(r"(/usr)?/lib(32|64)?/.*\.so(\.[\w.]+)?")
 _LIBRARIES = " with system libraries "
 
 
-def present(paths: Iterable[str]) -> list[str]:
+def existing(paths: Iterable[str]) -> list[str]:
     """Those that exist. A folder, which runs may write into, gets a slash: it need only exist."""
     return [path + "/" * os.path.isdir(path) for path in paths if os.path.exists(path)]
 
 
-def fingerprints(paths: Iterable[str]) -> Digests:
+def read_digests(paths: Iterable[str]) -> Digests:
     return {
         path: (_FOLDER if os.path.isdir(path) else MISSING) if path.endswith("/") else digest(path)
         for path in paths
@@ -31,11 +31,11 @@ def is_system_library(path: str) -> bool:
     return bool(_SYSTEM_LIBRARY.fullmatch(path))
 
 
-def model_of(platform: str) -> str:
+def cpu_model_of(platform: str) -> str:
     return platform.partition(_LIBRARIES)[0]
 
 
-class Originals:
+class ReferenceFiles:
     """The files of one kind of run, as this machine has them.
 
     System libraries often differ between login and compute nodes. They need not match ours, but
@@ -48,7 +48,7 @@ class Originals:
         self._libraries: Digests = {}
         self._changed_here: set[str] = set()
 
-    async def learn(self, paths: Collection[str]) -> None:
+    async def load(self, paths: Collection[str]) -> None:
         if unknown := [path for path in paths if path not in self._ours]:
             folders = {path: _FOLDER for path in unknown if path.endswith("/")}
             found = await self._digest_files(path for path in unknown if path not in folders)
@@ -65,13 +65,13 @@ class Originals:
             return cpu
         return cpu + _LIBRARIES + hashlib.sha256(ascii(other).encode()).hexdigest()[:12]
 
-    async def difference(self, seen: Digests, *, at_work: bool) -> tuple[str, str] | None:
+    async def difference(self, seen: Digests, *, admitted: bool) -> tuple[str, str] | None:
         """A path that is not right on a worker, and what is wrong, to follow the worker's name."""
-        await self.learn(seen)
+        await self.load(seen)
         for path, found in seen.items():
             ours = self._ours[path]
             if is_system_library(path) and found != MISSING:
-                if at_work and self._libraries.setdefault(path, found) != found:
+                if admitted and self._libraries.setdefault(path, found) != found:
                     return path, f"has another version of {path} than the session's other workers"
             elif found != ours and not await self._has_changed_here(path):
                 return path, _describe(path, found, ours)

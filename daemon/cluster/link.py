@@ -8,7 +8,7 @@ from typing import Any
 import anyio
 
 
-class Channel:
+class WorkerLink:
     """Dask sees only opaque bytes, so none of its logs can show what they hold."""
 
     def __init__(self, comm: Any) -> None:

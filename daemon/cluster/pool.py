@@ -9,138 +9,144 @@ from itertools import count
 import anyio
 from anyio.abc import TaskGroup
 
-from paretune.daemon.cluster.files import Digests, Originals, is_system_library, model_of
-from paretune.daemon.cluster.state import Roster
+from paretune.daemon.cluster.files import Digests, ReferenceFiles, cpu_model_of, is_system_library
+from paretune.daemon.cluster.state import ClusterState
 from paretune.daemon.cluster.worker import Worker, WorkerLost
 from paretune.daemon.runner.backend import Requirements, RunLost
 
-_FIRST_RETRY, _LAST_RETRY = 5.0, 300.0
-_LOOK_SECONDS = 600.0
-_guests = count()
+_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 5.0, 300.0
+_RETRY_BACKOFF = 2.0
+_DIGEST_SECONDS = 600.0
+_executor_ids = count()
 
 
 @dataclass(eq=False)
-class Post:
-    """A worker's place in a crew. Once it has a `trouble`, only a new post can replace it."""
+class Member:
+    """A worker in a pool. Once it has a `trouble`, only a new member can replace it."""
 
     worker: Worker
-    guest: int
-    call: int  # that keeps the worker's helpers for these runs
-    delay: float  # before the next try, should this one fail
+    executor_id: int
+    hosting_call: int  # keeps the worker's helpers for these runs
+    retry_delay: float  # should this try fail
     former_trouble: str = ""
     platform: str = ""  # known once its files were found right
     trouble: str = ""
     retry_at: float = math.inf
-    vouched: float = -math.inf  # when it was last shown to work
+    last_success: float = -math.inf  # when it was last shown to work
     has_crashed: bool = False  # before any run had succeeded anywhere
 
 
-class Crew:
-    """`changed` is called when `fit` has changed, and `refused` with a worker and its trouble."""
+class WorkerPool:
+    """Calls `changed` when `usable` has changed, and `on_excluded` with a worker's trouble."""
 
     def __init__(
         self,
         requirements: Requirements,
         paths: list[str],
-        originals: Originals,
+        reference: ReferenceFiles,
         changed: Callable[[], None],
-        refused: Callable[[Worker, str], None],
+        on_excluded: Callable[[Worker, str], None],
     ) -> None:
-        self._requirements, self._paths, self._originals = requirements, set(paths), originals
-        self._changed, self._refused = changed, refused
+        self._requirements, self._paths, self._reference = requirements, set(paths), reference
+        self._changed, self._on_excluded = changed, on_excluded
         self.platform = requirements.cpu
-        self.posts: dict[Worker, Post] = {}
-        self.fit: list[Post] = []
+        self.members: dict[Worker, Member] = {}
+        self.usable: list[Member] = []
 
     @property
     def is_checking(self) -> bool:
-        return any(not (post.platform or post.trouble) for post in self.posts.values())
+        return any(not (member.platform or member.trouble) for member in self.members.values())
 
-    def muster(self, roster: Roster, tasks: TaskGroup) -> None:
+    def refresh(self, state: ClusterState, tasks: TaskGroup) -> None:
         """Drops workers that have left, and tries new ones and those whose time has come."""
-        self.posts = {worker: post for worker, post in self.posts.items() if worker.ready}
-        for worker in roster.workers.values():
-            old = self.posts.get(worker)
+        self.members = {worker: member for worker, member in self.members.items() if worker.ready}
+        for worker in state.workers.values():
+            old = self.members.get(worker)
             if worker.ready and (old is None or time.monotonic() >= old.retry_at):
-                guest, paths = next(_guests), sorted(self._paths)
-                call = worker.begin("host", guest, self._requirements.context, paths)
-                post = self.posts[worker] = Post(worker, guest, call, _FIRST_RETRY)
+                executor_id, paths = next(_executor_ids), sorted(self._paths)
+                call = worker.begin("host_executor", executor_id, self._requirements.context, paths)
+                member = self.members[worker] = Member(
+                    worker, executor_id, call, _FIRST_RETRY_SECONDS
+                )
                 if old:
-                    post.delay, post.former_trouble = min(2 * old.delay, _LAST_RETRY), old.trouble
-                tasks.start_soon(self._admit, post)
+                    member.retry_delay = min(_RETRY_BACKOFF * old.retry_delay, _LAST_RETRY_SECONDS)
+                    member.former_trouble = old.trouble
+                tasks.start_soon(self._admit, member)
         self._update()
 
-    def settle(self) -> str:
+    def choose_platform(self) -> str:
         """Keeps to one platform from now on: that of earlier runs, or the one with most cores."""
         cores: dict[str, int] = {}
-        for post in self.fit:
-            cores[post.platform] = cores.get(post.platform, 0) + post.worker.threads
+        for member in self.usable:
+            cores[member.platform] = cores.get(member.platform, 0) + member.worker.threads
         self.platform = max(sorted(cores), key=cores.__getitem__)
-        for post in self.fit:
-            self._require_platform(post)
+        for member in self.usable:
+            self._require_platform(member)
         return self.platform
 
-    def disband(self) -> None:
-        for post in self.posts.values():
-            post.worker.cancel(post.call)
-        self.posts, self.fit = {}, []
+    def close(self) -> None:
+        for member in self.members.values():
+            member.worker.cancel(member.hosting_call)
+        self.members, self.usable = {}, []
 
-    async def inspect(self, post: Post, seen: Digests | None = None) -> None:
+    async def verify_files(self, member: Member, seen: Digests | None = None) -> None:
         """Raises RunLost unless its files, as `seen` or else as they are now, are still right."""
-        if seen is None and not post.trouble:
-            seen = await self._look(post)
+        if seen is None and not member.trouble:
+            seen = await self._digest_all(member)
         if seen is not None:
-            await self._compare(post, seen)
-        if post.trouble or seen is None:
+            await self._compare(member, seen)
+        if member.trouble or seen is None:
             raise RunLost
 
-    def bar(self, post: Post, trouble: str, *, for_good: bool = False) -> None:
-        if not post.trouble:
-            post.trouble = trouble
-            post.retry_at = math.inf if for_good else time.monotonic() + post.delay
-            post.worker.cancel(post.call)
-            self._refused(post.worker, trouble)
+    def exclude(self, member: Member, trouble: str, *, permanently: bool = False) -> None:
+        if not member.trouble:
+            member.trouble = trouble
+            member.retry_at = math.inf if permanently else time.monotonic() + member.retry_delay
+            member.worker.cancel(member.hosting_call)
+            self._on_excluded(member.worker, trouble)
             self._update()
 
-    async def _admit(self, post: Post) -> None:
-        worker, cores = post.worker, self._requirements.cores
+    async def _admit(self, member: Member) -> None:
+        worker, cores = member.worker, self._requirements.cores
         if worker.threads < cores:
             trouble = f"has fewer threads ({worker.threads}) than a run takes ({cores})"
-            return self.bar(post, trouble, for_good=True)
+            return self.exclude(member, trouble, permanently=True)
         try:
-            if (seen := await self._look(post)) is None:
+            if (seen := await self._digest_all(member)) is None:
                 return None
         except WorkerLost:
             return None
-        await self._compare(post, seen)
-        post.platform = self._originals.platform(worker.cpu, seen)
-        self._require_platform(post)
+        await self._compare(member, seen)
+        member.platform = self._reference.platform(worker.cpu, seen)
+        self._require_platform(member)
         return self._update()
 
-    async def _look(self, post: Post) -> Digests | None:
-        with anyio.move_on_after(_LOOK_SECONDS):
-            seen: Digests | None = await post.worker.call("look", post.guest)
+    async def _digest_all(self, member: Member) -> Digests | None:
+        with anyio.move_on_after(_DIGEST_SECONDS):
+            seen: Digests | None = await member.worker.call("digest_all", member.executor_id)
             return seen
-        self.bar(post, f"takes over {_LOOK_SECONDS:g} s to read the target's files")
+        self.exclude(member, f"takes over {_DIGEST_SECONDS:g} s to read the target's files")
         return None
 
-    async def _compare(self, post: Post, seen: Digests) -> None:
-        if difference := await self._originals.difference(seen, at_work=bool(post.platform)):
+    async def _compare(self, member: Member, seen: Digests) -> None:
+        if difference := await self._reference.difference(seen, admitted=bool(member.platform)):
             path, trouble = difference
             if not is_system_library(path):  # that would change what platforms are called
-                self._paths.add(path)  # the next try looks at it before any run
-            self.bar(post, trouble)
+                self._paths.add(path)  # the next try checks it before any run
+            self.exclude(member, trouble)
 
-    def _require_platform(self, post: Post) -> None:
-        theirs, ours = post.platform, self.platform or post.platform
+    def _require_platform(self, member: Member) -> None:
+        theirs, ours = member.platform, self.platform or member.platform
         if self._requirements.any_libraries:
-            theirs, ours = model_of(theirs), model_of(ours)
+            theirs, ours = cpu_model_of(theirs), cpu_model_of(ours)
         if theirs != ours:
             trouble = f"has the CPU {theirs}, and this session keeps to {ours}"
-            self.bar(post, trouble, for_good=True)
+            self.exclude(member, trouble, permanently=True)
 
     def _update(self) -> None:
-        fit = [post for post in self.posts.values() if post.platform and not post.trouble]
-        if fit != self.fit:
-            self.fit = fit
+        usable = [
+            member for member in self.members.values() if member.platform and not member.trouble
+        ]
+        if usable != self.usable:
+            self.usable = usable
             self._changed()

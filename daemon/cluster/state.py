@@ -10,7 +10,7 @@ from paretune.protocol.cluster import ClusterSettings
 log = structlog.get_logger()
 
 
-class Roster:
+class ClusterState:
     def __init__(self, settings: ClusterSettings, changed: Callable[[], None]) -> None:
         self.settings, self._changed = settings, changed
         self.connected, self.trouble = False, ""
@@ -18,7 +18,7 @@ class Roster:
         self.asking = 0  # cores beyond those held
 
     @property
-    def is_greeting(self) -> bool:
+    def has_unanswered_workers(self) -> bool:
         """Whether some worker has yet to answer for the first time."""
         return any(not (each.ready or each.trouble) for each in self.workers.values())
 
@@ -32,12 +32,12 @@ class Roster:
             log.warning("no scheduler", scheduler=self.settings.scheduler, trouble=trouble)
         self.connected, self.trouble = False, trouble
 
-    def enrol(self, address: str, threads: int, trouble: str = "") -> Worker:
+    def add_worker(self, address: str, threads: int, trouble: str = "") -> Worker:
         worker = self.workers[address] = Worker(address, threads, self._changed)
         worker.trouble = trouble
         return worker
 
-    def dismiss(self, worker: Worker) -> None:
+    def remove_worker(self, worker: Worker) -> None:
         log.info("worker left", worker=worker.address)
         if self.workers.get(worker.address) is worker:
             del self.workers[worker.address]

@@ -7,7 +7,7 @@ from typing import Any
 
 import anyio
 
-from paretune.daemon.cluster.link import Channel
+from paretune.daemon.cluster.link import WorkerLink
 
 _CANCEL_SECONDS = 10.0  # that a cancelled call waits to hear that its run is dead
 
@@ -33,7 +33,7 @@ class Worker:
         self.held = self.busy = 0  # threads that Dask has given us, and those of them in use
         self.reserved_for: object | None = None  # a run that waits for several cores at once
         self.wanted, self.last_wanted = anyio.Event(), 0.0
-        self.lease = ""
+        self.loan_token = ""  # names the Dask tasks that hold its threads for us
         self._numbers = count()
         self._answers: dict[int, _Answer] = {}
 
@@ -46,12 +46,12 @@ class Worker:
         self.last_wanted = time.monotonic()
         self.wanted.set()
 
-    async def serve(self, channel: Channel) -> None:
+    async def serve(self, link: WorkerLink) -> None:
         """Until the connection ends."""
-        self._channel, self.ready, self.trouble = channel, True, ""
+        self._link, self.ready, self.trouble = link, True, ""
         try:
             self._changed()
-            await channel.serve(self._take)
+            await link.serve(self._take)
         finally:
             self.ready, self.held = False, 0
             for answer in self._answers.values():
@@ -61,11 +61,11 @@ class Worker:
     def begin(self, method: str, *arguments: object) -> int:
         """A call that lasts until it is cancelled."""
         number = next(self._numbers)
-        self._channel.send(number, method, *arguments)
+        self._link.send(number, method, *arguments)
         return number
 
     def cancel(self, number: int) -> None:
-        self._channel.send(number, "cancel")
+        self._link.send(number, "cancel")
 
     async def call(self, method: str, *arguments: object) -> Any:
         if not self.ready:
@@ -86,7 +86,7 @@ class Worker:
         return answer.value
 
     def _take(self, kind: str, about: Any, value: Any) -> None:
-        if kind == "held" and about == self.lease:
+        if kind == "held" and about == self.loan_token:
             self.held = value
             self._changed()
         elif kind == "answer" and (answer := self._answers.get(about)):

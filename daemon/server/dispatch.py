@@ -83,7 +83,7 @@ class Daemon:
             self.registry.start_queued()
             self.housekeeper.note_work()
         if self.services.cluster:
-            self.services.cluster.wake()
+            self.services.cluster.start()
         self.dormant = False
 
     async def handle(self, request: Request[Any]) -> object:

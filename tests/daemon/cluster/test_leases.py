@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paretune.daemon.cluster.blame import Blame
-from paretune.daemon.cluster.lease import ClusterSeat, Hall
-from paretune.daemon.cluster.pool import Post
+from paretune.daemon.cluster.blame import FailureAttribution
+from paretune.daemon.cluster.lease import ClusterLease, Placement
+from paretune.daemon.cluster.pool import Member
 from paretune.daemon.cluster.worker import Worker
-from paretune.daemon.runner.backend import Needs, RunKeepsFailing
+from paretune.daemon.runner.backend import Requirements, RunKeepsFailing
 from paretune.daemon.runner.scheduler import Scheduler
 
 
@@ -22,15 +22,17 @@ def worker_with(threads):
     return worker
 
 
-def hall_of(session, cores, workers, scheduler):
-    crew = SimpleNamespace(fit=[Post(each, 0, 0, 0) for each in workers if each.threads >= cores])
-    needs = Needs(session=session, context=None, cores=cores)
-    return Hall(needs, scheduler, Counter(), crew, Blame(crew))
+def placement_of(session, cores, workers, scheduler):
+    pool = SimpleNamespace(
+        usable=[Member(each, 0, 0, 0) for each in workers if each.threads >= cores]
+    )
+    requirements = Requirements(session=session, context=None, cores=cores)
+    return Placement(requirements, scheduler, Counter(), pool, FailureAttribution(pool))
 
 
-async def occupy(hall, steps=1):
-    async with ClusterSeat(hall, None, None):
-        assert all(post.worker.free >= 0 for post in hall.crew.fit)
+async def occupy(placement, steps=1):
+    async with ClusterLease(placement, None, None, None):
+        assert all(member.worker.free >= 0 for member in placement.pool.usable)
         for _ in range(steps):
             await anyio.lowlevel.checkpoint()
 
@@ -42,14 +44,16 @@ async def occupy(hall, steps=1):
 def test_every_run_gets_cores_of_its_own_and_gives_them_back(threads, runs):
     async def play():
         scheduler, workers = Scheduler(64), [worker_with(each) for each in (4, *threads)]
-        halls = {cores: hall_of(cores, cores, workers, scheduler) for cores in range(1, 5)}
+        placements = {
+            cores: placement_of(cores, cores, workers, scheduler) for cores in range(1, 5)
+        }
         async with anyio.create_task_group() as kept, anyio.create_task_group() as dropped:
             for cores, steps, keep in runs:
-                (kept if keep else dropped).start_soon(occupy, halls[cores], steps)
+                (kept if keep else dropped).start_soon(occupy, placements[cores], steps)
             await anyio.lowlevel.checkpoint()
             dropped.cancel_scope.cancel()
         assert not any(each.busy or each.reserved_for for each in workers) and not scheduler.busy
-        assert not any(hall.waiting or hall.seated for hall in halls.values())
+        assert not any(placement.waiting or placement.running for placement in placements.values())
 
     anyio.run(play)
 
@@ -57,7 +61,7 @@ def test_every_run_gets_cores_of_its_own_and_gives_them_back(threads, runs):
 @pytest.mark.anyio
 async def test_narrow_runs_starve_no_wide_one_and_a_session_without_workers_blocks_nobody():
     scheduler, workers = Scheduler(64), [worker_with(3)]
-    narrow, wide, stranded = (hall_of(cores, cores, workers, scheduler) for cores in (1, 3, 4))
+    narrow, wide, stranded = (placement_of(cores, cores, workers, scheduler) for cores in (1, 3, 4))
 
     async def keep_busy(steps):
         while True:
@@ -74,7 +78,7 @@ async def test_narrow_runs_starve_no_wide_one_and_a_session_without_workers_bloc
 
 
 def test_a_run_that_takes_every_worker_down_is_not_repeated_for_ever():
-    blame = Blame(None)
+    attribution = FailureAttribution(None)
     with pytest.raises(RunKeepsFailing, match="lost its worker 8 times"):
         for _ in range(8):
-            blame.note_loss("a run")
+            attribution.note_loss("a run")

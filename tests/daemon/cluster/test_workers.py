@@ -36,7 +36,7 @@ def daemon(root):
         cluster.add_worker(
             1, AGENT + "cpu_model = lambda: 'Other Chip'", root / "usual", **{NAME: "chip"}
         )
-        cluster.add_worker(1, AGENT + "EDITION = '0.0.1'", root / "usual", **{NAME: "old"})
+        cluster.add_worker(1, AGENT + "BUILD = '0.0.1'", root / "usual", **{NAME: "old"})
         try:
             own.join(cluster, cwd=root / "usual").wait_for_cores(4)
             yield own
