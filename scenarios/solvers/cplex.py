@@ -96,7 +96,7 @@ def _result(cplex: Cplex, model: mip.LinearModel) -> Result:
         value,
         model.objective(x) if _meets_side_constraints(cplex, x) else None,
         bound if abs(bound) < _NO_BOUND else None,
-        maximize=cplex.objective.get_sense() == cplex.objective.sense.maximize,
+        maximize=model.maximize,
     )
 
 
@@ -121,6 +121,7 @@ def _model(cplex: Cplex) -> mip.LinearModel:
     senses, sides = np.array(constraints.get_senses(), dtype=str), np.array(constraints.get_rhs())
     ranges = np.where(senses == "R", constraints.get_range_values(), 0)
     return mip.LinearModel(
+        maximize=cplex.objective.get_sense() == cplex.objective.sense.maximize,
         costs=cplex.objective.get_linear(),
         offset=cplex.objective.get_offset(),
         lower=variables.get_lower_bounds(),

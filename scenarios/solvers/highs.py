@@ -56,7 +56,7 @@ def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
         info.objective_function_value,
         model.objective(highs.getSolution().col_value),
         final_bound(highs, model),
-        maximize=highs.getObjectiveSense()[1] == ObjSense.kMaximize,
+        maximize=model.maximize,
     )
 
 
@@ -103,6 +103,7 @@ def read_model(highs: Highs, instance: str) -> mip.LinearModel:
         raise ValueError("the objective is quadratic, and only linear ones can be checked")
     kinds, matrix = lp.integrality_ or [HighsVarType.kContinuous] * lp.num_col_, lp.a_matrix_
     return mip.LinearModel(
+        maximize=lp.sense_ == ObjSense.kMaximize,
         costs=lp.col_cost_,
         offset=lp.offset_,
         lower=lp.col_lower_,

@@ -8,6 +8,7 @@ from paretune.scenarios.solvers import mip
 
 # 1 <= x + 2 y <= 8, with x a whole number up to 4 and y either 0 or in [2, 3]
 MODEL = mip.LinearModel(
+    maximize=False,
     costs=[1, 10],
     offset=100,
     lower=[0, 2],
@@ -38,6 +39,34 @@ MODEL = mip.LinearModel(
 )
 def test_only_feasible_solutions_have_a_value(solution, value):
     assert MODEL.objective(solution) == value
+
+
+@pytest.mark.parametrize(
+    ("solution", "value"),
+    [
+        ([5, 0, 1], 105),
+        ([5, 0, 5e-6], 50),  # a closed site serves everybody, and the dear source must step in
+        ([1e-4, 5 - 1e-4, 1e-10], pytest.approx(50)),  # a trickle, of no consequence
+        ([6, 0, 6e-6], None),  # nothing can step in
+    ],
+)
+def test_a_solution_is_worth_what_it_is_with_its_integers_rounded(solution, value):
+    demand = solution[0] + solution[1]
+    sites = mip.LinearModel(  # x + dear = demand, and x <= 1e6 open
+        maximize=False,
+        costs=[1, 10, 100],
+        offset=0,
+        lower=[0, 0, 0],
+        upper=[inf, 5, 1],
+        integer=[False, False, True],
+        semi=[False] * 3,
+        row_lower=[demand, -inf],
+        row_upper=[demand, 0],
+        rows=[1, 0, 0, 1],
+        columns=[0, 0, 1, 2],
+        values=[1, 1, 1, -1e6],
+    )
+    assert sites.objective(solution) == value
 
 
 @pytest.mark.parametrize(
