@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from paretune.daemon.runner.helper.channel import HEADER_BYTES, encode
+from paretune.daemon.runner.helper.framing import HEADER_BYTES, encode
 from paretune.daemon.runner.helper.output import STDERR_TAIL, Capture
 
 _PROGRAM = str(Path(__file__).resolve().parent / "helper" / "start.py")

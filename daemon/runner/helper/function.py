@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from . import proc
-from .channel import HEADER_BYTES, encode
+from .framing import HEADER_BYTES, encode
 from .loaded import Loaded, image_of, mapped_code
 from .modules import import_source, module_files, reseeder
 from .system import flush_output, signal

@@ -11,7 +11,7 @@ import resource
 import select
 import sys
 
-from .channel import receive
+from .framing import receive
 from .scratch import remove_folder
 from .supervisor import Supervisor
 from .system import Alarm, adopt_orphans, reset_signals, signal

@@ -6,8 +6,8 @@ import os
 import select
 import time
 
-from .channel import receive, send
 from .command import Command, NotStarted
+from .framing import receive, send
 from .limits import Limits
 from .loaded import Loaded
 from .meter import Meter
