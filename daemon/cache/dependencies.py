@@ -24,7 +24,7 @@ from paretune.daemon.cache.programs import (
     script_text,
     shared_libraries,
 )
-from paretune.daemon.runner.jobs import Context
+from paretune.daemon.runner.jobs import RunContext
 from paretune.daemon.runner.machine import cpu_model
 
 __all__ = ["cpu_model", "digest", "find_dependencies", "find_files"]
@@ -45,12 +45,14 @@ class Files(NamedTuple):
     named: set[str]  # paths of data that the target may read or write, if they exist at all
 
 
-def find_dependencies(context: Context, words: Sequence[str], declared: Sequence[str]) -> list[str]:
+def find_dependencies(
+    context: RunContext, words: Sequence[str], declared: Sequence[str]
+) -> list[str]:
     return find_files(context, words, declared).needed
 
 
 def find_files(
-    context: Context, words: Sequence[str], declared: Sequence[str], values: Iterable[str] = ()
+    context: RunContext, words: Sequence[str], declared: Sequence[str], values: Iterable[str] = ()
 ) -> Files:
     """`words` is the command, in which placeholders may stay. `values` are those of parameters."""
     search = _Search(context)
@@ -66,7 +68,7 @@ def find_files(
 
 
 class _Search:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: RunContext) -> None:
         self.found: set[str] = set()
         self.named: set[str] = set()
         self._context = context

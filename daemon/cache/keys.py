@@ -10,7 +10,7 @@ import msgspec
 
 from paretune.daemon.cache.dependencies import Files, find_files
 from paretune.daemon.cache.mentions import arguments, is_output
-from paretune.daemon.runner.jobs import Context
+from paretune.daemon.runner.jobs import RunContext
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config, Space
@@ -28,7 +28,7 @@ class RunKeys:
         scenario: Scenario,
         space: Space,
         runner: TargetRunner,
-        context: Context,
+        context: RunContext,
         env: Mapping[str, str],
     ) -> None:
         self.scenario, self.instances = scenario, scenario.instances

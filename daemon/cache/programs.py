@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from paretune.daemon.runner.jobs import Context
+from paretune.daemon.runner.jobs import RunContext
 
 _IMPORTS = str(Path(__file__).resolve().with_name("list_imports.py"))
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
@@ -69,7 +69,7 @@ def embedded_names(path: str) -> set[str]:
     return {name[0].decode() for name in names if name}
 
 
-def shared_libraries(path: str, context: Context) -> list[str]:
+def shared_libraries(path: str, context: RunContext) -> list[str]:
     """As the loader finds them in the target's environment, indirect ones included."""
     listing = os.fsdecode(_output([shutil.which("ldd") or "/usr/bin/ldd", path], context))
     libraries = re.findall(r"^\t(?:.* => )?(.*/.*) \(0x", listing, re.MULTILINE)
@@ -86,7 +86,7 @@ def manifest_class_path(jar: str) -> list[str]:
     return " ".join(re.findall(r"^Class-Path:(.*)", unfolded, re.MULTILINE)).split()
 
 
-def python_imports(python: str, code: PythonCode, context: Context) -> PythonImports | None:
+def python_imports(python: str, code: PythonCode, context: RunContext) -> PythonImports | None:
     """Asks that Python itself, which knows its syntax and packages. None if it cannot say."""
     question = json.dumps(msgspec.to_builtins(code))  # msgspec refuses names that are not UTF-8
     answer = _output([python, _IMPORTS], context, question.encode())
@@ -106,7 +106,7 @@ def _start(path: str, size: int) -> bytes:
         return b""
 
 
-def _output(argv: list[str], context: Context, given: bytes = b"") -> bytes:
+def _output(argv: list[str], context: RunContext, given: bytes = b"") -> bytes:
     try:
         return subprocess.run(
             argv,

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from paretune.daemon.cache.digests import digest
 from paretune.daemon.cluster.files import Digests, read_digests
 from paretune.daemon.cluster.link import WorkerLink
-from paretune.daemon.runner.jobs import Context, Job, Measurement
+from paretune.daemon.runner.jobs import Job, Measurement, RunContext
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.runner.machine import cpu_model, usable_cpus
 
@@ -120,7 +120,7 @@ class _Agent:
             del _loans[token]
             loan.ended.set()
 
-    async def _host_executor(self, executor_id: int, context: Context, paths: list[str]) -> None:
+    async def _host_executor(self, executor_id: int, context: RunContext, paths: list[str]) -> None:
         """Until it is cancelled, runs can be made with this executor."""
         own = {name: os.environ[name] for name in _BATCH_JOB_VARIABLES if name in os.environ}
         executor = LocalExecutor(replace(context, env=context.env | own))

@@ -6,7 +6,7 @@ import tempfile
 
 import anyio
 
-from paretune.daemon.runner.jobs import Context
+from paretune.daemon.runner.jobs import RunContext
 from paretune.daemon.store.database import StoreError
 from paretune.daemon.target.result import RunResult
 
@@ -15,7 +15,7 @@ _LEAST_BYTES = 2**20
 _AMPLE_BYTES = 64 * 2**20  # a run that complains, yet leaves this much, has filled the disk itself
 
 
-async def require_room(context: Context, result: RunResult) -> None:
+async def require_room(context: RunContext, result: RunResult) -> None:
     """Raises StoreError, which pauses the session, rather than let this failure be recorded."""
     said = result.cause + result.stdout + result.stderr
     complains = any(os.strerror(number) in said for number in _NO_ROOM)

@@ -2,7 +2,7 @@
 
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.space import Value
-from paretune.daemon.target.command import Calls
+from paretune.daemon.target.command import CommandBuilder
 from paretune.daemon.target.spec import Instance
 from paretune.daemon.target.template import RUN_PLACEHOLDERS, Template
 from paretune.daemon.target.wrappers import WRAPPER_PLACEHOLDERS
@@ -11,7 +11,7 @@ from paretune.daemon.target.wrappers import WRAPPER_PLACEHOLDERS
 class Arguments:
     def __init__(self, scenario: Scenario) -> None:
         names = {parameter.name for parameter in scenario.space.parameters}
-        self._calls = Calls(scenario.target, scenario.instances, names)
+        self._calls = CommandBuilder(scenario.target, scenario.instances, names)
         self._template = _own_words(scenario.target.command, names)
 
     def of(self, values: dict[str, Value]) -> list[str]:

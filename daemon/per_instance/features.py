@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.inputs import InputError, quoted
-from paretune.daemon.runner.jobs import Context, Job, Measurement, Termination
+from paretune.daemon.runner.jobs import Job, Measurement, RunContext, Termination
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.scenario.instances.features import feature_number
 from paretune.daemon.scenario.spec import Scenario
@@ -78,7 +78,7 @@ class Extractor:
         self._options = options = scenario.learn
         self._command = Template(options.feature_command, ())
         self.words = [] if options.feature_function else self._command.fixed_words()
-        self.context = Context(
+        self.context = RunContext(
             python=sys.executable if source_of(scenario) == "built-in" else python,
             env=dict(env),
             # The folder is searched for modules, so a model file cannot choose it for our own.

@@ -11,7 +11,7 @@ from typing import Generic, Self, TypeVar
 
 import anyio
 
-from paretune.daemon.runner.jobs import Context, Execute
+from paretune.daemon.runner.jobs import Execute, RunContext
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.runner.machine import cpu_model
 from paretune.daemon.runner.scheduler import Describe, Scheduler, Slot
@@ -40,7 +40,7 @@ class Requirements:
     """What all runs of one kind ask of a site."""
 
     session: int
-    context: Context
+    context: RunContext
     words: Sequence[str] = ()  # of the command; with `declared`, they lead to the files it uses
     declared: Sequence[str] = ()
     sample: Sequence[str] = ()  # the files of one instance

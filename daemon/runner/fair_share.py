@@ -7,67 +7,69 @@ from dataclasses import dataclass, field
 
 # A held core counts as this many seconds more than it has used, so that cores which come free
 # together are spread among the owners.
-_ADVANCE = 1.0
+_HELD_CORE_SECONDS = 1.0
 
-Place = Callable[[], bool]  # takes the cores on some machine, or says that none has them free
+Placement = Callable[[], bool]  # takes the cores on some machine, or says that none has them free
 
 
 @dataclass(eq=False, slots=True)
-class Request:
+class CoreRequest:
     owner: int
     cores: int
     number: int
-    place: Place | None = None
-    places: tuple[int, ...] = ()  # once granted: which of the cores, counted from 0
+    place: Placement | None = None
+    granted_cores: tuple[int, ...] = ()  # once granted: which of the cores, counted from 0
 
 
 @dataclass(eq=False, slots=True)
 class _Account:
     used: float = 0.0  # core seconds, with runs in flight
     held: int = 0
-    waiting: OrderedDict[Request, None] = field(default_factory=OrderedDict)
+    waiting: OrderedDict[CoreRequest, None] = field(default_factory=OrderedDict)
 
 
-class Shares:
+class FairShare:
     """The waiting owner that has had the least core time is next, with its oldest request.
 
     Nobody overtakes that request while it waits for enough cores, so a wide one cannot starve.
     One that is wider than the machine gets the whole machine. An owner whose request finds no
-    `place` is passed over, and keeps its claim.
+    `place` is passed over, and keeps its turn.
     """
 
     def __init__(self, cores: int) -> None:
         self.cores = cores
         self.busy = 0
         self._accounts: dict[int, _Account] = {}
-        self._returned: list[int] = []  # a heap; with the busy places, these are 0, 1, 2, ...
+        self._returned: list[int] = []  # a heap; with the busy cores, these are 0, 1, 2, ...
         self._requests = 0
         self._time = 0.0
 
-    def ask(self, owner: int, cores: int, now: float, place: Place | None = None) -> Request:
+    def ask(
+        self, owner: int, cores: int, now: float, place: Placement | None = None
+    ) -> CoreRequest:
         self._advance(now)
         account = self._accounts.setdefault(owner, _Account())
         if not account.waiting and len(self._accounts) > 1:
             self._level(account)
         self._requests += 1
-        request = Request(owner, cores, self._requests, place)
+        request = CoreRequest(owner, cores, self._requests, place)
         account.waiting[request] = None
         return request
 
-    def finish(self, request: Request, now: float) -> None:
+    def finish(self, request: CoreRequest, now: float) -> None:
         """Gives back its cores, or withdraws it if it is still waiting."""
         self._advance(now)
         account = self._accounts[request.owner]
         account.waiting.pop(request, None)
-        account.held -= len(request.places)
-        self.busy -= len(request.places)
-        for place in request.places:
+        account.held -= len(request.granted_cores)
+        self.busy -= len(request.granted_cores)
+        for place in request.granted_cores:
             heapq.heappush(self._returned, place)
 
-    def grant(self, now: float) -> list[Request]:
+    def grant(self, now: float) -> list[CoreRequest]:
         """The requests that may start now."""
         self._advance(now)
-        granted: list[Request] = []
+        granted: list[CoreRequest] = []
         passed_over: list[_Account] = []
         while self.busy < self.cores:
             waiting = [account for account in self._waiting() if account not in passed_over]
@@ -83,11 +85,11 @@ class Shares:
                 continue
             del account.waiting[request]
             account.held += cores
-            request.places = tuple(self._take_place() for _ in range(cores))
+            request.granted_cores = tuple(self._take_core() for _ in range(cores))
             granted.append(request)
         return granted
 
-    def _take_place(self) -> int:
+    def _take_core(self) -> int:
         self.busy += 1
         return heapq.heappop(self._returned) if self._returned else self.busy - 1
 
@@ -112,4 +114,4 @@ class Shares:
 
 
 def _turn(account: _Account) -> tuple[float, int]:
-    return account.used + account.held * _ADVANCE, next(iter(account.waiting)).number
+    return account.used + account.held * _HELD_CORE_SECONDS, next(iter(account.waiting)).number

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 
-class Context(msgspec.Struct, frozen=True, kw_only=True, eq=False):
+class RunContext(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     """What all runs of a session share. `env` may hold secrets: never log or send it."""
 
     python: str
@@ -16,7 +16,7 @@ class Context(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     function: str | None = None  # "/absolute/target.py:run" or "package.module:run"
 
     def __repr__(self) -> str:
-        return f"Context(folder={self.folder!r})"
+        return f"RunContext(folder={self.folder!r})"
 
 
 class Job(msgspec.Struct, frozen=True, kw_only=True):

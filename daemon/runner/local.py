@@ -17,7 +17,7 @@ import anyio.lowlevel
 import msgspec
 
 from paretune.daemon.runner.helper_process import HelperGone, HelperProcess
-from paretune.daemon.runner.jobs import Context, Job, Measurement, Termination
+from paretune.daemon.runner.jobs import Job, Measurement, RunContext, Termination
 from paretune.daemon.runner.machine import require_linux
 
 IMPORT_TIMEOUT = 120.0
@@ -33,7 +33,7 @@ _USUAL_OPEN_FILES, _MOST_OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
 class LocalExecutor:
     """An async context manager. No process or temporary file outlasts it, or the daemon."""
 
-    def __init__(self, context: Context, import_timeout: float = IMPORT_TIMEOUT) -> None:
+    def __init__(self, context: RunContext, import_timeout: float = IMPORT_TIMEOUT) -> None:
         require_linux()
         self._context = context
         self._import_timeout = import_timeout
@@ -182,7 +182,7 @@ def _plain(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist()
 
 
-def _temporary_root(context: Context) -> str:
+def _temporary_root(context: RunContext) -> str:
     """The submitter's, unless it has gone with the batch job that it belonged to."""
     theirs = context.env.get("TMPDIR", "")
     usable = os.path.isabs(theirs) and os.path.isdir(theirs) and os.access(theirs, os.W_OK)

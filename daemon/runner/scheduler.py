@@ -1,10 +1,10 @@
-"""Shares the daemon's cores fairly among sessions."""
+"""FairShare the daemon's cores fairly among sessions."""
 
 import asyncio
 import time
 from collections.abc import Callable
 
-from paretune.daemon.runner.fair_share import Place, Request, Shares
+from paretune.daemon.runner.fair_share import CoreRequest, FairShare, Placement
 from paretune.daemon.runner.machine import available_cores, usable_cpus
 from paretune.protocol.activity import ActiveRun, BusySlot
 
@@ -15,25 +15,25 @@ Describe = Callable[[], ActiveRun]
 
 class Scheduler:
     def __init__(self, cores: int) -> None:
-        self._shares = Shares(_positive(cores))
+        self._fair_share = FairShare(_positive(cores))
         self._cpus = usable_cpus()
-        self._waiters: dict[Request, asyncio.Future[None]] = {}
+        self._waiters: dict[CoreRequest, asyncio.Future[None]] = {}
         self._held: set[Slot] = set()
 
     @property
     def cores(self) -> int:
         """May be set at any time. Runs in flight finish, also if they are then too many."""
-        return self._shares.cores
+        return self._fair_share.cores
 
     @cores.setter
     def cores(self, cores: int) -> None:
-        self._shares.cores = _positive(cores)
+        self._fair_share.cores = _positive(cores)
         self.dispatch()
 
     @property
     def busy(self) -> int:
         """The number of cores that are taken."""
-        return self._shares.busy
+        return self._fair_share.busy
 
     def activity(self) -> list[BusySlot]:
         return sorted((slot.report() for slot in self._held), key=lambda busy: busy.cores)
@@ -43,15 +43,15 @@ class Scheduler:
         owner: int,
         cores: int = 1,
         describe: Describe | None = None,
-        place: Place | None = None,
+        place: Placement | None = None,
     ) -> "Slot":
         """For `async with`, which waits for the owner's turn and holds the cores."""
         return Slot(self, owner, _positive(cores), describe, place)
 
-    async def _acquire(self, owner: int, cores: int, place: Place | None) -> Request:
-        request = self._shares.ask(owner, cores, time.monotonic(), place)
+    async def _acquire(self, owner: int, cores: int, place: Placement | None) -> CoreRequest:
+        request = self._fair_share.ask(owner, cores, time.monotonic(), place)
         self.dispatch()
-        if not request.places:
+        if not request.granted_cores:
             waiter = self._waiters[request] = asyncio.get_running_loop().create_future()
             try:
                 await waiter
@@ -60,14 +60,14 @@ class Scheduler:
                 raise
         return request
 
-    def _release(self, request: Request) -> None:
+    def _release(self, request: CoreRequest) -> None:
         self._waiters.pop(request, None)
-        self._shares.finish(request, time.monotonic())
+        self._fair_share.finish(request, time.monotonic())
         self.dispatch()
 
     def dispatch(self) -> None:
         """Starts what can start. Call it when a request may have gained a `place`."""
-        for request in self._shares.grant(time.monotonic()):
+        for request in self._fair_share.grant(time.monotonic()):
             waiter = self._waiters.pop(request, None)
             if waiter and not waiter.done():
                 waiter.set_result(None)
@@ -80,14 +80,14 @@ class Slot:
         owner: int,
         cores: int,
         describe: Describe | None,
-        place: Place | None,
+        place: Placement | None,
     ) -> None:
         self._scheduler, self._owner, self._cores = scheduler, owner, cores
         self._describe, self._place = describe, place
 
     def report(self) -> BusySlot:
         return BusySlot(
-            cores=sorted(self._request.places),
+            cores=sorted(self._request.granted_cores),
             session=self._owner,
             seconds=time.monotonic() - self._taken,
             run=self._describe() if self._describe else None,
@@ -97,7 +97,7 @@ class Slot:
     def cpus(self) -> tuple[int, ...]:
         """The CPUs to pin to. Slots share one only if the daemon has more cores than CPUs."""
         cpus = self._scheduler._cpus
-        return tuple(sorted({cpus[place % len(cpus)] for place in self._request.places}))
+        return tuple(sorted({cpus[place % len(cpus)] for place in self._request.granted_cores}))
 
     async def __aenter__(self) -> "Slot":
         self._request = await self._scheduler._acquire(self._owner, self._cores, self._place)

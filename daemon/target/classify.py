@@ -18,7 +18,7 @@ _MOST_METRICS = 32
 _NEARLY = 0.95  # of the cutoff: solvers that watch the clock stop a little early
 _OUT_OF_MEMORY = re.compile(r"MemoryError|bad_alloc|out of memory|Cannot allocate memory", re.I)
 
-Verdict = tuple[RunStatus, str]
+Classification = tuple[RunStatus, str]
 
 
 def last_line(text: str) -> str:
@@ -33,7 +33,7 @@ def cost_names(target: Target, objectives: Sequence[Objective]) -> tuple[str, ..
     return target.costs or tuple(others)
 
 
-class Judge:
+class Classifier:
     def __init__(self, target: Target, objectives: Sequence[Objective], told: bool) -> None:
         self._target, self._told = target, told
         self._wrapper = WRAPPERS.get(target.protocol)
@@ -56,7 +56,7 @@ class Judge:
             return self._reader.read(run)
         return self._reader.add_matches(self._wrapper.read(run.stdout), run)
 
-    def judge(self, run: Measurement, report: Report, limit: float, told: float) -> RunResult:
+    def classify(self, run: Measurement, report: Report, limit: float, told: float) -> RunResult:
         """`limit` is what the run was allowed, and `told` what the target was given to believe."""
         target = self._target
         miscount = self._name_costs(report)
@@ -73,7 +73,7 @@ class Judge:
             status, cause = RunStatus.CRASHED, misfit
         # No configuration is to blame for a module that cannot be imported.
         unusable = target.function is not None and run.ending is Termination.NOT_STARTED
-        if self._wrapper and report.claim == "timeout":  # some report 0, and some their penalty
+        if self._wrapper and report.status == "timeout":  # some report 0, and some their penalty
             runtime = min(runtime, max(told, run.cpu)) or told
         if status is RunStatus.CAPPED:
             runtime = limit if target.simulated else max(runtime, limit)
@@ -94,7 +94,7 @@ class Judge:
             stdout=run.stdout[-TAIL:],
             stderr=run.stderr[-TAIL:],
             loaded=run.loaded,
-            abort=report.claim == "abort" or bool(misfit) or unusable,
+            abort=report.status == "abort" or bool(misfit) or unusable,
         )
 
     def _misfit(self, metrics: dict[str, float]) -> str:
@@ -135,12 +135,12 @@ class Judge:
 
     def _stopped(
         self, run: Measurement, report: Report, metrics: dict[str, float], limit: float, told: float
-    ) -> Verdict | None:
+    ) -> Classification | None:
         """Whether it ran into a limit, by our measure or its own account."""
         target, cutoff = self._target, self._target.cutoff
         timeout = RunStatus.TIMEOUT, f"not done within the cutoff of {cutoff:g} s"
         capped = RunStatus.CAPPED, f"capped at {limit:.3g} s"
-        if report.claim in ("abort", "wrong") or run.ending is Termination.NOT_STARTED:
+        if report.status in ("abort", "wrong") or run.ending is Termination.NOT_STARTED:
             return None
         too_large = target.memory_limit is not None and metrics["memory"] > target.memory_limit
         if run.ending is Termination.MEMORY_LIMIT or too_large:
@@ -151,23 +151,23 @@ class Judge:
             if target.simulated:
                 return RunStatus.TIMEOUT, f"a simulated run really took {run.cpu:.0f} s of CPU"
             return capped if limit < cutoff else timeout
-        if report.claim == "success" and self._wrapper and self._told and not self.qualities:
+        if report.status == "success" and self._wrapper and self._told and not self.qualities:
             # irace's runners have no status: they report the bound when they reach it.
             reached = metrics["runtime"] >= (told if target.protocol == "irace" else cutoff)
-            report.claim = "timeout" if reached else "success"
-        if report.claim == "timeout":
+            report.status = "timeout" if reached else "success"
+        if report.status == "timeout":
             if told < cutoff:
                 return capped
             if not (target.anytime and self.qualities and all(n in metrics for n in self.needed)):
                 early = max(metrics["runtime"], run.wall) < _NEARLY * cutoff
                 return (RunStatus.TIMEOUT, "it reported a timeout") if early else timeout
-            report.claim = "success"
+            report.status = "success"
         elif target.simulated:
             if self._reported(report, "runtime") and metrics["runtime"] > limit:
                 return capped if limit < cutoff else timeout
         elif metrics["runtime"] > cutoff and not self.anytime:
             return timeout
-        elif self._told and not self._wrapper and report.claim is None and report.answer is None:
+        elif self._told and not self._wrapper and report.status is None and report.answer is None:
             # A solver that watches the clock gives up quietly, often with exit code 0.
             unsuccessful = run.code not in self._good_codes or target.answer_pattern is not None
             if target.command and not self.qualities and run.ending is Termination.EXITED:
@@ -175,16 +175,16 @@ class Judge:
                 return timeout if gave_up else None
         return None
 
-    def _failed(self, run: Measurement, report: Report) -> Verdict | None:
+    def _failed(self, run: Measurement, report: Report) -> Classification | None:
         detail = last_line(run.stderr) if run.stderr else ""
         code_counts = self._wrapper is None or self._wrapper.exit_code_counts
         if run.ending is Termination.NOT_STARTED:
             return RunStatus.CRASHED, f"could not be started: {detail}"
-        if report.claim == "wrong":
+        if report.status == "wrong":
             return RunStatus.WRONG, "it reported a wrong answer"
-        if report.claim == "memout":
+        if report.status == "memout":
             return RunStatus.MEMOUT, "it reported running out of memory"
-        if report.claim == "abort":
+        if report.status == "abort":
             cause, detail = "the target asked to abort the session", report.remark or detail
         elif run.ending is Termination.SIGNALLED:
             cause = f"killed by signal {run.code} ({signal.strsignal(run.code)})"
@@ -194,7 +194,7 @@ class Judge:
             cause = f"exit code {run.code}"
             if run.code in (10, 20):
                 cause += " (if that means SAT or UNSAT, list it in success_codes)"
-        elif report.claim == "crashed":
+        elif report.status == "crashed":
             cause, detail = "failed", report.remark or detail or "it reported a crash"
         else:
             return None
@@ -203,7 +203,7 @@ class Judge:
 
     def _incomplete(
         self, report: Report, metrics: dict[str, float], miscount: str
-    ) -> Verdict | None:
+    ) -> Classification | None:
         if miscount:
             return RunStatus.CRASHED, miscount
         claimed = report.values.get("runtime") if self._wrapper else None

@@ -46,7 +46,7 @@ def _literal(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-class Calls:
+class CommandBuilder:
     def __init__(
         self, target: Target, instances: Sequence[Instance], names: Collection[str]
     ) -> None:
@@ -57,7 +57,6 @@ class Calls:
         own = _OWN_NAMES if self._wrapper else set(RUN_PLACEHOLDERS)
         self._placed = self.command.used - own
         self._own = own
-        self._words: dict[tuple[str, str], list[str]] = {}
         instances = instances if "instance_id" in self.command.used else ()
         self._ids = {instance.name: str(id) for id, instance in enumerate(instances, 1)}
 
@@ -75,14 +74,10 @@ class Calls:
         return words
 
     def _parameter(self, name: str, value: Value) -> list[str]:
-        if isinstance(value, str) and (known := self._words.get((name, value))) is not None:
-            return known
         form = self._target.param_formats.get(name, self._target.param_format)
         words = format_parameter(form, name, self._text(value))
         if self._target.protocol == "irace":  # whose runners expect a shell to have split values
             words = [part for word in words for part in word.split()]
-        if isinstance(value, str):  # numbers are too many to keep
-            self._words[name, value] = words
         return words
 
     def argv(

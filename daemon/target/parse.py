@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from paretune.daemon.inputs import quoted
 from paretune.daemon.runner.jobs import Measurement, Termination
 from paretune.daemon.stats.objectives import Objective
-from paretune.daemon.target.result import Claim, Report, as_answer
+from paretune.daemon.target.result import Report, ReportedStatus, as_answer
 from paretune.daemon.target.spec import Target
 
-_CLAIMS: dict[str, Claim] = {
+_STATUSES: dict[str, ReportedStatus] = {
     **dict.fromkeys(("success", "sat", "unsat", "satisfiable", "unsatisfiable"), "success"),
     **dict.fromkeys(("wrong", "wrong answer"), "wrong"),
     "timeout": "timeout",
@@ -25,11 +25,11 @@ _OBJECT_START = re.compile(r'\s*\{\s*["}]')
 def with_status(report: Report, status: object) -> Report:
     """Fill in what a status word means. Any letter case will do."""
     word = str(status).strip().lower()
-    report.claim = _CLAIMS.get(word)
-    if report.claim is None:
-        report.claim = "crashed"
+    report.status = _STATUSES.get(word)
+    if report.status is None:
+        report.status = "crashed"
         report.remark = f"its status {quoted(status)} is not success, timeout, memout or crashed"
-    elif report.claim == "success" and word != "success":
+    elif report.status == "success" and word != "success":
         report.answer = as_answer(word)
     return report
 
@@ -82,7 +82,7 @@ class OutputReader:
         for name, pattern in self._patterns.items():
             if (found := _last_match(pattern, run)) is not None:
                 report.values[name] = found
-            elif name not in report.values and report.claim in (None, "success"):
+            elif name not in report.values and report.status in (None, "success"):
                 report.remark = f"nothing in its output matches {quoted(pattern.pattern)}"
         if self._answer and (found := _last_match(self._answer, run)) is not None:
             report.answer = as_answer(found)
@@ -90,5 +90,5 @@ class OutputReader:
             if run.code in self._target.answer_codes:
                 report.answer = as_answer(self._target.answer_codes[run.code])
             if run.code in self._target.retry_codes:
-                report.claim, report.remark = "retry", f"exit code {run.code}"
+                report.status, report.remark = "retry", f"exit code {run.code}"
         return report

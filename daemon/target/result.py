@@ -8,7 +8,7 @@ from paretune.daemon.inputs import finite, printable
 from paretune.daemon.target.spec import Answer
 from paretune.protocol.runs import RunStatus
 
-Claim = Literal["success", "timeout", "memout", "crashed", "wrong", "retry", "abort"]
+ReportedStatus = Literal["success", "timeout", "memout", "crashed", "wrong", "retry", "abort"]
 
 _ANSWERS = {"SATISFIABLE": "SAT", "UNSATISFIABLE": "UNSAT", "SAT": "SAT", "UNSAT": "UNSAT"}
 _NO_ANSWERS = {"", "UNKNOWN", "INDETERMINATE", "INDET"}
@@ -18,7 +18,7 @@ _LONGEST_ANSWER = 200
 class Report(msgspec.Struct, kw_only=True):
     """A target's own account of a run. Its values are not checked yet."""
 
-    claim: Claim | None = None
+    status: ReportedStatus | None = None
     values: dict[str, object] = {}
     answer: Answer | None = None
     remark: str = ""  # why it failed, or why values are missing

@@ -9,11 +9,11 @@ import anyio
 import msgspec
 from msgspec.structs import replace
 
-from paretune.daemon.runner.jobs import Context, Execute, Job, Measurement, Termination
+from paretune.daemon.runner.jobs import Execute, Job, Measurement, RunContext, Termination
 from paretune.daemon.space import Config, Space
 from paretune.daemon.stats.objectives import Objective
-from paretune.daemon.target.classify import TAIL, Judge, last_line
-from paretune.daemon.target.command import Calls, function_line
+from paretune.daemon.target.classify import TAIL, Classifier, last_line
+from paretune.daemon.target.command import CommandBuilder, function_line
 from paretune.daemon.target.result import RunResult
 from paretune.daemon.target.spec import Instance, Target
 from paretune.daemon.target.wrappers import WRAPPERS
@@ -37,18 +37,22 @@ class TargetRunner:
         self._target, self._objectives, self._space = target, objectives, space
         self._python = "python"
         self._spelling = lru_cache(_RECENT_CONFIGS)(self._spell)
-        self._calls = Calls(target, instances, [parameter.name for parameter in space.parameters])
-        self._told = target.function is not None or "cutoff" in self._calls.command.used
-        self._judge = Judge(target, objectives, self._told)
+        self._commands = CommandBuilder(
+            target, instances, [parameter.name for parameter in space.parameters]
+        )
+        self._told = target.function is not None or "cutoff" in self._commands.command.used
+        self._classifier = Classifier(target, objectives, self._told)
         self._wrapped = target.protocol != "plain"
         # A wrapper that is told less time would report a worse quality as if it were the real one.
         self._passes_cap = target.simulated or (
-            self._wrapped and self._told and not self._judge.qualities
+            self._wrapped and self._told and not self._classifier.qualities
         )
 
-    def context(self, python: str, env: Mapping[str, str]) -> Context:
+    def context(self, python: str, env: Mapping[str, str]) -> RunContext:
         self._python, target = python, self._target
-        return Context(python=python, env=dict(env), folder=target.folder, function=target.function)
+        return RunContext(
+            python=python, env=dict(env), folder=target.folder, function=target.function
+        )
 
     async def perform(
         self, execute: Execute, config: Config, instance: Instance, seed: int, limit: float
@@ -63,8 +67,8 @@ class TargetRunner:
                 )
             run = await execute(job)
             loaded += run.loaded
-            report = self._judge.report(run)
-            if report.claim != "retry":
+            report = self._classifier.report(run)
+            if report.status != "retry":
                 break
         else:
             why = last_line(run.stderr) or report.remark or "it asked for a retry"
@@ -77,12 +81,14 @@ class TargetRunner:
                 loaded=loaded,
                 abort=True,
             )
-        result = self._judge.judge(run, report, limit, self._told_limit(limit))
+        result = self._classifier.classify(run, report, limit, self._told_limit(limit))
         if attempt:
             result = replace(result, loaded=loaded)
         if target.checker and result.status is RunStatus.SUCCESS:
             values = self._space.values(config)
-            argv = self._calls.argv(self._calls.checker, values, instance, seed, target.cutoff)
+            argv = self._commands.argv(
+                self._commands.checker, values, instance, seed, target.cutoff
+            )
             return await self._checked(execute, argv, run, result)
         return result
 
@@ -100,18 +106,20 @@ class TargetRunner:
         if self._wrapped:  # it reports the solver's time, without its own work
             generous = 2.0 * math.ceil(limit) + 5
             return generous if self._told else min(generous, target.cutoff)
-        if self._judge.anytime and limit >= target.cutoff:
+        if self._classifier.anytime and limit >= target.cutoff:
             return limit + min(max(0.1 * limit, 0.5), 60.0)
         return limit
 
     def _spell(self, config: Config) -> tuple[dict[str, Value], list[str]]:
         values = self._space.values(config)
-        return values, self._calls.params(values)
+        return values, self._commands.params(values)
 
     def _job(self, config: Config, instance: Instance, seed: int, limit: float) -> Job:
-        target, calls, told = self._target, self._calls, self._told_limit(limit)
+        target, commands, told = self._target, self._commands, self._told_limit(limit)
         values, params = self._spelling(config)
-        argv = target.command and calls.argv(calls.command, values, instance, seed, told, params)
+        argv = target.command and commands.argv(
+            commands.command, values, instance, seed, told, params
+        )
         return Job(
             argv=argv or (),
             call=(values, instance.name, seed, told) if target.function else None,
@@ -142,7 +150,7 @@ class TargetRunner:
 
     def arguments(self, config: Config) -> list[str]:
         """The configuration as words for the target's command line."""
-        return self._calls.params(self._space.values(config), everything=True)
+        return self._commands.params(self._space.values(config), everything=True)
 
     def command_line(self, config: Config, instance: Instance, seed: int, limit: float) -> str:
         """A shell line that repeats the run, from any folder."""
@@ -161,22 +169,22 @@ class TargetRunner:
             cutoff=target.cutoff if self._told and not target.simulated else 0.0,
             deterministic=target.deterministic and self._wrapped,  # it changes the seed sent
             answer_tolerance=0.0,
-            metrics=(),  # they are among those that the judge needs
+            metrics=(),  # they are among those that the classifier needs
             max_parallel=None,
             pin=False,
             retries=0,
             retry_delay=0.0,
         )
         patterns = {o.name: o.pattern for o in self._objectives if o.pattern}
-        judge = self._judge
-        geometric = sorted(objective.name for objective in judge.geometric)
-        judged = judge.needed, bool(judge.qualities), judge.costs, geometric
-        parts = (_READING_RULES, relevant, patterns, *judged)
+        classifier = self._classifier
+        geometric = sorted(objective.name for objective in classifier.geometric)
+        classified = classifier.needed, bool(classifier.qualities), classifier.costs, geometric
+        parts = (_READING_RULES, relevant, patterns, *classified)
         return msgspec.json.encode(msgspec.to_builtins(parts, str_keys=True), order="sorted")
 
     def words(self) -> list[str]:
         """The fixed words of the command and the checker, which may name files that they need."""
-        return [*self._calls.command.fixed_words(), *self._calls.checker.fixed_words()]
+        return [*self._commands.command.fixed_words(), *self._commands.checker.fixed_words()]
 
 
 def _wall_limit(cpu_limit: float) -> float:

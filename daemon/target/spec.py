@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 Answer = str | float
-Protocol = Literal["plain", "paramils", "smac2", "moparamils", "aclib", "smac3", "irace"]
+TargetProtocol = Literal["plain", "paramils", "smac2", "moparamils", "aclib", "smac3", "irace"]
 
 
 class Instance(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -45,7 +45,7 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     retry_codes: tuple[int, ...] = ()
     retries: int = 6
     retry_delay: float = 1.0  # before the first retry; it doubles each time
-    protocol: Protocol = "plain"
+    protocol: TargetProtocol = "plain"
     costs: tuple[str, ...] = ()  # the metrics that a wrapper's costs stand for, in order
     cutoff_length: int = 2**31 - 1
     param_formats: dict[str, str] = {}  # for single parameters, in place of `param_format`

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from paretune.daemon.inputs import finite, quoted
 from paretune.daemon.target.parse import read_object, with_status
 from paretune.daemon.target.result import Report
-from paretune.daemon.target.spec import Protocol
+from paretune.daemon.target.spec import TargetProtocol
 
 COSTS = "costs"  # the key of `Report.values` under which a wrapper's list of costs comes
 
@@ -30,8 +30,8 @@ def _result_line(text: str) -> tuple[str, Report] | None:
     """The form of what follows a result line's prefix, and what it says."""
     if text.startswith("{"):
         report = read_object(text)
-        if not report.values and not report.claim:
-            return "json", Report(claim="crashed", remark=report.remark or "its result is empty")
+        if not report.values and not report.status:
+            return "json", Report(status="crashed", remark=report.remark or "its result is empty")
         cost = report.values.pop("cost", [])
         report.values[COSTS] = cost if isinstance(cost, list) else [cost]
         return "json", report
@@ -44,7 +44,7 @@ def _result_line(text: str) -> tuple[str, Report] | None:
         return None
     report = _report(fields[0], fields[1], fields[3:4])
     report.values["runlength"] = fields[2]
-    if report.claim != "success" and not report.remark and any(fields[5:]):
+    if report.status != "success" and not report.remark and any(fields[5:]):
         report.remark = quoted(", ".join(fields[5:]))
     return "classic", report
 
@@ -59,7 +59,7 @@ def _line_reader(*forms: str) -> Callable[[str], Report]:
             if form in found:
                 return found[form]
         remark = f"too few values in its result {quoted(texts[-1])}" if texts else ""
-        return Report(claim="crashed", remark=remark or "it printed no result line")
+        return Report(status="crashed", remark=remark or "it printed no result line")
 
     return read
 
@@ -70,7 +70,7 @@ def _read_smac3(stdout: str) -> Report:
     status = fields.get("status", "success").removeprefix("StatusType.")
     status = {"memoryout": "memout"}.get(status.lower(), status)
     if "cost" not in fields and status.lower() == "success":
-        return Report(claim="crashed", remark="it printed no cost=VALUE")
+        return Report(status="crashed", remark="it printed no cost=VALUE")
     costs = fields.get("cost", "").strip("[]").split(",")
     return _report(status, fields.get("runtime"), costs)
 
@@ -78,10 +78,10 @@ def _read_smac3(stdout: str) -> Report:
 def _read_irace(stdout: str) -> Report:
     words = stdout.strip().rpartition("\n")[2].split()
     if words and words[0].lower() in ("inf", "+inf"):
-        return Report(claim="crashed", remark="it rejected the configuration with the cost Inf")
+        return Report(status="crashed", remark="it rejected the configuration with the cost Inf")
     if not 1 <= len(words) <= 2 or any(finite(word) is None for word in words):
         remark = f"it printed {quoted(' '.join(words))}, not 'COST' or 'COST TIME'"
-        return Report(claim="crashed", remark=remark)
+        return Report(status="crashed", remark=remark)
     return _report("success", words[1] if words[1:] else None, words[:1])
 
 
@@ -99,7 +99,7 @@ _CLASSIC_CALL = "{instance} {info} {cutoff} {cutoff_length} {seed} {params}"
 _PAIR = "-{name} {value}"
 _read_classic = _line_reader("classic", "json", "vector")
 
-WRAPPERS: dict[Protocol, Wrapper] = {
+WRAPPERS: dict[TargetProtocol, Wrapper] = {
     "paramils": Wrapper(_CLASSIC_CALL, _PAIR, _read_classic, no_info="", fixed_seed=-1),
     "smac2": Wrapper(_CLASSIC_CALL, _PAIR, _read_classic, fixed_seed=-1),
     "moparamils": Wrapper(

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import anyio
 
-from paretune.daemon.runner.jobs import Context, Job
+from paretune.daemon.runner.jobs import Job, RunContext
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.runner.scheduler import Scheduler
 
@@ -114,9 +114,9 @@ async def main(folder):
     started = time.monotonic()
     Path(folder, "target.py").write_text(TARGET)
     shared = {"python": sys.executable, "env": dict(os.environ), "folder": folder}
-    context = Context(**shared)
+    context = RunContext(**shared)
     ballast = b"x" * (400 << 20)
-    await accuracy(context, Context(**shared, function="target:run"))
+    await accuracy(context, RunContext(**shared, function="target:run"))
     del ballast
     rounds = [
         [await cost(loop, context) for loop in (bare_loop, runner_loop)] for _ in range(ROUNDS)

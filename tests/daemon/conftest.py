@@ -45,12 +45,12 @@ class Project:
 
     async def run(self, scenario, limit=None, execute=None, seed=7, **values):
         space = Space(scenario.space)
-        driver = scenario.target_runner(space)
+        runner = scenario.target_runner(space)
         run = space.config(values), scenario.train[0], seed, limit or scenario.target.cutoff
         if execute:
-            return await driver.perform(execute, *run)
-        async with LocalExecutor(driver.context(sys.executable, os.environ)) as executor:
-            return await driver.perform(executor.execute, *run)
+            return await runner.perform(execute, *run)
+        async with LocalExecutor(runner.context(sys.executable, os.environ)) as executor:
+            return await runner.perform(executor.execute, *run)
 
 
 @pytest.fixture

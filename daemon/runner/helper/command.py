@@ -14,7 +14,7 @@ class NotStarted(Exception):
     """The run could not be started; the message says why."""
 
 
-class Command:
+class CommandLauncher:
     def __init__(self, env: dict[bytes, bytes], folder: str) -> None:
         self._env, self._folder = env, folder
         os.putenv(b"PATH", env.get(b"PATH", os.fsencode(os.defpath)))  # where posix_spawnp looks

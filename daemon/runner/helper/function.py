@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from . import proc
 from .framing import HEADER_BYTES, encode
-from .loaded import Loaded, image_of, mapped_code
+from .loaded import LoadedFiles, image_of, mapped_code
 from .modules import import_source, module_files, reseeder
 from .system import flush_output, signal
 
@@ -23,10 +23,12 @@ MAX_VALUE_BYTES = 2**20
 _OUR_FRAMES = (os.path.dirname(__file__), "<frozen import")
 
 
-class Function:
-    def __init__(self, settings: dict[str, Any], loaded: Loaded, forget: Callable[[], None]):
-        """`forget` closes, in a fork, what belongs to the supervisor."""
-        self._loaded, self._forget = loaded, forget
+class FunctionLauncher:
+    def __init__(
+        self, settings: dict[str, Any], loaded: LoadedFiles, close_inherited: Callable[[], None]
+    ):
+        """`close_inherited` closes, in a fork, what belongs to the supervisor."""
+        self._loaded, self._close_inherited = loaded, close_inherited
         path = os.path.join(settings["scratch"], "report")
         self._report = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)  # from each run to us
         os.unlink(path)
@@ -85,7 +87,7 @@ class Function:
             os.setpgid(0, 0)
             for number, stream in enumerate(streams):
                 os.dup2(stream, number)
-            self._forget()
+            self._close_inherited()
             code, fields = self._call(call)
             if os.getpid() == pid:  # not a fork of the function's own
                 files = module_files(sys.modules.keys() - self._modules)

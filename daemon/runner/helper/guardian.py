@@ -14,41 +14,41 @@ import sys
 from .framing import receive
 from .scratch import remove_folder
 from .supervisor import Supervisor
-from .system import Alarm, adopt_orphans, reset_signals, signal
-from .tree import Tree
+from .system import SignalPipe, adopt_orphans, reset_signals, signal
+from .tree import ProcessTree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 
-def main(channel: int) -> NoReturn:
+def main(connection: int) -> NoReturn:
     """Exits with the supervisor's code, or with 128 plus the signal that ended it."""
-    os.set_inheritable(channel, False)
-    settings = receive(channel)
+    os.set_inheritable(connection, False)
+    settings = receive(connection)
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (settings["open_files"], most_files))
     reset_signals()
     adopt_orphans()
-    alarm = Alarm(signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+    signals = SignalPipe(signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
     os.mkdir(settings["scratch"], 0o700)
     try:
         supervisor = os.fork()
         if not supervisor:
-            alarm.close()
-            _supervise(channel, settings)
-        code = _watch(channel, alarm, supervisor)
+            signals.close()
+            _supervise(connection, settings)
+        code = _watch(connection, signals, supervisor)
     finally:
-        Tree().kill()
+        ProcessTree().kill()
         remove_folder(settings["scratch"])
     os._exit(code)
 
 
-def _supervise(channel: int, settings: dict[str, Any]) -> NoReturn:
+def _supervise(connection: int, settings: dict[str, Any]) -> NoReturn:
     try:
         os.setpgid(0, 0)
         adopt_orphans()
-        Supervisor(channel, settings).serve()
+        Supervisor(connection, settings).serve()
     except (EOFError, ConnectionError):
         remove_folder(settings["scratch"])  # in case the guardian was killed
     except BaseException:
@@ -58,12 +58,12 @@ def _supervise(channel: int, settings: dict[str, Any]) -> NoReturn:
         os._exit(1)
 
 
-def _watch(channel: int, alarm: Alarm, supervisor: int) -> int:
+def _watch(connection: int, signals: SignalPipe, supervisor: int) -> int:
     poll = select.poll()
-    poll.register(channel, select.POLLRDHUP)
-    poll.register(alarm.reader, select.POLLIN)
-    while channel not in dict(poll.poll()):
-        for number in alarm.heard():
+    poll.register(connection, select.POLLRDHUP)
+    poll.register(signals.reader, select.POLLIN)
+    while connection not in dict(poll.poll()):
+        for number in signals.received():
             if number != signal.SIGCHLD:
                 return 128 + number
         ended = os.waitid(os.P_PID, supervisor, os.WEXITED | os.WSTOPPED | os.WNOHANG)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .meter import Meter
+from .meter import ResourceMeter
 
 _SHORTEST_PAUSE = 0.01  # between samples; a run shorter than this is never sampled
 _LONGEST_PAUSE = 0.1
@@ -15,14 +15,14 @@ class Limits:
     def __init__(self, cpu: float, wall: float, memory: float, cores: int) -> None:
         self._cpu, self._wall, self._memory, self._cores = cpu, wall, memory, cores
 
-    def exceeded(self, meter: Meter, elapsed: float) -> str | None:
+    def exceeded(self, meter: ResourceMeter, elapsed: float) -> str | None:
         if meter.memory > self._memory:
             return "memory_limit"
         if meter.cpu >= self._cpu:
             return "cpu_limit"
         return "wall_limit" if elapsed >= self._wall else None
 
-    def pause(self, meter: Meter, elapsed: float, sampling_time: float) -> float:
+    def pause(self, meter: ResourceMeter, elapsed: float, sampling_time: float) -> float:
         """Until the next sample: longer as the run goes on, shorter as a limit comes near."""
         busy = min(meter.threads, self._cores)
         to_memory = (self._memory - meter.memory) / (_FASTEST_GROWTH * busy)

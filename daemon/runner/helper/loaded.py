@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 
-class Loaded:
+class LoadedFiles:
     """Reports each file once. Files in `scratch`, or changed after `since`, are runs' products."""
 
     def __init__(self, scratch: str, since: float) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 
 from . import proc
-from .loaded import Loaded
-from .tree import Tree
+from .loaded import LoadedFiles
+from .tree import ProcessTree
 
 _THOROUGH_SECONDS = 2.0
 _NEGLIGIBLE_SHARE = 0.02
@@ -16,8 +16,8 @@ _LEAST_KILOBYTES = 9 * 1024
 _COUNTER_SLACK = 256  # kB; the kernel counts pages in batches
 
 
-class Meter:
-    def __init__(self, tree: Tree, loaded: Loaded) -> None:
+class ResourceMeter:
+    def __init__(self, tree: ProcessTree, loaded: LoadedFiles) -> None:
         self.threads = 1
         self._tree, self._loaded = tree, loaded
         self._cpu = 0.0

@@ -56,10 +56,6 @@ def _children(pid: int) -> set[int]:
     return children
 
 
-def newest_pid() -> int:
-    return int(read("/proc/loadavg").rpartition(b" ")[2] or 0)
-
-
 def cpu_time(pid: int) -> float | None:
     """Of all its threads, finer than /proc tells it. None for a thread's id or a lost process."""
     try:
@@ -68,7 +64,7 @@ def cpu_time(pid: int) -> float | None:
         return None
 
 
-class Stat:
+class ProcessStat:
     """The fields of /proc/PID/stat that we use; proc_pid_stat(5) numbers them from 3 here."""
 
     def __init__(self, fields: list[bytes]) -> None:
@@ -81,6 +77,6 @@ class Stat:
         self.size = fields[20], fields[21]
 
 
-def stat(pid: int) -> Stat | None:
+def stat(pid: int) -> ProcessStat | None:
     fields = read(f"/proc/{pid}/stat").rpartition(b")")[2].split(None, 22)
-    return Stat(fields) if fields else None
+    return ProcessStat(fields) if fields else None

@@ -6,60 +6,60 @@ import os
 import select
 import time
 
-from .command import Command, NotStarted
+from .command import CommandLauncher, NotStarted
 from .framing import receive, send
 from .limits import Limits
-from .loaded import Loaded
-from .meter import Meter
+from .loaded import LoadedFiles
+from .meter import ResourceMeter
 from .output import STDERR_TAIL, STDOUT_HEAD, STDOUT_TAIL, Capture
 from .scratch import Scratch, open_input
-from .system import Alarm, shrink, signal
-from .tree import Tree
+from .system import SignalPipe, shrink, signal
+from .tree import ProcessTree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .function import Function
+    from .function import FunctionLauncher
 
 _BULKY_BYTES = 32 * 1024
 
 
 class Supervisor:
-    def __init__(self, channel: int, settings: dict[str, Any]) -> None:
-        self._channel = channel
+    def __init__(self, connection: int, settings: dict[str, Any]) -> None:
+        self._connection = connection
         self._scratch = Scratch(settings["scratch"])
-        self._loaded = Loaded(settings["scratch"], settings["since"])
+        self._loaded = LoadedFiles(settings["scratch"], settings["since"])
         self._all_cpus = self._cpus = os.sched_getaffinity(0)
         self._spared: set[int] = set()
-        self._swollen = False
-        self._target: Command | Function
+        self._grown = False
+        self._target: CommandLauncher | FunctionLauncher
         if settings["function"] is None:
-            self._target = Command(settings["env"], settings["folder"])
+            self._target = CommandLauncher(settings["env"], settings["folder"])
         else:
             from . import function  # large, so only where it is needed
 
-            self._target = function.Function(settings, self._loaded, self._forget)
-            self._spared.update(Tree().refresh())  # what the import started serves every run
-        self._alarm = Alarm(signal.SIGCHLD)
+            self._target = function.FunctionLauncher(settings, self._loaded, self._close_inherited)
+            self._spared.update(ProcessTree().refresh())  # what the import started serves every run
+        self._signals = SignalPipe(signal.SIGCHLD)
 
     def serve(self) -> None:
-        send(self._channel, None)
+        send(self._connection, None)
         while True:
-            job = receive(self._channel)
+            job = receive(self._connection)
             if job is not None:
-                send(self._channel, self._carry_out(job))
+                send(self._connection, self._execute(job))
 
-    def _carry_out(self, job: dict[str, Any]) -> dict[str, Any]:
+    def _execute(self, job: dict[str, Any]) -> dict[str, Any]:
         stdout = Capture(STDOUT_HEAD, max(STDOUT_TAIL, job["keep_stdout"]))
         stderr = Capture(0, STDERR_TAIL)
         self._stdin, self._captures = None, (stdout, stderr)
-        self._swollen |= len(job["stdin"] or b"") > _BULKY_BYTES
+        self._grown |= len(job["stdin"] or b"") > _BULKY_BYTES
         try:
             self._pin(self._all_cpus.intersection(job["cpus"]) or self._all_cpus)
             scratch = self._scratch.take()
             self._stdin = open_input(job.pop("stdin"), scratch)
-            if self._swollen:
+            if self._grown:
                 shrink()
             streams = self._stdin, stdout.writer, stderr.writer
             started = time.monotonic()
@@ -76,16 +76,16 @@ class Supervisor:
         stderr.close()
         self._scratch.clear()
         fields.update(stdout=stdout.whole_lines(), stderr=stderr.end(), loaded=self._loaded.take())
-        self._swollen = max(stdout.total, stderr.total) > _BULKY_BYTES
+        self._grown = max(stdout.total, stderr.total) > _BULKY_BYTES
         return fields
 
     def _measure(self, pid: int, started: float, limits: Limits) -> dict[str, Any]:
-        tree = Tree(pid, self._spared)
-        meter = Meter(tree, self._loaded)
+        tree = ProcessTree(pid, self._spared)
+        meter = ResourceMeter(tree, self._loaded)
         ending = self._watch(tree, meter, started, limits)
         wall = time.monotonic() - started
         tree.kill()
-        if isinstance(self._target, Command):
+        if isinstance(self._target, CommandLauncher):
             meter.disown_inheritance()
         status = signal.SIGKILL if tree.status is None else tree.status
         exited = os.WIFEXITED(status)
@@ -101,22 +101,24 @@ class Supervisor:
         fields["ending"] = ending or limits.exceeded(meter, 0.0) or fields["ending"]
         return fields
 
-    def _watch(self, tree: Tree, meter: Meter, started: float, limits: Limits) -> str | None:
+    def _watch(
+        self, tree: ProcessTree, meter: ResourceMeter, started: float, limits: Limits
+    ) -> str | None:
         """Until the first process ends, the daemon cancels, or a limit, which it names, is hit."""
         poll = select.poll()
-        poll.register(self._channel, select.POLLIN)
-        poll.register(self._alarm.reader, select.POLLIN)
+        poll.register(self._connection, select.POLLIN)
+        poll.register(self._signals.reader, select.POLLIN)
         # A short run's output fits in its pipes, so it need not wake us before the first sample.
-        captures = self._listen(poll) if self._swollen else {}
+        captures = self._listen(poll) if self._grown else {}
         due = started + limits.pause(meter, 0.0, 0.0)
         while True:
             for descriptor, _ in poll.poll(max(0.0, due - time.monotonic()) * 1000):
                 if descriptor in captures:
                     captures[descriptor].read()
-                elif descriptor == self._channel:
+                elif descriptor == self._connection:
                     return None
                 else:
-                    self._alarm.heard()
+                    self._signals.received()
                     tree.reap()
             if tree.status is not None:
                 return None
@@ -140,11 +142,11 @@ class Supervisor:
             os.sched_setaffinity(0, cpus)  # the run inherits it
             self._cpus = cpus
 
-    def _forget(self) -> None:
-        self._alarm.close()
+    def _close_inherited(self) -> None:
+        self._signals.close()
         for capture in self._captures:
             os.close(capture.reader)
             os.close(capture.writer)
-        os.close(self._channel)
+        os.close(self._connection)
         if self._stdin is not None:
             os.close(self._stdin)

@@ -13,7 +13,7 @@ else:
     import _signal as signal  # `signal` would bring in enum and a megabyte more
 
 __all__ = [
-    "Alarm",
+    "SignalPipe",
     "adopt_orphans",
     "flush_output",
     "reset_signals",
@@ -60,7 +60,7 @@ def shrink() -> None:
             file.write(b"5")
 
 
-class Alarm:
+class SignalPipe:
     """Makes signals visible to `poll`. Unlike a pidfd, this works on the kernels of clusters."""
 
     def __init__(self, *numbers: int) -> None:
@@ -70,7 +70,7 @@ class Alarm:
         for number in numbers:
             signal.signal(number, lambda *_: None)
 
-    def heard(self) -> bytes:
+    def received(self) -> bytes:
         return os.read(self.reader, 4096)
 
     def close(self) -> None:

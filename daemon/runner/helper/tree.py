@@ -8,22 +8,17 @@ import time
 from . import proc
 from .system import signal
 
-_MOST_NEW_PIDS = 1000  # beyond this, listing /proc is quicker than trying each
-_PIDS_PER_THREAD = 4  # that can be tried in the time that it takes to list a thread's children
 
-
-class Tree:
+class ProcessTree:
     """All descendants except those under `spared`. `root` is the oldest, if it is known."""
 
     def __init__(self, root: int | None = None, spared: set[int] | None = None) -> None:
         self.root = root
         self.status: int | None = None  # the root's, once it has ended
-        self.members: dict[int, proc.Stat] = {}  # parents come before their children
+        self.members: dict[int, proc.ProcessStat] = {}  # parents come before their children
         self.reaped_cpu = 0.0
         self.reaped_kilobytes = 0
         self._spared = set() if spared is None else spared
-        self._newest = root - 1 if root else 0
-        self._unborn: list[int] = []
         self._childless = False
 
     def reap(self) -> bool:
@@ -52,8 +47,8 @@ class Tree:
             now = proc.stat(pid)
             if now and now.started == before.started:
                 self.members[pid] = now
-        children: dict[int, list[tuple[int, proc.Stat]]] = {}
-        for pid in self._candidates(thorough):
+        children: dict[int, list[tuple[int, proc.ProcessStat]]] = {}
+        for pid in proc.descendants() if proc.LISTS_CHILDREN and not thorough else proc.all_pids():
             if pid not in self.members and pid not in self._spared:
                 now = proc.stat(pid)
                 if now:
@@ -65,24 +60,6 @@ class Tree:
                 self.members[pid] = now
                 parents.append(pid)
         return parents[old:]
-
-    def _candidates(self, thorough: bool) -> list[int]:
-        """Pids are given out in order, so new processes are found without listing them all."""
-        previous, newest = self._newest, proc.newest_pid()
-        threads = 1 + sum(member.threads for member in self.members.values())
-        few = previous and 0 <= newest - previous <= _PIDS_PER_THREAD * threads
-        if proc.LISTS_CHILDREN and not (few or thorough):
-            return proc.descendants()  # or each of many runs would try the pids of all the others
-        self._newest = newest
-        if thorough or not previous or not 0 <= newest - previous <= _MOST_NEW_PIDS:
-            self._unborn = []
-            return proc.all_pids()
-        # A pid is taken a moment before its process shows, so a missing one is tried twice.
-        found = [pid for pid in self._unborn if proc.cpu_time(pid) is not None]
-        self._unborn = []
-        for pid in range(previous + 1, newest + 1):
-            (self._unborn if proc.cpu_time(pid) is None else found).append(pid)
-        return found
 
     def kill(self) -> None:
         """Returns when all are dead and reaped, save those that we have no right to kill."""

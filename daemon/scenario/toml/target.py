@@ -17,7 +17,7 @@ from paretune.daemon.scenario.toml.document import Document, suggestion
 from paretune.daemon.scenario.toml.keys import TargetKeys, Words
 from paretune.daemon.space import SpaceSpec
 from paretune.daemon.target.command import command_template
-from paretune.daemon.target.spec import Protocol, Target
+from paretune.daemon.target.spec import Target, TargetProtocol
 from paretune.daemon.target.template import Template
 from paretune.daemon.target.wrappers import WRAPPERS
 
@@ -34,8 +34,8 @@ def build_target(
     values = {key: value for key, value in asdict(keys).items() if value is not None}
     if bool(keys.command) == bool(keys.function):
         raise document.error("[target] needs either 'command' or 'function'", "target")
-    if keys.protocol not in get_args(Protocol):
-        hint = suggestion(keys.protocol, get_args(Protocol))
+    if keys.protocol not in get_args(TargetProtocol):
+        hint = suggestion(keys.protocol, get_args(TargetProtocol))
         raise document.error(
             f"unknown protocol {quoted(keys.protocol)}; {hint}", "target", "protocol"
         )

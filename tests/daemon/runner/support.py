@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import psutil
 
-from paretune.daemon.runner.jobs import Context, Job
+from paretune.daemon.runner.jobs import Job, RunContext
 
 SPIN = "while :; do :; done"
 
@@ -14,7 +14,7 @@ def context(folder, function=None, **env):
     """Its processes carry a mark, and its temporary folders are under `folder`/scratch."""
     (folder / "scratch").mkdir(exist_ok=True)
     env = os.environ | {"MARK": str(folder), "TMPDIR": str(folder / "scratch")} | env
-    return Context(python=sys.executable, env=env, folder=str(folder), function=function)
+    return RunContext(python=sys.executable, env=env, folder=str(folder), function=function)
 
 
 def job(*argv, **options):

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paretune.daemon.runner.fair_share import Shares
+from paretune.daemon.runner.fair_share import FairShare
 from paretune.daemon.runner.machine import available_cores, cpu_model, usable_cpus
 from paretune.daemon.runner.scheduler import Scheduler
 
 
 def core_time(cores, owners, seconds=600):
     """Each owner is (start, length of a run, its cores, requests that it keeps open)."""
-    shares, running, used, now = Shares(cores), {}, Counter(), 0.0
+    shares, running, used, now = FairShare(cores), {}, Counter(), 0.0
     counted_from = max(start for start, *_ in owners)
     absent = dict(enumerate(owners))
     while now < counted_from + seconds:
@@ -29,7 +29,7 @@ def core_time(cores, owners, seconds=600):
         running |= {request: now + owners[request.owner][1] for request in shares.grant(now)}
         shares.ask(request.owner, request.cores, now)
         if now > counted_from:
-            used[request.owner] += owners[request.owner][1] * len(request.places)
+            used[request.owner] += owners[request.owner][1] * len(request.granted_cores)
     return [used[owner] / used.total() for owner in range(len(owners))]
 
 
@@ -48,7 +48,7 @@ def test_owners_get_equal_core_time(cores, owners):
 
 
 def test_cores_that_come_free_together_are_spread():
-    shares = Shares(256)
+    shares = FairShare(256)
     for owner in (1, 2):
         for _ in range(256):
             shares.ask(owner, 1, 0)
@@ -57,7 +57,7 @@ def test_cores_that_come_free_together_are_spread():
 
 @given(st.lists(st.tuples(st.sampled_from("aaffc"), st.integers(0, 3), st.integers(1, 5))))
 def test_no_core_is_given_twice_and_every_request_is_served_in_order(steps):
-    shares, live, latest = Shares(4), [], {}
+    shares, live, latest = FairShare(4), [], {}
     for now, (action, number, cores) in enumerate([*steps, *[("f", 0, 1)] * len(steps)]):
         if action == "a":
             live.append(shares.ask(number, cores, now))
@@ -69,9 +69,9 @@ def test_no_core_is_given_twice_and_every_request_is_served_in_order(steps):
             assert shares.busy <= shares.cores
             assert request.number > latest.get(request.owner, 0)
             latest[request.owner] = request.number
-        places = [place for request in live for place in request.places]
-        assert len(set(places)) == len(places) == shares.busy
-        assert bool(places) == bool(live)
+        granted_cores = [place for request in live for place in request.granted_cores]
+        assert len(set(granted_cores)) == len(granted_cores) == shares.busy
+        assert bool(granted_cores) == bool(live)
 
 
 @pytest.mark.anyio

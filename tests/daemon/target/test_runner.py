@@ -59,9 +59,9 @@ async def test_a_function_and_the_line_that_repeats_it(project):
     result = await project.run(scenario)
     assert (result.metrics["gap"], result.answer) == (21, "it's")
     space = Space(scenario.space)
-    driver = scenario.target_runner(space)
-    driver.context(sys.executable, {})
-    line = driver.command_line(space.default, scenario.train[0], 7, 10)
+    runner = scenario.target_runner(space)
+    runner.context(sys.executable, {})
+    line = runner.command_line(space.default, scenario.train[0], 7, 10)
     assert "'gap': 21" in subprocess.check_output(line, shell=True, text=True, cwd="/")
     assert line.count("""'"'"'""") == 1  # only the instance's own apostrophe is escaped
 
