@@ -6,7 +6,7 @@ from pathlib import Path
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.importers.irace import looks_like_irace, read_irace
 from paretune.daemon.scenario.importers.paramils import looks_classic, read_classic
-from paretune.daemon.scenario.importers.settings import statements
+from paretune.daemon.scenario.importers.translation import statements
 from paretune.daemon.scenario.toml.document import Document
 
 

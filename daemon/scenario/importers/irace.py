@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from paretune.daemon.inputs import InputError, quoted
-from paretune.daemon.scenario.importers.settings import (
+from paretune.daemon.scenario.importers.translation import (
     Setting,
     Settings,
     literal,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from paretune.daemon.inputs import InputError, quoted
 from paretune.daemon.scenario.importers.paramils_files import Files
-from paretune.daemon.scenario.importers.settings import (
+from paretune.daemon.scenario.importers.translation import (
     Setting,
     Settings,
     literal,

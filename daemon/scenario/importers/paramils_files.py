@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from paretune.daemon.scenario.importers.settings import Settings
+from paretune.daemon.scenario.importers.translation import Settings
 from paretune.daemon.scenario.instances.lists import absolute, read_folder
 
 _PATHS = ("paramfile", "execdir", "instance_file", "instance_seed_file", "test_instance_file")

@@ -10,7 +10,7 @@ from paretune.daemon.scenario.spec import CompareOptions
 from paretune.daemon.scenario.toml.document import Document, suggestion
 from paretune.daemon.scenario.toml.keys import CompareKeys
 from paretune.daemon.space import Space, SpaceSpec
-from paretune.daemon.space.readers.draft import located
+from paretune.daemon.space.readers.builder import located
 from paretune.daemon.stats.objectives import TIMES, Objective
 from paretune.protocol.comparison import APPROACHES
 

@@ -14,7 +14,7 @@ import msgspec
 
 from paretune.daemon.inputs import InputError, quoted
 from paretune.daemon.scenario.instances.lists import absolute
-from paretune.daemon.space.readers.draft import Place
+from paretune.daemon.space.readers.builder import Place
 from paretune.protocol.durations import parse_duration
 
 Section = TypeVar("Section", bound=msgspec.Struct)

@@ -11,7 +11,7 @@ from paretune.daemon.scenario.toml.keys import LearnKeys
 from paretune.daemon.scenario.toml.target import read_command, read_function
 from paretune.daemon.space import Space, SpaceSpec
 from paretune.daemon.space.constraints import constrained
-from paretune.daemon.space.readers.draft import located
+from paretune.daemon.space.readers.builder import located
 from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.target.spec import Target
 from paretune.daemon.target.template import Template

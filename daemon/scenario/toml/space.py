@@ -16,7 +16,7 @@ from paretune.daemon.space import (
     read_space,
     space_from_table,
 )
-from paretune.daemon.space.readers.draft import Draft, Place, located
+from paretune.daemon.space.readers.builder import Draft, Place, located
 
 
 def build_space(document: Document, keys: SpaceKeys) -> SpaceSpec:

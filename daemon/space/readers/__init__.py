@@ -5,9 +5,9 @@ from pathlib import Path
 
 from paretune.daemon.inputs import read_text
 from paretune.daemon.space.readers import documents, irace
+from paretune.daemon.space.readers.builder import MAX_FILE_BYTES, Draft
 from paretune.daemon.space.readers.configspace import read_configspace
 from paretune.daemon.space.readers.configurations import take_defaults
-from paretune.daemon.space.readers.draft import MAX_FILE_BYTES, Draft
 from paretune.daemon.space.readers.pcs import read_pcs
 from paretune.daemon.space.spec import SpaceSpec
 

@@ -10,8 +10,8 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from paretune.daemon.inputs import InputError
+from paretune.daemon.space.readers.builder import Draft, Place, located
 from paretune.daemon.space.readers.declare import listed, ranged
-from paretune.daemon.space.readers.draft import Draft, Place, located
 from paretune.daemon.space.spec import Expression, Kind, Parameter
 from paretune.daemon.space.values import label, shown, suggestion
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from paretune.daemon.inputs import InputError, read_text
+from paretune.daemon.space.readers.builder import MAX_FILE_BYTES, Draft, Place, located
 from paretune.daemon.space.readers.declare import with_default
-from paretune.daemon.space.readers.draft import MAX_FILE_BYTES, Draft, Place, located
 from paretune.daemon.space.readers.irace import code_lines
 from paretune.daemon.space.space import Space
 from paretune.daemon.space.spec import Parameter, Value

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.space.readers.draft import Place, located
+from paretune.daemon.space.readers.builder import Place, located
 from paretune.daemon.space.values import MAX_MAGNITUDE, shown
 
 MAX_NESTING = 50

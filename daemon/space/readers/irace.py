@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space.evaluate import ConfigLeaves, evaluator
+from paretune.daemon.space.readers.builder import Draft, Place, located
 from paretune.daemon.space.readers.declare import listed, ranged
-from paretune.daemon.space.readers.draft import Draft, Place, located
 from paretune.daemon.space.scale import grid
 from paretune.daemon.space.spec import Expression, Kind, Parameter
 from paretune.daemon.space.syntax import QUOTED, parse, unquoted

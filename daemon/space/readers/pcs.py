@@ -5,8 +5,8 @@ from decimal import Decimal
 from pathlib import Path
 
 from paretune.daemon.inputs import InputError
+from paretune.daemon.space.readers.builder import Draft, Place, located
 from paretune.daemon.space.readers.declare import KINDS, MAX_VALUES, listed, ranged
-from paretune.daemon.space.readers.draft import Draft, Place, located
 from paretune.daemon.space.spec import Parameter
 from paretune.daemon.space.values import as_number, shown, suggestion
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from paretune.daemon.inputs import InputError
+from paretune.daemon.space.readers.builder import Draft, Place, located
 from paretune.daemon.space.readers.declare import KINDS, listed, ranged
-from paretune.daemon.space.readers.draft import Draft, Place, located
 from paretune.daemon.space.spec import Kind, Parameter, SpaceSpec
 from paretune.daemon.space.values import shown, suggestion
 
