@@ -1,7 +1,10 @@
 """Reading users' files and values, and the error that says what is wrong with one."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -16,6 +19,24 @@ class InputError(Exception):
 
     def __reduce__(self) -> tuple[type["InputError"], tuple[object, ...]]:
         return InputError, (self.cause, self.file, self.line)
+
+
+class Location(NamedTuple):
+    """Where something stands in a user's file."""
+
+    file: Path | str | None
+    line: int | None = None
+
+
+@contextmanager
+def located(place: Location) -> Iterator[None]:
+    """Gives the location to any error that has none yet."""
+    try:
+        yield
+    except InputError as error:
+        if error.file is not None:
+            raise
+        raise InputError(error.cause, *place) from None
 
 
 def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:

@@ -15,7 +15,7 @@ from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space import Config, Space, SpaceSpec, Value
 from paretune.daemon.space.constraints import constrained
-from paretune.daemon.space.evaluate import Evaluate
+from paretune.daemon.space.evaluate import CompiledExpression
 from paretune.daemon.space.rules import Rules
 from paretune.daemon.space.scale import Scale
 from paretune.daemon.space.values import checked, shown, suggestion
@@ -159,14 +159,14 @@ class Grid:
 
     # The leaves of expressions. They read a state by parameter: its code, or its size if inactive.
 
-    def value(self, name: str) -> Evaluate:
+    def value(self, name: str) -> CompiledExpression:
         return self.lookup(name, [float(each) for each in self.values[self.space.index[name]]])
 
-    def member(self, name: str, labels: Sequence[str]) -> Evaluate:
+    def member(self, name: str, labels: Sequence[str]) -> CompiledExpression:
         at = self.space.index[name]
         table = np.array([*(value in labels for value in self.values[at]), False])
         return lambda states: table[states[at]]
 
-    def lookup(self, name: str, numbers: Sequence[float]) -> Evaluate:
+    def lookup(self, name: str, numbers: Sequence[float]) -> CompiledExpression:
         at, table = self.space.index[name], np.array([*numbers, np.nan])
         return lambda states: table[states[at]]

@@ -1,4 +1,4 @@
-"""Writing TOML scenarios: converted from another tool's, or drafted for a solver."""
+"""Writing another tool's scenario as a TOML one."""
 
 import os
 from collections.abc import Sequence
@@ -6,12 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.scenario.init import starter
 from paretune.daemon.scenario.instances.lists import absolute
 from paretune.daemon.scenario.load import read_document
 from paretune.daemon.scenario.toml.text import seen_from, toml_lines
-
-__all__ = ["convert", "starter"]
 
 _PATH_KEYS = {
     "": ("space", "forbidden", "defaults"),

@@ -37,7 +37,7 @@ def starter(
         raise InputError("give either a command or a bundled solver")
     if any(not word.isprintable() and "\n" not in word for word in (instances, *command)):
         raise InputError("the command and the instances must be printable text")
-    draft = _Draft(cwd, Path(absolute(cwd, str(destination))).parent, instances)
+    draft = _Starter(cwd, Path(absolute(cwd, str(destination))).parent, instances)
     if space:
         read_space(Path(absolute(cwd, space)))
         draft.top.append(f"space = {toml_value(draft.path(space))}")
@@ -66,7 +66,7 @@ def _guessed(value: str) -> dict[str, object]:
     return {"range": [max(whole // 10, 1), whole * 10], "default": whole, "log": True}
 
 
-class _Draft:
+class _Starter:
     def __init__(self, cwd: Path, folder: Path, instances: str) -> None:
         self._cwd, self._folder = cwd, folder
         self.todo: list[str] = []

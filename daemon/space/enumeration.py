@@ -4,25 +4,25 @@ from collections.abc import Iterator
 from itertools import chain
 from math import prod
 from random import Random
-from typing import TYPE_CHECKING
 
+from paretune.daemon.space.config_rules import ConfigRules
+from paretune.daemon.space.sampling import Sampler
 from paretune.daemon.space.spec import Config, Value
-
-if TYPE_CHECKING:
-    from paretune.daemon.space.space import Space
 
 # Forbidden clauses can encode any satisfiability problem; past this, the space counts as large.
 MAX_DEAD_ENDS = 200_000
 PROBES = 8
 
 
-def grid_configurations(space: "Space", limit: int) -> list[Config] | None:
+def grid_configurations(
+    rules: ConfigRules, sampler: Sampler, default: Config, limit: int
+) -> list[Config] | None:
     """Depth first, parents before children, each clause tested as soon as it can be."""
     rng = Random(0)
-    probes = chain([space.default], (space.sample_grid(rng) for _ in range(PROBES)))
-    if any(_at_least(space, config) > limit for config in probes):
+    probes = chain([default], (sampler.sample(rng, default, on_grid=True) for _ in range(PROBES)))
+    if any(_at_least(rules, config) > limit for config in probes):
         return None
-    rules, order = space.rules, space.rules.order
+    order = rules.order
     due: list[list[int]] = [[] for _ in order]
     for clause, reads in enumerate(rules.clause_reads):
         due[max(rules.rank[at] for at in reads)].append(clause)
@@ -30,8 +30,8 @@ def grid_configurations(space: "Space", limit: int) -> list[Config] | None:
 
     def choices(at: int) -> Iterator[Value | None]:
         if at not in rules.bounds:
-            return iter((None,) if space.decide(row, at, None)[0] is None else space.grid(at))
-        decided = [space.decide(row, at, value) for value in space.grid(at)]
+            return iter((None,) if rules.decide(row, at, None)[0] is None else rules.grids[at])
+        decided = [rules.decide(row, at, value) for value in rules.grids[at]]
         return iter(dict.fromkeys(value for value, possible in decided if possible))
 
     found: list[Config] = []
@@ -51,10 +51,10 @@ def grid_configurations(space: "Space", limit: int) -> list[Config] | None:
     return None if stack or len(found) > limit else found
 
 
-def _at_least(space: "Space", config: Config) -> int:
+def _at_least(rules: ConfigRules, config: Config) -> int:
     """Counts the variations of one configuration in the parameters that no rule reads."""
     return prod(
-        len(space.grid(at))
+        len(rules.grids[at])
         for at, value in enumerate(config)
-        if value is not None and space.rules.is_free[at]
+        if value is not None and rules.is_free[at]
     )

@@ -15,7 +15,7 @@ import numpy as np
 
 from paretune.daemon.space.spec import Expression, Parameter
 
-Evaluate = Callable[[Any], Any]
+CompiledExpression = Callable[[Any], Any]
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
@@ -53,11 +53,11 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
 class Leaves(Protocol):
     """How parameters are read from a row."""
 
-    def value(self, name: str) -> Evaluate: ...
+    def value(self, name: str) -> CompiledExpression: ...
 
-    def member(self, name: str, labels: Sequence[str]) -> Evaluate: ...
+    def member(self, name: str, labels: Sequence[str]) -> CompiledExpression: ...
 
-    def lookup(self, name: str, numbers: Sequence[float]) -> Evaluate: ...
+    def lookup(self, name: str, numbers: Sequence[float]) -> CompiledExpression: ...
 
 
 class ConfigLeaves:
@@ -66,21 +66,21 @@ class ConfigLeaves:
     def __init__(self, parameters: Sequence[Parameter], index: Mapping[str, int]) -> None:
         self._parameters, self._index = parameters, index
 
-    def value(self, name: str) -> Evaluate:
+    def value(self, name: str) -> CompiledExpression:
         at = self._index[name]
         return lambda row: nan if row[at] is None else float(row[at])
 
-    def member(self, name: str, labels: Sequence[str]) -> Evaluate:
+    def member(self, name: str, labels: Sequence[str]) -> CompiledExpression:
         at, members = self._index[name], frozenset(labels)
         return lambda row: row[at] in members
 
-    def lookup(self, name: str, numbers: Sequence[float]) -> Evaluate:
+    def lookup(self, name: str, numbers: Sequence[float]) -> CompiledExpression:
         at = self._index[name]
         table = dict(zip(self._parameters[at].values, numbers, strict=True))
         return lambda row: table.get(row[at], nan)
 
 
-def evaluator(node: Expression, leaves: Leaves) -> Evaluate:
+def compile_expression(node: Expression, leaves: Leaves) -> CompiledExpression:
     match node.op:
         case "number":
             constant = node.numbers[0]
@@ -91,7 +91,7 @@ def evaluator(node: Expression, leaves: Leaves) -> Evaluate:
             return leaves.member(node.name, node.labels)
         case "lookup":
             return leaves.lookup(node.name, node.numbers)
-    args = [evaluator(arg, leaves) for arg in node.args]
+    args = [compile_expression(arg, leaves) for arg in node.args]
     if node.op in ("and", "or"):
         return _joined(operator.and_ if node.op == "and" else operator.or_, args)
     if node.op in COMPARISONS:
@@ -101,14 +101,14 @@ def evaluator(node: Expression, leaves: Leaves) -> Evaluate:
     return _arithmetic(node.op, args)
 
 
-def _joined(join: Callable[[Any, Any], Any], args: list[Evaluate]) -> Evaluate:
+def _joined(join: Callable[[Any, Any], Any], args: list[CompiledExpression]) -> CompiledExpression:
     if len(args) == 2:
         left, right = args
         return lambda row: join(left(row), right(row))
     return lambda row: reduce(join, [arg(row) for arg in args])
 
 
-def _arithmetic(op: str, args: list[Evaluate]) -> Evaluate:
+def _arithmetic(op: str, args: list[CompiledExpression]) -> CompiledExpression:
     def compute(row: Any) -> Any:
         operands = [arg(row) * 1.0 for arg in args]  # a truth counts as 0 or 1
         with np.errstate(all="ignore"):  # 1/0 is infinite and log(-1) compares with nothing

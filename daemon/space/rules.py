@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 import numpy as np
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.space.evaluate import Evaluate, Leaves, evaluator
+from paretune.daemon.space.evaluate import CompiledExpression, Leaves, compile_expression
 from paretune.daemon.space.scale import Scale
 from paretune.daemon.space.spec import Expression, Parameter, SpaceSpec, Value
 
@@ -19,12 +19,14 @@ def parents_first(parameters: Sequence[Parameter]) -> list[str]:
     )
 
 
-class Bounds:
+class DependentBounds:
     """The range that other parameters leave to this one; NaN when one of them is inactive."""
 
     def __init__(self, parameter: Parameter, leaves: Leaves) -> None:
-        def side(dependent: Expression | None, fixed: float) -> Evaluate:
-            return evaluator(dependent or Expression("number", numbers=(float(fixed),)), leaves)
+        def side(dependent: Expression | None, fixed: float) -> CompiledExpression:
+            return compile_expression(
+                dependent or Expression("number", numbers=(float(fixed),)), leaves
+            )
 
         self.scale = Scale([parameter])
         self._low = side(parameter.dependent_low, parameter.low)
@@ -51,16 +53,16 @@ class Rules:
         parameters = spec.parameters
         index = {each.name: at for at, each in enumerate(parameters)}
         self.conditions = {
-            at: evaluator(each.condition, leaves)
+            at: compile_expression(each.condition, leaves)
             for at, each in enumerate(parameters)
             if each.condition is not None
         }
         self.bounds = {
-            at: Bounds(each, leaves)
+            at: DependentBounds(each, leaves)
             for at, each in enumerate(parameters)
             if each.has_dependent_bounds
         }
-        self.clauses = [evaluator(clause.expression, leaves) for clause in spec.forbidden]
+        self.clauses = [compile_expression(clause.expression, leaves) for clause in spec.forbidden]
         self.order = [index[name] for name in parents_first(parameters)]
         self.rank = {at: rank for rank, at in enumerate(self.order)}
         self.dependents = [at for at in self.order if at in self.conditions or at in self.bounds]

@@ -1,15 +1,12 @@
 """Random legal configurations, also where nearly all are forbidden."""
 
 from random import Random
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from paretune.daemon.space.config_rules import ConfigRules
 from paretune.daemon.space.scale import Scale, typed
 from paretune.daemon.space.spec import Config, Value
-
-if TYPE_CHECKING:
-    from paretune.daemon.space.space import Space
 
 FRESH_DRAWS = 20
 REPAIRS = 100
@@ -17,26 +14,26 @@ WALK_SWEEPS = 5
 
 
 class Sampler:
-    def __init__(self, space: "Space") -> None:
-        self._space = space
-        self._numeric = [at for at, each in enumerate(space.parameters) if each.is_numeric]
-        numeric = [space.parameters[at] for at in self._numeric]
+    def __init__(self, rules: ConfigRules) -> None:
+        self._rules = rules
+        self._numeric = [at for at, each in enumerate(rules.parameters) if each.is_numeric]
+        numeric = [rules.parameters[at] for at in self._numeric]
         self._scale = scale = Scale(numeric)
         # Half a step beyond each end, or an integer's bounds would be drawn half as often.
         margin = np.array([0.5 * (each.kind == "integer") for each in numeric])
         self._start = scale.positions(scale.low - margin)
         self._span = scale.positions(scale.high + margin) - self._start
 
-    def sample(self, rng: Random, *, on_grid: bool) -> Config:
+    def sample(self, rng: Random, default: Config, *, on_grid: bool) -> Config:
         found = self._search(rng, on_grid)
-        return self._walk(rng, on_grid) if found is None else found
+        return self._walk(rng, default, on_grid) if found is None else found
 
     def _search(self, rng: Random, on_grid: bool) -> Config | None:
         """Draws afresh, which is unbiased; then redraws only what breaks a rule."""
         drawn = self.draw(rng, on_grid)
         for attempt in range(FRESH_DRAWS + REPAIRS):
             row: list[Value | None] = list(drawn)
-            if not (blamed := self._space.settle(row)):
+            if not (blamed := self._rules.settle(row)):
                 return tuple(row)
             fresh = self.draw(rng, on_grid)
             if attempt < FRESH_DRAWS:
@@ -45,27 +42,26 @@ class Sampler:
                 drawn[at] = fresh[at]
         return None
 
-    def _walk(self, rng: Random, on_grid: bool) -> Config:
+    def _walk(self, rng: Random, default: Config, on_grid: bool) -> Config:
         """Legal steps from the default cannot fail, however little is legal."""
-        space = self._space
-        config = space.default
+        rules, config = self._rules, default
         for sweep in range(WALK_SWEEPS):
             drawn = self.draw(rng, on_grid or sweep % 2 == 1)
             for at in rng.sample(range(len(drawn)), len(drawn)):
-                config = space.exchange(config, at, drawn[at]) or config
+                config = rules.exchange(config, at, drawn[at]) or config
         return config
 
     def draw(self, rng: Random, on_grid: bool) -> list[Value]:
         """A value for every parameter, whatever the rules say."""
-        space = self._space
+        rules = self._rules
         if on_grid:
-            return [rng.choice(space.grid(at)) for at in range(len(space.parameters))]
+            return [rng.choice(rules.grids[at]) for at in range(len(rules.parameters))]
         row: list[Value] = [
-            rng.choice(each.values) if each.values else 0 for each in space.parameters
+            rng.choice(each.values) if each.values else 0 for each in rules.parameters
         ]
         if self._numeric:
             shares = np.array([rng.random() for _ in self._numeric])
             values = self._scale.values(self._start + shares * self._span).tolist()
             for at, value in zip(self._numeric, values, strict=True):
-                row[at] = typed(space.parameters[at], value)
+                row[at] = typed(rules.parameters[at], value)
         return row

@@ -4,10 +4,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-Value = str | int | float
+from paretune.protocol.runs import Value as Value
+
 # One entry per parameter, None where it is inactive, so equal configurations are equal tuples.
 Config = tuple[Value | None, ...]
-Kind = Literal["categorical", "ordinal", "integer", "real"]
+PartialConfig = list[Value | None]  # one that is being put together
+ParameterKind = Literal["categorical", "ordinal", "integer", "real"]
 
 
 class Expression(Struct, frozen=True, omit_defaults=True):
@@ -34,7 +36,7 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
     """Categorical and ordinal parameters have `values`; the others run from `low` to `high`."""
 
     name: str
-    kind: Kind
+    kind: ParameterKind
     default: Value
     values: tuple[str, ...] = ()
     low: int | float = 0

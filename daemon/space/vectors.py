@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.space.evaluate import Evaluate
+from paretune.daemon.space.evaluate import CompiledExpression
 from paretune.daemon.space.rules import Rules
 from paretune.daemon.space.scale import Scale, typed
 from paretune.daemon.space.space import Space
 from paretune.daemon.space.spec import Config, Value
 
 
-class _Layout:
+class _Encoding:
     """What is worked out once per space. Its rules read a matrix with a row per parameter."""
 
     def __init__(self, space: Space) -> None:
@@ -45,45 +45,45 @@ class _Layout:
         matrix[:, self.numeric] = self.scale.positions(matrix[:, self.numeric])
         return matrix
 
-    def value(self, name: str) -> Evaluate:
+    def value(self, name: str) -> CompiledExpression:
         at = self._space.index[name]
         scale = Scale([self._space.parameters[at]])
         return lambda columns: scale.values(columns[at])
 
-    def member(self, name: str, labels: Sequence[str]) -> Evaluate:
+    def member(self, name: str, labels: Sequence[str]) -> CompiledExpression:
         at, members = self._space.index[name], frozenset(labels)
         if len(labels) == 1:
             code = self.codes[at][labels[0]]
             return lambda columns: columns[at] == code
         return _table(at, np.array([*(value in members for value in self.codes[at]), False]))
 
-    def lookup(self, name: str, numbers: Sequence[float]) -> Evaluate:
+    def lookup(self, name: str, numbers: Sequence[float]) -> CompiledExpression:
         return _table(self._space.index[name], np.array([*numbers, np.nan]))
 
 
-def _table(at: int, entries: NDArray[np.generic]) -> Evaluate:
+def _table(at: int, entries: NDArray[np.generic]) -> CompiledExpression:
     """Reads `entries` by value index; the last one stands for an inactive parameter."""
     return lambda columns: entries[np.fmin(columns[at], len(entries) - 1).astype(np.intp)]
 
 
-_layout = lru_cache(maxsize=16)(_Layout)
+_encoding = lru_cache(maxsize=16)(_Encoding)
 
 
 def encode(space: Space, configs: Sequence[Config]) -> Floats:
-    return _layout(space).encode(configs)
+    return _encoding(space).encode(configs)
 
 
 def settle(space: Space, matrix: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """The nearest well-formed rows, as a new matrix, and which of them are legal."""
-    layout = _layout(space)
-    rules = layout.rules
+    encoding = _encoding(space)
+    rules = encoding.rules
     columns = np.array(matrix.T, dtype=float, order="C")
-    np.copyto(columns, layout.defaults, where=np.isnan(columns))
-    np.clip(columns, 0.0, layout.top, out=columns)
-    np.rint(columns, out=columns, where=layout.listed)
-    if layout.stepped:
-        scale = layout.stepped_scale
-        columns[layout.stepped] = scale.positions(scale.values(columns[layout.stepped].T)).T
+    np.copyto(columns, encoding.defaults, where=np.isnan(columns))
+    np.clip(columns, 0.0, encoding.top, out=columns)
+    np.rint(columns, out=columns, where=encoding.listed)
+    if encoding.stepped:
+        scale = encoding.stepped_scale
+        columns[encoding.stepped] = scale.positions(scale.values(columns[encoding.stepped].T)).T
     illegal = np.zeros(len(matrix), dtype=bool)
     for at in rules.dependents:
         if at in rules.conditions:
@@ -101,9 +101,9 @@ def settle(space: Space, matrix: Floats) -> tuple[Floats, NDArray[np.bool_]]:
 
 def decode(space: Space, row: Floats) -> Config:
     """The configuration that a settled row stands for."""
-    layout = _layout(space)
+    encoding = _encoding(space)
     cells = np.array(row, dtype=float)
-    cells[layout.numeric] = layout.scale.values(cells[layout.numeric])
+    cells[encoding.numeric] = encoding.scale.values(cells[encoding.numeric])
     config: list[Value | None] = []
     for parameter, cell in zip(space.parameters, cells.tolist(), strict=True):
         if cell != cell:

@@ -14,7 +14,7 @@ _SHELLS = {"sh", "bash", "dash", "zsh", "ksh"}
 _SHELL_TOKEN = re.compile(r"""\\[^']|\$\(|['"()]""")
 
 
-class _Slot(NamedTuple):
+class _Placeholder(NamedTuple):
     name: str
     quote: str | None  # inside a shell script: the quote that is open there, or ""
 
@@ -41,17 +41,17 @@ class Template:
         self._known = {*names, *RUN_PLACEHOLDERS}
         script = _script_position(words)
         self._words = [self._parse(word, index == script) for index, word in enumerate(words)]
-        self.used = {p.name for word in self._words for p in word if isinstance(p, _Slot)}
+        self.used = {p.name for word in self._words for p in word if isinstance(p, _Placeholder)}
 
-    def _parse(self, word: str, is_script: bool) -> list[str | _Slot]:
-        pieces: list[str | _Slot] = []
+    def _parse(self, word: str, is_script: bool) -> list[str | _Placeholder]:
+        pieces: list[str | _Placeholder] = []
         text, position = "", 0
         for match in _BRACES.finditer(word):
             text += word[position : match.start()]
             position = match.end()
             if match[2] in self._known:
                 quote = _open_quote(word[: match.start()]) if is_script else None
-                pieces += [text, _Slot(match[2], quote)]
+                pieces += [text, _Placeholder(match[2], quote)]
                 text = ""
             elif match[1] and (match[1][1:-1] in self._known or match[1][1:-1].isidentifier()):
                 text += match[1]
@@ -83,7 +83,7 @@ class Template:
         argv: list[str] = []
         for word in self._words:
             first = word[0]
-            if len(word) > 1 or (isinstance(first, _Slot) and first.quote is not None):
+            if len(word) > 1 or (isinstance(first, _Placeholder) and first.quote is not None):
                 argv += _joined(word, values, params)
             elif isinstance(first, str):
                 argv.append(first)
@@ -96,7 +96,9 @@ class Template:
         return argv
 
 
-def _joined(word: list[str | _Slot], values: Mapping[str, str], params: Sequence[str]) -> list[str]:
+def _joined(
+    word: list[str | _Placeholder], values: Mapping[str, str], params: Sequence[str]
+) -> list[str]:
     text = ""
     for piece in word:
         if isinstance(piece, str):

@@ -10,7 +10,7 @@ import pyomo.environ as pyo
 from paretune.daemon.arrays import Floats
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.grid import Codes, Grid
-from paretune.daemon.space.evaluate import COMPARISONS, evaluator
+from paretune.daemon.space.evaluate import COMPARISONS, compile_expression
 from paretune.daemon.space.spec import Expression
 
 Linear = Any  # a Pyomo expression
@@ -93,7 +93,7 @@ class Logic:
         large = math.prod(self.counts[at] for at in reads) > _SMALL_TABLE
         if large and node.op in COMPARISONS and (gap := self._sum(Expression("-", node.args))):
             return self._compared(node.op, gap)
-        return self._table(reads or [0], evaluator(node, self._grid))
+        return self._table(reads or [0], compile_expression(node, self._grid))
 
     def _all(self, truths: Sequence[Linear]) -> Linear:
         if len(truths) == 1:
@@ -130,7 +130,8 @@ class Logic:
         if len(reads := self._reads(node)) < 2:
             states = {at: np.arange(self.counts[at]) for at in reads}
             return {
-                reads[0] if reads else None: 1.0 * np.asarray(evaluator(node, self._grid)(states))
+                reads[0] if reads else None: 1.0
+                * np.asarray(compile_expression(node, self._grid)(states))
             }
         parts = [part for arg in node.args if (part := self._sum(arg))]
         varying = [part for part in parts if set(part) != {None}]

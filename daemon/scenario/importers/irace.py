@@ -6,8 +6,8 @@ from pathlib import Path
 
 from paretune.daemon.inputs import InputError, quoted
 from paretune.daemon.scenario.importers.translation import (
-    Setting,
-    Settings,
+    Assignment,
+    Translation,
     literal,
     spellings,
     statements,
@@ -47,8 +47,8 @@ def looks_like_irace(text: str) -> bool:
     return _MARK.search(text) is not None
 
 
-def _parse(path: Path, text: str) -> Settings:
-    settings = Settings(path, _MEANINGS)
+def _parse(path: Path, text: str) -> Translation:
+    settings = Translation(path, _MEANINGS)
     for number, line in statements(text):
         position = 0
         while position < len(line) and line[position] != "#":
@@ -56,7 +56,7 @@ def _parse(path: Path, text: str) -> Settings:
                 cause = f'R code is not run; write name = "text" or name = 5, not {quoted(line)}'
                 raise InputError(cause, path, number)
             value = next(filter(None, match.groups()[1:]), "")
-            settings.take(Setting(match[1], re.sub(r"""\\(["'\\])""", r"\1", value), number))
+            settings.take(Assignment(match[1], re.sub(r"""\\(["'\\])""", r"\1", value), number))
             position = match.end()
     settings.refuse_typos()
     return settings
@@ -91,16 +91,16 @@ def read_irace(path: Path, text: str) -> Document:
     return settings.finish()
 
 
-def _path(settings: Settings, meaning: str, default: str = "") -> str | None:
+def _path(settings: Translation, meaning: str, default: str = "") -> str | None:
     name = settings.text(meaning, default)
     return absolute(settings.document.path.parent, name) if name else None
 
 
-def _put_path(settings: Settings, dotted: str, meaning: str, default: str = "") -> None:
+def _put_path(settings: Translation, dotted: str, meaning: str, default: str = "") -> None:
     settings.put(dotted, _path(settings, meaning, default), meaning)
 
 
-def _command(settings: Settings, aclib: bool, bounded: bool) -> list[str]:
+def _command(settings: Translation, aclib: bool, bounded: bool) -> list[str]:
     runner = _path(settings, "targetRunner", "target-runner") or ""
     launcher = settings.text("targetRunnerLauncher")
     call = settings.words("targetCmdline", _ACLIB_CALL if aclib else _CALL)
@@ -124,7 +124,7 @@ def _command(settings: Settings, aclib: bool, bounded: bool) -> list[str]:
     return [launcher, *words] if launcher else words
 
 
-def _put_instances(settings: Settings, kind: str) -> None:
+def _put_instances(settings: Translation, kind: str) -> None:
     folder_key, file_key = f"{kind}InstancesDir", f"{kind}InstancesFile"
     folder, file = _path(settings, folder_key), _path(settings, file_key)
     usual = absolute(settings.document.path.parent, "Instances")  # the default before version 4
@@ -140,7 +140,7 @@ def _lists_files_of(file: str, folder: str) -> bool:
     return any(os.path.isfile(f"{folder}/{text.split()[0]}") for _, text in lines)
 
 
-def _put_objective(settings: Settings, bounded: bool, aclib: bool) -> None:
+def _put_objective(settings: Translation, bounded: bool, aclib: bool) -> None:
     """Capping, or a penalty for reaching the bound, shows that the cost is a time."""
     usual = bounded and bool(settings.number("maxTime")) and settings.flag("elitist", True)
     capping, factor = settings.flag("capping", usual), settings.number("boundPar") or 1

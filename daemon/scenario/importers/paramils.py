@@ -1,18 +1,20 @@
 """The `key = value` scenarios of ParamILS, MO-ParamILS, SMAC 2, SMAC3 1.x and AClib."""
 
+import glob
+import os
 import re
 from pathlib import Path
 
 from paretune.daemon.inputs import InputError, quoted
-from paretune.daemon.scenario.importers.paramils_files import Files
 from paretune.daemon.scenario.importers.translation import (
-    Setting,
-    Settings,
+    Assignment,
+    Translation,
     literal,
     normal,
     spellings,
     statements,
 )
+from paretune.daemon.scenario.instances.lists import absolute, read_folder
 from paretune.daemon.scenario.toml.document import Document
 
 _MEANINGS = spellings(
@@ -65,9 +67,66 @@ _SETTING = re.compile(r"(?:--)?([A-Za-z][\w.-]*+)(\s*+[=:]|\s|$)(.*)")
 _BEFORE_COMMENT = re.compile(r"""(?:"[^"]*+"|'[^']*+'|\s(?!#)|\S)*+""")
 _SHELL_SYNTAX = re.compile(r"^\w+=|\s(&&|\|\|?|\d?>\S*|<)\s")
 _MORE_SHELL_SYNTAX = re.compile(r"[;`]|\$[\w{(]|(^|\s)~/")
+_PATHS = ("paramfile", "execdir", "instance_file", "instance_seed_file", "test_instance_file")
+_LEVELS_UP = 5  # AClib's scenarios lie three below the folder that they are written from
 
 
-def looks_classic(text: str) -> bool:
+class _Paths:
+    """A scenario's paths start where the tool was launched, which has to be inferred."""
+
+    def __init__(self, settings: Translation, cwd: Path) -> None:
+        self._settings = settings
+        home = settings.document.path.parent
+        names = [settings.text(meaning) for meaning in _PATHS if meaning in settings]
+        roots = [cwd, home, *list(home.parents)[:_LEVELS_UP]]
+        root = max(roots, key=lambda at: sum(os.path.exists(absolute(at, n)) for n in names))
+        if root not in (cwd, home):
+            settings.note(f"The scenario's paths are read from {root}.")
+        self.execdir = absolute(root, settings.text("execdir", "."))
+        self._bases = [root, Path(self.execdir), home]
+
+    def find(self, meaning: str) -> str:
+        name = self._settings.text(meaning).replace("<numRun>", "0")
+        paths = [absolute(base, name) for base in self._bases]
+        return next(filter(os.path.exists, paths), paths[0])
+
+    def put(self, dotted: str, meaning: str) -> None:
+        if meaning in self._settings:
+            self._settings.put(dotted, self.find(meaning), meaning)
+
+    def put_instances(self) -> None:
+        settings = self._settings
+        if not settings.flag("use_instances", True):
+            return
+        self._put_set("instances.train", "instance")
+        if settings.flag("validation", True):
+            self._put_set("instances.test", "test_instance")
+        else:
+            settings.text("test_instance_file")
+        if settings.flag("check_instances_exist"):
+            settings.put("instances.must_exist", True)
+        if not settings.flag("skip_features"):
+            self.put("instances.features", "feature_file")
+
+    def _put_set(self, dotted: str, kind: str) -> None:
+        settings = self._settings
+        meaning = f"{kind}_seed_file" if f"{kind}_seed_file" in settings else f"{kind}_file"
+        self.put(dotted, meaning)
+        if meaning not in settings or not os.path.isdir(folder := self.find(meaning)):
+            return
+        suffix, pattern = settings.text(f"{kind}_suffix"), settings.text(f"{kind}_regex")
+        if pattern:
+            names = [entry.instance.name for entry in read_folder(Path(folder), [])]
+            try:
+                chosen = [n for n in names if n.endswith(suffix) and re.search(pattern, n)]
+            except (re.error, RecursionError, OverflowError) as error:
+                raise settings.error(f"{kind}_regex", f"no regular expression: {error}") from None
+            settings.put(dotted, chosen, meaning)
+        elif suffix:
+            settings.put(dotted, f"{glob.escape(folder)}/**/*{glob.escape(suffix)}", meaning)
+
+
+def looks_like_paramils(text: str) -> bool:
     """A parameter may be called `algo` or `cutoff`, but a space never assigns to it."""
     for _, line in statements(text):
         if (match := _SETTING.match(line)) and (meaning := _MEANINGS.get(normal(match[1]))):
@@ -77,8 +136,8 @@ def looks_classic(text: str) -> bool:
     return False
 
 
-def _parse(path: Path, text: str) -> Settings:
-    settings = Settings(path, _MEANINGS)
+def _parse(path: Path, text: str) -> Translation:
+    settings = Translation(path, _MEANINGS)
     for number, line in statements(text):
         if not (match := _SETTING.match(line)):
             raise InputError(f"expected 'key = value', not {quoted(line)}", path, number)
@@ -87,7 +146,7 @@ def _parse(path: Path, text: str) -> Settings:
             r""""[^"]*"|'[^']*'""", value
         ):
             value = value[1:-1]
-        settings.take(Setting(match[1], value, number))
+        settings.take(Assignment(match[1], value, number))
     settings.refuse_typos()
     for needed, what in (("algo", "the wrapper's command"), ("paramfile", "the space file")):
         if needed not in settings:
@@ -95,17 +154,17 @@ def _parse(path: Path, text: str) -> Settings:
     return settings
 
 
-def read_classic(path: Path, text: str, cwd: Path) -> Document:
+def read_paramils(path: Path, text: str, cwd: Path) -> Document:
     settings = _parse(path, text)
     # ParamILS 2.3 takes no other keys or spellings, and needs a time budget.
     paramils = {"tunertimeout"} <= settings.written_keys() <= _PARAMILS_KEYS
     multi = settings.flag("MO")
     protocol = "moparamils" if multi else "paramils" if paramils else "smac2"
-    files = Files(settings, cwd)
-    files.put("space", "paramfile")
+    paths = _Paths(settings, cwd)
+    paths.put("space", "paramfile")
     settings.put("target.command", _command(settings, paramils), "algo")
     settings.put("target.protocol", settings.text("protocol", protocol), "protocol")
-    settings.put("target.folder", files.execdir, "execdir")
+    settings.put("target.folder", paths.execdir, "execdir")
     unset = paramils and "cutoff_time" not in settings
     settings.put_cutoff(10 if unset else settings.number("cutoff_time"), "cutoff_time")
     settings.put_numbers(
@@ -113,7 +172,7 @@ def read_classic(path: Path, text: str, cwd: Path) -> Document:
         zero_is_none=True,
     )
     settings.put("target.deterministic", settings.flag("deterministic", not paramils))
-    files.put_instances()
+    paths.put_instances()
     if multi:
         settings.put("target.anytime", True)
     else:
@@ -125,11 +184,11 @@ def read_classic(path: Path, text: str, cwd: Path) -> Document:
             "runcount_limit": "budget.runs",
         }
     )
-    _put_search(settings, files)
+    _put_search(settings, paths)
     return settings.finish()
 
 
-def _command(settings: Settings, paramils: bool) -> list[str]:
+def _command(settings: Translation, paramils: bool) -> list[str]:
     """Only ParamILS runs the command through a shell, but some syntax can mean nothing else."""
     text = settings.text("algo")
     unquoted = re.sub(r"'[^']*'", "", text)
@@ -141,7 +200,7 @@ def _command(settings: Settings, paramils: bool) -> list[str]:
     return [literal(word) for word in words]
 
 
-def _put_objectives(settings: Settings) -> None:
+def _put_objectives(settings: Translation) -> None:
     kind = settings.text("run_obj", "runtime").lower()
     if kind not in ("runtime", "quality", "runlength"):
         advice = "have the wrapper report it as its quality"
@@ -164,7 +223,7 @@ def _put_objectives(settings: Settings) -> None:
         settings.put(f"objectives.{name}", dict(keys), "multi_objectives")
 
 
-def _statistic(settings: Settings) -> tuple[str, int]:
+def _statistic(settings: Translation) -> tuple[str, int]:
     """The statistic, and how many cutoffs an unsolved run counts as."""
     usual = f"par{int(settings.number('par_factor') or 10)}"
     written = settings.text("overall_obj", usual).lower()
@@ -179,7 +238,7 @@ def _statistic(settings: Settings) -> tuple[str, int]:
     return "mean", 10
 
 
-def _put_search(settings: Settings, files: Files) -> None:
+def _put_search(settings: Translation, paths: _Paths) -> None:
     approach = settings.text("approach").lower()
     if approach not in ("", "basic", "focused"):
         raise settings.error("approach", "expected BASIC or FOCUSED")
@@ -194,7 +253,7 @@ def _put_search(settings: Settings, files: Files) -> None:
     )
     if settings.text("capping_mode").lower() == "off":
         settings.put("search.capping", False)
-    files.put("search.initial", "initial_incumbent_file")
+    paths.put("search.initial", "initial_incumbent_file")
     if (initial := settings.text("initial_incumbent")).startswith("-"):
         words = settings.words("initial_incumbent")
         if len(words) % 2:

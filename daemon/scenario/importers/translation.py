@@ -20,7 +20,7 @@ _TRUTH = {
 }
 
 
-class Setting(NamedTuple):
+class Assignment(NamedTuple):
     key: str  # as written
     text: str
     line: int
@@ -45,16 +45,16 @@ def literal(word: str) -> str:
     return re.sub(r"(?<!\$)\{(?!\d)[\w-]+\}", r"{\g<0>}", word)
 
 
-class Settings:
-    """Settings are read by meaning and put into `document`, which remembers their lines."""
+class Translation:
+    """Translation are read by meaning and put into `document`, which remembers their lines."""
 
     def __init__(self, path: Path, meanings: Mapping[str, str]) -> None:
         self.document = Document(path, {}, foreign=True)
         self._meanings = meanings
-        self._given: dict[str, Setting] = {}
-        self._unused: dict[str, Setting] = {}
+        self._given: dict[str, Assignment] = {}
+        self._unused: dict[str, Assignment] = {}
 
-    def take(self, setting: Setting) -> None:
+    def take(self, setting: Assignment) -> None:
         meaning, path = self._meanings.get(normal(setting.key)), self.document.path
         if len(setting.text) > 16 * MAX_LINE or len(self._unused) == MAX_SETTINGS:
             cause = f"past the limit of {MAX_SETTINGS} settings of {16 * MAX_LINE} characters"

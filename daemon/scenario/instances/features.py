@@ -24,7 +24,7 @@ _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _SUMMARY = re.compile(r"((grand|sub)[ -]?)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
 
-Row = tuple[int, list[str]]  # a line number and its cells
+CsvRow = tuple[int, list[str]]  # a line number and its cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ def _separator(line: str) -> str:
     )
 
 
-def _read_rows(path: Path) -> tuple[list[Row], str]:
+def _read_rows(path: Path) -> tuple[list[CsvRow], str]:
     text = read_text(path)
     lines = [line for line in text.split("\n") if re.search(r"[,\t;|]", line) and line[0] != "#"]
     separator = statistics.mode([*map(_separator, lines[:-21:-1]), ","])
@@ -99,7 +99,7 @@ def _is_heading(cells: list[str]) -> bool:
     )
 
 
-def _split_header(rows: list[Row], path: Path) -> tuple[list[str], list[Row]]:
+def _split_header(rows: list[CsvRow], path: Path) -> tuple[list[str], list[CsvRow]]:
     """The feature names and the rows of data. Titles above the header are passed over."""
     start = next((i for i, (_, cells) in enumerate(rows) if _filled(cells) > 1), None)
     if start is None:
@@ -129,7 +129,7 @@ def _split_header(rows: list[Row], path: Path) -> tuple[list[str], list[Row]]:
     return names, below
 
 
-def _comma_is_decimal(rows: list[Row], separator: str) -> bool:
+def _comma_is_decimal(rows: list[CsvRow], separator: str) -> bool:
     cells = [cell for _, row in rows for cell in row[1:] if "," in cell or "." in cell]
     if any("." in cell for cell in cells):
         return False

@@ -17,7 +17,7 @@ MAX_INSTANCES = 200_000
 MAX_LINE = 4096
 
 # What a line holds where no existing file settles it: a name alone, `name info`, or also a seed.
-Layout = Literal["name", "info", "seed"]
+LineFormat = Literal["name", "info", "seed"]
 
 INSTANCE_FILE = re.compile(
     r"\.(w?cnf|dimacs|qdimacs|mps|lp|opb|wbo|smt2|tsp|vrp|fzn|dzn|pddl|nl|aspif|col)"
@@ -30,7 +30,7 @@ _SEED = re.compile(r"-?\d{1,18}")
 _RANGE = re.compile(r"\{([0-9]{1,18})\.\.([0-9]{1,18})\}")
 
 
-class Entry(NamedTuple):
+class ListedInstance(NamedTuple):
     """An instance, where it was listed, and whether it was found on disk."""
 
     instance: Instance
@@ -84,10 +84,10 @@ def _readings(text: str, seeded: bool) -> Iterator[Instance]:
             yield Instance(fields[0], " ".join(fields[1:]))
 
 
-def read_list(path: Path, bases: Sequence[Path], layout: Layout) -> list[Entry]:
+def read_list(path: Path, bases: Sequence[Path], line_format: LineFormat) -> list[ListedInstance]:
     lines = list(islice(meaningful_lines(path), MAX_INSTANCES + 1))
     _check_count(len(lines), path)
-    entries = [_entry(text, bases, layout, path, number) for number, text in lines]
+    entries = [_entry(text, bases, line_format, path, number) for number, text in lines]
     if has_header(lines) and not os.path.isfile(entries[0].instance.name):
         return entries[1:]
     are_names = not any(e.exists or INSTANCE_FILE.search(e.instance.name) for e in entries)
@@ -98,16 +98,20 @@ def read_list(path: Path, bases: Sequence[Path], layout: Layout) -> list[Entry]:
     return entries
 
 
-def _entry(text: str, bases: Sequence[Path], layout: Layout, path: Path, line: int) -> Entry:
+def _entry(
+    text: str, bases: Sequence[Path], line_format: LineFormat, path: Path, line: int
+) -> ListedInstance:
     if found := locate(Instance(text), bases):
-        return Entry(found, path, line, exists=True)
+        return ListedInstance(found, path, line, exists=True)
     text = re.sub(r"\s#(\s.*)?$", "", text).rstrip()
     has_fields = re.search(r"[\s,;\"]", text)
-    readings = list(_readings(text, seeded=layout != "info")) if has_fields else []
+    readings = list(_readings(text, seeded=line_format != "info")) if has_fields else []
     for reading in (Instance(text), *readings):
         if (found := locate(reading, bases)) and os.path.isfile(found.name):
-            return Entry(found, path, line, exists=True)
-    return Entry(readings[0] if readings and layout != "name" else Instance(text), path, line)
+            return ListedInstance(found, path, line, exists=True)
+    return ListedInstance(
+        readings[0] if readings and line_format != "name" else Instance(text), path, line
+    )
 
 
 def _check_count(count: int, source: Path | str) -> None:
@@ -140,7 +144,7 @@ def _walk(folder: Path) -> Iterator[str]:
         yield from (os.path.join(parent, name) for name in files if not name.startswith("."))
 
 
-def read_folder(folder: Path, notes: list[str]) -> list[Entry]:
+def read_folder(folder: Path, notes: list[str]) -> list[ListedInstance]:
     """Its files at any depth, but for hidden ones and those that evidently only go with them."""
     files = _files(_walk(folder), folder)
     typed = any(map(INSTANCE_FILE.search, files))
@@ -149,20 +153,22 @@ def read_folder(folder: Path, notes: list[str]) -> list[Entry]:
     if others:
         names = some(os.path.relpath(file, folder) for file in sorted(others))
         notes.append(f"Not taken as instances in {folder}: {names}.")
-    return [Entry(Instance(file), folder, exists=True) for file in files if file not in others]
+    return [
+        ListedInstance(Instance(file), folder, exists=True) for file in files if file not in others
+    ]
 
 
 def read_source(
-    source: str, folder: Path, bases: Sequence[Path], layout: Layout, notes: list[str]
-) -> list[Entry] | None:
+    source: str, folder: Path, bases: Sequence[Path], line_format: LineFormat, notes: list[str]
+) -> list[ListedInstance] | None:
     """The instances of a list file, folder, glob or single file; None if there is no such thing."""
     path = Path(absolute(folder, source))
     if os.path.isdir(path):
         return read_folder(path, notes)
     if os.path.exists(path):
         if INSTANCE_FILE.search(source):
-            return [Entry(Instance(str(path)), exists=True)]
-        return read_list(path, list(dict.fromkeys(bases)), layout)
+            return [ListedInstance(Instance(str(path)), exists=True)]
+        return read_list(path, list(dict.fromkeys(bases)), line_format)
     if not re.search(r"[*?[]", source):
         return None
     if not (entries := matching(source, folder)):
@@ -170,12 +176,12 @@ def read_source(
     return entries
 
 
-def matching(pattern: str, folder: Path) -> list[Entry]:
+def matching(pattern: str, folder: Path) -> list[ListedInstance]:
     if "\0" in pattern or len(pattern) > MAX_LINE or pattern.count("**") > 2:
         return []
     matches = glob.iglob(os.path.expanduser(pattern), root_dir=folder, recursive=True)
     paths = (absolute(folder, match) for match in matches)
-    return [Entry(Instance(file), exists=True) for file in _files(paths, folder / pattern)]
+    return [ListedInstance(Instance(file), exists=True) for file in _files(paths, folder / pattern)]
 
 
 def has_range(name: str) -> bool:

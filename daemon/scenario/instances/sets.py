@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from paretune.daemon.inputs import InputError, quoted
 from paretune.daemon.scenario.instances.lists import (
     INSTANCE_FILE,
-    Entry,
+    ListedInstance,
     absolute,
     meaningful_lines,
     some,
@@ -25,7 +25,9 @@ Instances = tuple[Instance, ...]
 NO_INSTANCE = Instance("no_instance")
 
 
-def require_files(entries: Sequence[Entry], must_exist: bool | None, hint: str = "") -> None:
+def require_files(
+    entries: Sequence[ListedInstance], must_exist: bool | None, hint: str = ""
+) -> None:
     """Refuse a missing file. Unless the user says, files are meant if some entry looks like one."""
     missing = [entry for entry in entries if not entry.exists]
     if must_exist is None:
@@ -43,13 +45,16 @@ def require_files(entries: Sequence[Entry], must_exist: bool | None, hint: str =
 
 
 def instance_sets(
-    train: Sequence[Entry], test: Sequence[Entry], deterministic: bool, notes: list[str]
+    train: Sequence[ListedInstance],
+    test: Sequence[ListedInstance],
+    deterministic: bool,
+    notes: list[str],
 ) -> tuple[Instances, Instances]:
     entries = [*train, *test]
     # Among mere names, one that happens to be a folder's is still a name.
     all_found = all(entry.exists for entry in entries)
 
-    def distinct(chosen: Sequence[Entry], title: str) -> Instances:
+    def distinct(chosen: Sequence[ListedInstance], title: str) -> Instances:
         found: dict[object, Instance] = {}
         for instance, _, _, exists in chosen:
             if exists and not all_found and instance.listed and os.path.isdir(instance.name):

@@ -14,7 +14,7 @@ from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.scenario.toml.compare import build_compare
 from paretune.daemon.scenario.toml.document import Document
 from paretune.daemon.scenario.toml.instances import build_instances
-from paretune.daemon.scenario.toml.keys import BudgetKeys, InstanceKeys, ObjectiveKeys, Top
+from paretune.daemon.scenario.toml.keys import BudgetKeys, InstanceKeys, ObjectiveKeys, ScenarioKeys
 from paretune.daemon.scenario.toml.learn import build_learn
 from paretune.daemon.scenario.toml.space import build_search, build_space
 from paretune.daemon.scenario.toml.target import build_target, check_pattern
@@ -29,7 +29,7 @@ _RESERVED = ("status", "answer", "cause", "costs")
 
 
 def build_scenario(document: Document, env: Mapping[str, str]) -> Scenario:
-    top = document.section(Top, document.root)
+    top = document.section(ScenarioKeys, document.root)
     keys = document.section(InstanceKeys, top.instances, "instances")
     budget = _budget(document, top)
     space = build_space(document, top)
@@ -64,7 +64,7 @@ def _name(path: Path) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
-def _budget(document: Document, top: Top) -> Budget:
+def _budget(document: Document, top: ScenarioKeys) -> Budget:
     limits = asdict(document.section(BudgetKeys, top.budget, "budget"))
     for key in ("target_time", "wall_time"):
         if limits[key] is not None:
@@ -112,7 +112,7 @@ def _costs_uncounted(target: Target, table: Mapping[str, Any]) -> bool:
     return target.protocol == "moparamils" and not target.costs and _only_numbered(table)
 
 
-def _objectives(document: Document, top: Top, target: Target) -> tuple[Objective, ...]:
+def _objectives(document: Document, top: ScenarioKeys, target: Target) -> tuple[Objective, ...]:
     table: dict[str, Any] = top.objectives or {"runtime": {}}
     if _costs_uncounted(target, top.objectives):
         table = {"cost1": {}, "cost2": {}, **top.objectives}

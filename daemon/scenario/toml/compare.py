@@ -5,12 +5,11 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from paretune.daemon.inputs import InputError, finite, quoted
+from paretune.daemon.inputs import InputError, finite, located, quoted
 from paretune.daemon.scenario.spec import CompareOptions
 from paretune.daemon.scenario.toml.document import Document, suggestion
 from paretune.daemon.scenario.toml.keys import CompareKeys
 from paretune.daemon.space import Space, SpaceSpec
-from paretune.daemon.space.readers.builder import located
 from paretune.daemon.stats.objectives import TIMES, Objective
 from paretune.protocol.comparison import APPROACHES
 

@@ -12,9 +12,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from paretune.daemon.inputs import InputError, quoted
+from paretune.daemon.inputs import InputError, Location, quoted
 from paretune.daemon.scenario.instances.lists import absolute
-from paretune.daemon.space.readers.builder import Place
 from paretune.protocol.durations import parse_duration
 
 Section = TypeVar("Section", bound=msgspec.Struct)
@@ -60,8 +59,8 @@ class Document:
         enclosing = (keys[:depth] for depth in range(len(keys), 0, -1))
         return next((self.origins[path] for path in enclosing if path in self.origins), self.path)
 
-    def place(self, *keys: str) -> Place:
-        return Place(self.file(*keys), self.line(*keys))
+    def place(self, *keys: str) -> Location:
+        return Location(self.file(*keys), self.line(*keys))
 
     def line(self, *keys: str) -> int | None:
         """Where the key stands, or else the nearest table around it."""

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from paretune.daemon.inputs import quoted
 from paretune.daemon.scenario.instances.lists import (
     MAX_INSTANCES,
-    Entry,
-    Layout,
+    LineFormat,
+    ListedInstance,
     absolute,
     has_range,
     locate,
@@ -63,7 +63,7 @@ def build_instances(
     return sets
 
 
-def _wrapper_may_know(entries: list[Entry], notes: list[str]) -> None:
+def _wrapper_may_know(entries: list[ListedInstance], notes: list[str]) -> None:
     """A wrapper may find instances in a place of its own, or only simulate them."""
     if any(entry.exists for entry in entries):
         require_files(entries, None)
@@ -73,7 +73,7 @@ def _wrapper_may_know(entries: list[Entry], notes: list[str]) -> None:
 
 def _entries(
     document: Document, source: Sources | None, key: str, folder: str | None, target: Target
-) -> list[Entry]:
+) -> list[ListedInstance]:
     if source is None:
         return []
     home, place = document.file("instances").parent, ("instances", key)
@@ -85,7 +85,7 @@ def _entries(
         bases = [Path(target.folder), path.parent]
         bases = prefix or ([path.parent, home, *bases] if target.protocol == "plain" else bases)
         entries = read_source(
-            source, home, list(dict.fromkeys(bases)), _layout(target), document.notes
+            source, home, list(dict.fromkeys(bases)), _line_format(target), document.notes
         )
         if entries is None:
             raise document.error(f"there is no list file or folder {path}", *place)
@@ -102,13 +102,13 @@ def _entries(
     return [_under(prefix[0], entry) for entry in entries] if prefix else entries
 
 
-def _layout(target: Target) -> Layout:
+def _line_format(target: Target) -> LineFormat:
     if target.protocol == "plain" and "{info}" not in "".join(target.command):
         return "name"
     return "info" if target.protocol == "irace" else "seed"
 
 
-def _under(folder: Path, entry: Entry) -> Entry:
+def _under(folder: Path, entry: ListedInstance) -> ListedInstance:
     name = os.path.join(folder, entry.instance.name)
     return entry._replace(instance=replace(entry.instance, name=name, listed=""))
 
@@ -128,7 +128,7 @@ def _spelled_out(
 
 def _inline(
     document: Document, item: object, bases: list[Path], place: tuple[str, str]
-) -> list[Entry]:
+) -> list[ListedInstance]:
     if isinstance(item, str) and "*" in item and (files := matching(item, bases[0])):
         return files
     if isinstance(item, dict):
@@ -139,4 +139,8 @@ def _inline(
         raise document.error("an instance holds a NUL character", *place)
     listed = Instance(one.name, one.info, one.seed, as_answer(one.answer))
     file = locate(listed, bases)
-    return [Entry(file or listed, document.file(*place), document.line(*place), file is not None)]
+    return [
+        ListedInstance(
+            file or listed, document.file(*place), document.line(*place), file is not None
+        )
+    ]

@@ -15,29 +15,29 @@ Small = Annotated[int, Meta(ge=1, le=4096)]
 Code = Annotated[int, Meta(ge=0, le=255)]
 Text = Annotated[str, Meta(min_length=1)]
 Words = tuple[str, ...] | str
-Table = dict[str, Any]
-Sources = Text | list[Text | int | Table]
+TomlTable = dict[str, Any]
+Sources = Text | list[Text | int | TomlTable]
 
 
 class SpaceKeys(Struct, kw_only=True):
     space: Text | tuple[Text, ...] | None = None
-    parameters: Table | None = None
+    parameters: TomlTable | None = None
     forbidden: list[str] | Text = []
     defaults: Text | None = None
     digits: Annotated[int, Meta(ge=1, le=15)] | None = None
 
 
-class Top(SpaceKeys, kw_only=True):
+class ScenarioKeys(SpaceKeys, kw_only=True):
     extends: Text | None = None  # resolved when the file is read
     name: Text | None = None
     description: str = ""
-    target: Table
-    instances: Table = {}
-    objectives: Table = {}
-    budget: Table = {}
-    search: Table = {}
-    learn: Table = {}
-    compare: Table = {}
+    target: TomlTable
+    instances: TomlTable = {}
+    objectives: TomlTable = {}
+    budget: TomlTable = {}
+    search: TomlTable = {}
+    learn: TomlTable = {}
+    compare: TomlTable = {}
 
 
 class TargetKeys(Struct, kw_only=True):

@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from paretune.daemon.inputs import InputError, quoted
+from paretune.daemon.inputs import InputError, located, quoted
 from paretune.daemon.scenario.spec import LearnOptions
 from paretune.daemon.scenario.toml.document import Document, suggestion
 from paretune.daemon.scenario.toml.keys import LearnKeys
 from paretune.daemon.scenario.toml.target import read_command, read_function
 from paretune.daemon.space import Space, SpaceSpec
 from paretune.daemon.space.constraints import constrained
-from paretune.daemon.space.readers.builder import located
 from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.target.spec import Target
 from paretune.daemon.target.template import Template

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from paretune.daemon.inputs import quoted
+from paretune.daemon.inputs import Location, located, quoted
 from paretune.daemon.scenario.spec import STRATEGY_NAMES, SearchOptions
 from paretune.daemon.scenario.toml.document import Document, suggestion
 from paretune.daemon.scenario.toml.keys import SearchKeys, SpaceKeys
@@ -16,7 +16,7 @@ from paretune.daemon.space import (
     read_space,
     space_from_table,
 )
-from paretune.daemon.space.readers.builder import Draft, Place, located
+from paretune.daemon.space.readers.builder import SpaceBuilder
 
 
 def build_space(document: Document, keys: SpaceKeys) -> SpaceSpec:
@@ -43,13 +43,13 @@ def build_space(document: Document, keys: SpaceKeys) -> SpaceSpec:
     return spec
 
 
-def _forbidding(spec: SpaceSpec, clauses: list[str], place: Place) -> SpaceSpec:
-    draft = Draft()
+def _forbidding(spec: SpaceSpec, clauses: list[str], place: Location) -> SpaceSpec:
+    builder = SpaceBuilder()
     for parameter in spec.parameters:
-        draft.add(parameter, place)
+        builder.add(parameter, place)
     for clause in clauses:
-        draft.forbid(clause, place)
-    return replace(spec, forbidden=spec.forbidden + draft.finish("", place.file).forbidden)
+        builder.forbid(clause, place)
+    return replace(spec, forbidden=spec.forbidden + builder.finish("", place.file).forbidden)
 
 
 def build_search(document: Document, table: Mapping[str, Any], spec: SpaceSpec) -> SearchOptions:

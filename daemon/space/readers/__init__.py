@@ -5,7 +5,7 @@ from pathlib import Path
 
 from paretune.daemon.inputs import read_text
 from paretune.daemon.space.readers import documents, irace
-from paretune.daemon.space.readers.builder import MAX_FILE_BYTES, Draft
+from paretune.daemon.space.readers.builder import MAX_SPACE_BYTES, SpaceBuilder
 from paretune.daemon.space.readers.configspace import read_configspace
 from paretune.daemon.space.readers.configurations import take_defaults
 from paretune.daemon.space.readers.pcs import read_pcs
@@ -25,24 +25,24 @@ def read_space(
     and the forbiddenFile and digits that irace had there before version 4.
     """
     paths = [path] if isinstance(path, Path) else list(path)
-    draft = Draft()
-    dialects = [_read(each, draft, digits) for each in paths]
+    builder = SpaceBuilder()
+    dialects = [_read(each, builder, digits) for each in paths]
     if forbidden is not None:
-        for line, place in irace.code_lines(read_text(forbidden, MAX_FILE_BYTES), forbidden):
-            draft.forbid(line, place)
+        for line, place in irace.code_lines(read_text(forbidden, MAX_SPACE_BYTES), forbidden):
+            builder.forbid(line, place)
     if configurations is not None:
-        take_defaults(configurations, draft)
-    return draft.finish(next(iter(dialects), ""), next(iter(paths), None))
+        take_defaults(configurations, builder)
+    return builder.finish(next(iter(dialects), ""), next(iter(paths), None))
 
 
-def _read(path: Path, draft: Draft, digits: int | None) -> str:
-    text = read_text(path, MAX_FILE_BYTES)
+def _read(path: Path, builder: SpaceBuilder, digits: int | None) -> str:
+    text = read_text(path, MAX_SPACE_BYTES)
     if documents.looks_like_json(text):
-        read_configspace(documents.load_json(text, path), path, draft)
+        read_configspace(documents.load_json(text, path), path, builder)
         return "configspace-json"
     if documents.looks_like_yaml(text):
-        read_configspace(documents.load_yaml(text, path), path, draft)
+        read_configspace(documents.load_yaml(text, path), path, builder)
         return "configspace-yaml"
     if irace.looks_like_irace(text):
-        return irace.read_irace(text, path, draft, digits)
-    return read_pcs(text, path, draft)
+        return irace.read_irace(text, path, builder, digits)
+    return read_pcs(text, path, builder)

@@ -1,58 +1,41 @@
 """Collects what a reader finds, in any order, and checks it as a whole."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from graphlib import CycleError
 from pathlib import Path
-from typing import NamedTuple
+from random import Random
 
 from msgspec.structs import replace
 
-from paretune.daemon.inputs import InputError
+from paretune.daemon.inputs import InputError, Location, located
 from paretune.daemon.space.binding import Binder
-from paretune.daemon.space.readers.defaults import with_free_defaults_moved
 from paretune.daemon.space.rules import parents_first
-from paretune.daemon.space.space import Row, Space
-from paretune.daemon.space.spec import Clause, Expression, Parameter, SpaceSpec
+from paretune.daemon.space.space import Space
+from paretune.daemon.space.spec import Clause, Expression, Parameter, PartialConfig, SpaceSpec
 from paretune.daemon.space.syntax import MAX_NAME_LENGTH, parse
 from paretune.daemon.space.values import shown, suggestion
 
-MAX_FILE_BYTES = 4 * 2**20
+MAX_SPACE_BYTES = 4 * 2**20
 MAX_PARAMETERS = 10_000
 MAX_ALL_VALUES = 1_000_000
 MAX_RULES = 20_000
+DEFAULT_SEARCH_WORK = 50_000  # parameters drawn and clauses tested, to find a legal default
+DEFAULT_SEARCH_RESTART = 100  # attempts after which every free default is drawn anew
 
 
-class Place(NamedTuple):
-    file: Path | str | None
-    line: int | None = None
-
-
-@contextmanager
-def located(place: Place) -> Iterator[None]:
-    """Gives the place to any error that has none yet."""
-    try:
-        yield
-    except InputError as error:
-        if error.file is not None:
-            raise
-        raise InputError(error.cause, *place) from None
-
-
-class Draft:
+class SpaceBuilder:
     def __init__(self) -> None:
         self.parameters: dict[str, Parameter] = {}
-        self.places: dict[str, Place] = {}
+        self.places: dict[str, Location] = {}
         self.notes: list[str] = []
         self.without_default: list[str] = []
         # irace lets a rule name a value that was taken out of the list; elsewhere it is a typo.
         self.allows_unknown_values = False
         self.binder = Binder(self.parameters)
         self._values = 0
-        self._conditions: list[tuple[str, str | Expression, Place]] = []
-        self._forbidden: list[tuple[str, str | Expression, Place]] = []
+        self._conditions: list[tuple[str, str | Expression, Location]] = []
+        self._forbidden: list[tuple[str, str | Expression, Location]] = []
 
-    def add(self, parameter: Parameter, place: Place, *, has_default: bool = True) -> None:
+    def add(self, parameter: Parameter, place: Location, *, has_default: bool = True) -> None:
         name = parameter.name
         if name in self.parameters:
             first = self.places[name].line
@@ -70,12 +53,12 @@ class Draft:
         if not has_default:
             self.without_default.append(name)
 
-    def condition(self, child: str, rule: str | Expression, place: Place) -> None:
+    def condition(self, child: str, rule: str | Expression, place: Location) -> None:
         """A parameter with several conditions is active when all of them hold."""
         self._count_rule(place)
         self._conditions.append((child, rule, place))
 
-    def forbid(self, text: str, place: Place, tree: Expression | None = None) -> None:
+    def forbid(self, text: str, place: Location, tree: Expression | None = None) -> None:
         self._count_rule(place)
         self._forbidden.append((text.strip(), tree or text, place))
 
@@ -86,7 +69,7 @@ class Draft:
         clauses = tuple(self._clause(*entry) for entry in self._forbidden)
         self.parents_first()
         spec = SpaceSpec(tuple(self.parameters.values()), clauses, dialect)
-        spec = with_free_defaults_moved(spec, set(self.without_default))
+        spec = _with_legal_default(spec, set(self.without_default))
         self._check_default(spec, file)
         if missing := self.without_default:
             names = ", ".join(missing[:5]) + f" and {len(missing) - 5} more" * (len(missing) > 5)
@@ -101,12 +84,12 @@ class Draft:
             cause = f"parameters depend on each other in a circle: {shown(' -> '.join(cycle))}"
             raise InputError(cause, *self.places[cycle[0]]) from None
 
-    def _count_rule(self, place: Place) -> None:
+    def _count_rule(self, place: Location) -> None:
         if len(self._conditions) + len(self._forbidden) == MAX_RULES:
             cause = f"more than the limit of {MAX_RULES} conditions and forbidden clauses"
             raise InputError(cause, *place)
 
-    def _truth(self, rule: str | Expression, place: Place) -> Expression:
+    def _truth(self, rule: str | Expression, place: Location) -> Expression:
         with located(place):
             tree = parse(rule, self.parameters) if isinstance(rule, str) else rule
             expression = self.binder.truth(tree)
@@ -129,7 +112,7 @@ class Draft:
             condition = tests[0] if len(tests) == 1 else Expression("and", tuple(tests))
             self.parameters[child] = replace(self.parameters[child], condition=condition)
 
-    def _clause(self, text: str, rule: str | Expression, place: Place) -> Clause:
+    def _clause(self, text: str, rule: str | Expression, place: Location) -> Clause:
         expression = self._truth(rule, place)
         if not expression.names():
             raise InputError(f"the forbidden clause {shown(text)} names no parameter", *place)
@@ -140,10 +123,33 @@ class Draft:
         try:
             space.config({p.name: p.default for p in spec.parameters if p.name not in free})
         except InputError as error:
-            row: Row = [each.default for each in spec.parameters]
-            space.settle(row)
+            row: PartialConfig = [each.default for each in spec.parameters]
+            space.rules.settle(row)
             clauses = zip(self._forbidden, space.rules.clauses, strict=True)
-            place = next((entry[2] for entry, holds in clauses if holds(row)), Place(file))
+            place = next((entry[2] for entry, holds in clauses if holds(row)), Location(file))
             advice = "; give the defaults of a legal one" if free else ""
             cause = f"the default configuration is illegal: {error.cause}{advice}"
             raise InputError(cause, *place) from None
+
+
+def _with_legal_default(spec: SpaceSpec, free: set[str]) -> SpaceSpec:
+    """Redraws those `free` defaults that break a rule. Unchanged if that leads nowhere."""
+    if not free:
+        return spec
+    space, rng = Space(spec), Random(0)
+    drawn: PartialConfig = [each.default for each in spec.parameters]
+    for attempt in range(
+        1, max(20, DEFAULT_SEARCH_WORK // (len(drawn) + len(spec.forbidden) + 20))
+    ):
+        row = list(drawn)
+        if not (blamed := space.rules.settle(row)):
+            moved = {
+                name: value for name, value in space.values(tuple(row)).items() if name in free
+            }
+            parameters = (replace(p, default=moved.get(p.name, p.default)) for p in spec.parameters)
+            return replace(spec, parameters=tuple(parameters))
+        fresh = space.sampler.draw(rng, on_grid=attempt % 2 == 1)
+        for at in blamed if attempt % DEFAULT_SEARCH_RESTART else range(len(drawn)):
+            if spec.parameters[at].name in free:
+                drawn[at] = fresh[at]
+    return spec

@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, Struct
 
-from paretune.daemon.inputs import InputError
-from paretune.daemon.space.readers.builder import Draft, Place, located
+from paretune.daemon.inputs import InputError, Location, located
+from paretune.daemon.space.readers.builder import SpaceBuilder
 from paretune.daemon.space.readers.declare import listed, ranged
-from paretune.daemon.space.spec import Expression, Kind, Parameter
+from paretune.daemon.space.spec import Expression, Parameter, ParameterKind
 from paretune.daemon.space.values import label, shown, suggestion
 
 _Scalar = str | int | float | bool | None
@@ -69,8 +69,8 @@ class _Rule(Struct, forbid_unknown_fields=True):
     relation: str = msgspec.field(default="", name="lambda")
 
 
-def read_configspace(document: object, path: Path, draft: Draft) -> None:
-    with located(Place(path)):
+def read_configspace(document: object, path: Path, builder: SpaceBuilder) -> None:
+    with located(Location(path)):
         if not isinstance(document, dict) or "hyperparameters" not in document:
             raise InputError("a ConfigSpace file needs a list called 'hyperparameters'")
         for key, entries in document.items():
@@ -80,20 +80,20 @@ def read_configspace(document: object, path: Path, draft: Draft) -> None:
                 raise InputError(f"{key} must be a list")
     for section in _SECTIONS:
         for number, entry in enumerate(document.get(section) or [], 1):
-            place = Place(f"{path} ({section}, entry {number})")
+            place = Location(f"{path} ({section}, entry {number})")
             with _entry(place):
                 if section == "hyperparameters":
-                    _add(msgspec.convert(entry, _Hyperparameter), place, draft)
+                    _add(msgspec.convert(entry, _Hyperparameter), place, builder)
                     continue
                 rule = msgspec.convert(entry, _Rule)
                 if section == "conditions":
-                    draft.condition(rule.child or "", _tree(rule), place)
+                    builder.condition(rule.child or "", _tree(rule), place)
                 else:
-                    draft.forbid(_text(tree := _tree(rule)), place, tree)
+                    builder.forbid(_text(tree := _tree(rule)), place, tree)
 
 
 @contextmanager
-def _entry(place: Place) -> Iterator[None]:
+def _entry(place: Location) -> Iterator[None]:
     with located(place):
         try:
             yield
@@ -106,12 +106,12 @@ def _written(value: _Scalar) -> str:
     return str(value) if value is None or isinstance(value, bool) else label(value)
 
 
-def _add(entry: _Hyperparameter, place: Place, draft: Draft) -> None:
+def _add(entry: _Hyperparameter, place: Location, builder: SpaceBuilder) -> None:
     given = entry.default_value if entry.default is UNSET else entry.default
     values = [entry.value] if entry.type == "constant" else entry.choices or entry.sequence
     default = None if given is UNSET or (given is None and None not in values) else _written(given)
     parameter: Parameter
-    kind: Kind
+    kind: ParameterKind
     if entry.type in ("categorical", "constant", "ordinal"):
         kind = "ordinal" if entry.type == "ordinal" else "categorical"
         labels = [_written(value) for value in values]
@@ -122,10 +122,10 @@ def _add(entry: _Hyperparameter, place: Place, draft: Draft) -> None:
     else:
         raise InputError(f"unknown type {shown(entry.type)} of {shown(entry.name)}")
     if entry.q is not None:
-        draft.notes.append(f"{shown(entry.name)}: its step q is not used, as in ConfigSpace 1")
+        builder.notes.append(f"{shown(entry.name)}: its step q is not used, as in ConfigSpace 1")
     if entry.weights or entry.probabilities or entry.type.startswith(("normal", "beta")):
-        draft.notes.append(f"{shown(entry.name)}: its prior is not used; values are drawn evenly")
-    draft.add(parameter, place, has_default=default is not None or len(values) == 1)
+        builder.notes.append(f"{shown(entry.name)}: its prior is not used; values are drawn evenly")
+    builder.add(parameter, place, has_default=default is not None or len(values) == 1)
 
 
 def _tree(rule: _Rule) -> Expression:

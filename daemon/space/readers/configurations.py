@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from paretune.daemon.inputs import InputError, read_text
-from paretune.daemon.space.readers.builder import MAX_FILE_BYTES, Draft, Place, located
+from paretune.daemon.inputs import InputError, Location, located, read_text
+from paretune.daemon.space.readers.builder import MAX_SPACE_BYTES, SpaceBuilder
 from paretune.daemon.space.readers.declare import with_default
 from paretune.daemon.space.readers.irace import code_lines
 from paretune.daemon.space.space import Space
@@ -26,18 +26,18 @@ def read_configurations(path: Path, space: Space) -> list[dict[str, Value]]:
     return configurations
 
 
-def take_defaults(path: Path, draft: Draft) -> None:
+def take_defaults(path: Path, builder: SpaceBuilder) -> None:
     """The first configuration in the file becomes the default."""
-    for values, place in _rows(path, draft.parameters):
+    for values, place in _rows(path, builder.parameters):
         with located(place):
             for name, value in values.items():
-                draft.parameters[name] = with_default(draft.parameters[name], value)
-        draft.without_default = [name for name in draft.without_default if name not in values]
+                builder.parameters[name] = with_default(builder.parameters[name], value)
+        builder.without_default = [name for name in builder.without_default if name not in values]
         return
 
 
-def _rows(path: Path, known: Mapping[str, Parameter]) -> Iterator[tuple[dict[str, str], Place]]:
-    text = read_text(path, MAX_FILE_BYTES)
+def _rows(path: Path, known: Mapping[str, Parameter]) -> Iterator[tuple[dict[str, str], Location]]:
+    text = read_text(path, MAX_SPACE_BYTES)
     first = next(code_lines(text, path), ("-",))[0]
     if not first.startswith("-") or first.split()[0] in known:
         yield from _table_rows(_cells(text, first, path), known)
@@ -48,13 +48,13 @@ def _rows(path: Path, known: Mapping[str, Parameter]) -> Iterator[tuple[dict[str
             yield _named(_pair_names(fields, known), fields[1::2], known), place
 
 
-def _cells(text: str, header: str, path: Path) -> list[tuple[list[str], Place]]:
+def _cells(text: str, header: str, path: Path) -> list[tuple[list[str], Location]]:
     """The rows of a table, split as its header is."""
     mark = next((mark for mark in ";,\t" if mark in header), " ")
     cell = re.compile(rf"(?:^|{mark}) *+({QUOTED}(?= *+(?:{mark}|$))|[^{mark}]*+)")
     # A spreadsheet's #N/A is a cell, not a comment.
     lines = [
-        (cell.findall(line), Place(path, number))
+        (cell.findall(line), Location(path, number))
         for number, line in enumerate(text.split("\n"), 1)
         if line.strip() and not re.match(r"\s*#(?![A-Z/0]+[!?]|N/A)", line)
     ]
@@ -65,8 +65,8 @@ def _cells(text: str, header: str, path: Path) -> list[tuple[list[str], Place]]:
 
 
 def _table_rows(
-    cells: list[tuple[list[str], Place]], known: Mapping[str, Parameter]
-) -> Iterator[tuple[dict[str, str], Place]]:
+    cells: list[tuple[list[str], Location]], known: Mapping[str, Parameter]
+) -> Iterator[tuple[dict[str, str], Location]]:
     if not (rows := [row for row in cells if any(row[0])]):
         return
     headings, place = rows.pop(0)

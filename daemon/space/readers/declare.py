@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space.scale import Scale, typed
-from paretune.daemon.space.spec import Kind, Parameter
+from paretune.daemon.space.spec import Parameter, ParameterKind
 from paretune.daemon.space.values import checked, label, number, shown
 
 MAX_VALUES = 10_000
-KINDS: dict[str, Kind] = {  # by the words that files use for them
+KINDS: dict[str, ParameterKind] = {  # by the words that files use for them
     "categorical": "categorical",
     "ordinal": "ordinal",
     "integer": "integer",
@@ -21,7 +21,9 @@ KINDS: dict[str, Kind] = {  # by the words that files use for them
 }
 
 
-def listed(name: str, kind: Kind, values: Sequence[object], default: object | None) -> Parameter:
+def listed(
+    name: str, kind: ParameterKind, values: Sequence[object], default: object | None
+) -> Parameter:
     """Without a default, a categorical parameter takes its first value, an ordinal its middle."""
     if not 0 < len(values) <= MAX_VALUES:
         raise InputError(f"{shown(name)} needs between 1 and {MAX_VALUES} values")
@@ -37,7 +39,7 @@ def listed(name: str, kind: Kind, values: Sequence[object], default: object | No
 
 def ranged(
     name: str,
-    kind: Kind,
+    kind: ParameterKind,
     bounds: Sequence[object],
     default: object | None,
     *,

@@ -8,8 +8,7 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from paretune.daemon.inputs import InputError
-from paretune.daemon.space.readers.builder import Place, located
+from paretune.daemon.inputs import InputError, Location, located
 from paretune.daemon.space.values import MAX_MAGNITUDE, shown
 
 MAX_NESTING = 50
@@ -30,7 +29,7 @@ def load_json(text: str, path: Path) -> object:
         _refuse_repeats(key for key, _ in pairs)
         return dict(pairs)
 
-    with located(Place(path)):
+    with located(Location(path)):
         try:
             return _checked(json.loads(text, object_pairs_hook=mapping))
         except json.JSONDecodeError as error:
@@ -46,11 +45,11 @@ def load_yaml(text: str, path: Path) -> object:
 
     class Loader(yaml.CSafeLoader):
         def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-            with located(Place(path, node.start_mark.line + 1)):
+            with located(Location(path, node.start_mark.line + 1)):
                 _refuse_repeats(key.value for key, _ in node.value if key.id == "scalar")
             return super().construct_mapping(node, deep)
 
-    with located(Place(path)):
+    with located(Location(path)):
         try:
             _check_events(yaml.parse(text, Loader))
             return _checked(yaml.load(text, Loader))

@@ -9,19 +9,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from paretune.daemon.inputs import InputError
-from paretune.daemon.space.evaluate import ConfigLeaves, evaluator
-from paretune.daemon.space.readers.builder import Draft, Place, located
+from paretune.daemon.inputs import InputError, Location, located
+from paretune.daemon.space.evaluate import ConfigLeaves, compile_expression
+from paretune.daemon.space.readers.builder import SpaceBuilder
 from paretune.daemon.space.readers.declare import listed, ranged
 from paretune.daemon.space.scale import grid
-from paretune.daemon.space.spec import Expression, Kind, Parameter
+from paretune.daemon.space.spec import Expression, Parameter, ParameterKind
 from paretune.daemon.space.syntax import QUOTED, parse, unquoted
 from paretune.daemon.space.values import as_number, number, shown
 
 DEFAULT_DIGITS = 4
 MAX_DIGITS = 15
 MAX_BOUND_PARENTS = 4
-_KINDS: dict[str, Kind] = {"c": "categorical", "o": "ordinal", "i": "integer", "r": "real"}
+_KINDS: dict[str, ParameterKind] = {"c": "categorical", "o": "ordinal", "i": "integer", "r": "real"}
 _CODE = re.compile(rf"""(?:[^#"']++|{QUOTED})*+""")
 _START = rf"(?P<name>[^\s\"'|{{}}\[\]#]++)\s*+(?P<switch>{QUOTED})"
 _DECLARATION = re.compile(
@@ -38,18 +38,18 @@ def looks_like_irace(text: str) -> bool:
     return re.search(rf"^[ \t]*+{_START}", text, re.MULTILINE) is not None
 
 
-def code_lines(text: str, path: Path) -> Iterator[tuple[str, Place]]:
+def code_lines(text: str, path: Path) -> Iterator[tuple[str, Location]]:
     """The lines without their comments; a # within quotes is text."""
     for line_number, line in enumerate(text.split("\n"), 1):
         code = _CODE.match(line)[0]  # type: ignore[index]
         if line[len(code) : len(code) + 1] not in ("", "#"):
             raise InputError("a quotation mark is not closed", path, line_number)
         if code.strip():
-            yield code.strip(), Place(path, line_number)
+            yield code.strip(), Location(path, line_number)
 
 
-def read_irace(text: str, path: Path, draft: Draft, digits: int | None = None) -> str:
-    draft.allows_unknown_values = True
+def read_irace(text: str, path: Path, builder: SpaceBuilder, digits: int | None = None) -> str:
+    builder.allows_unknown_values = True
     section, declarations = "", []
     for line, place in code_lines(text, path):
         with located(place):
@@ -57,7 +57,7 @@ def read_irace(text: str, path: Path, draft: Draft, digits: int | None = None) -
                 if (section := heading[1].lower()) not in ("forbidden", "global"):
                     raise InputError(f"{shown(line)} is neither [forbidden] nor [global]")
             elif section == "forbidden":
-                draft.forbid(line, place)
+                builder.forbid(line, place)
             elif section == "global":
                 digits = _digits(_setting(line))
             elif declaration := _DECLARATION.fullmatch(line):
@@ -67,8 +67,8 @@ def read_irace(text: str, path: Path, draft: Draft, digits: int | None = None) -
                     f"""cannot read {shown(line)}; expected 'name "switch" type (values)' """
                     "and perhaps '| condition'"
                 )
-    with located(Place(path)):
-        _declare(declarations, DEFAULT_DIGITS if digits is None else _digits(digits), draft)
+    with located(Location(path)):
+        _declare(declarations, DEFAULT_DIGITS if digits is None else _digits(digits), builder)
     return "irace"
 
 
@@ -85,7 +85,9 @@ def _digits(written: object) -> int:
     return digits
 
 
-def _declare(declarations: list[tuple[re.Match[str], Place]], digits: int, draft: Draft) -> None:
+def _declare(
+    declarations: list[tuple[re.Match[str], Location]], digits: int, builder: SpaceBuilder
+) -> None:
     dependent: dict[str, list[str]] = {}
     for found, place in declarations:
         with located(place):
@@ -102,10 +104,10 @@ def _declare(declarations: list[tuple[re.Match[str], Place]], digits: int, draft
                     dependent[name], domain = domain, ["1", "1"]  # until all names are known
                 parameter = _numeric(name, _KINDS[letter], domain, bool(comma), digits)
             parameter = replace(parameter, switch=unquoted(found["switch"]))
-            draft.add(parameter, place, has_default=False)
+            builder.add(parameter, place, has_default=False)
             if found["condition"] is not None:
-                draft.condition(name, found["condition"], place)
-    _resolve_bounds(dependent, digits, draft)
+                builder.condition(name, found["condition"], place)
+    _resolve_bounds(dependent, digits, builder)
 
 
 def _items(domain: str) -> list[str]:
@@ -118,7 +120,9 @@ def _items(domain: str) -> list[str]:
     return items
 
 
-def _numeric(name: str, kind: Kind, domain: list[str], log: bool, digits: int) -> Parameter:
+def _numeric(
+    name: str, kind: ParameterKind, domain: list[str], log: bool, digits: int
+) -> Parameter:
     if kind == "integer":
         return ranged(name, kind, domain, None, log=log)
     # Bounds written with more decimals than `digits` would leave nothing between them.
@@ -127,37 +131,41 @@ def _numeric(name: str, kind: Kind, domain: list[str], log: bool, digits: int) -
     return ranged(name, kind, domain, None, log=log, digits=max([digits, *needed]))
 
 
-def _resolve_bounds(dependent: dict[str, list[str]], digits: int, draft: Draft) -> None:
+def _resolve_bounds(dependent: dict[str, list[str]], digits: int, builder: SpaceBuilder) -> None:
     """Finds the widest range that each dependent one can have, parents first."""
     sides: dict[str, list[Expression]] = {}
     for name, domain in dependent.items():
-        with located(draft.places[name]):
-            sides[name] = [draft.binder.number(parse(text, draft.parameters)) for text in domain]
+        with located(builder.places[name]):
+            sides[name] = [
+                builder.binder.number(parse(text, builder.parameters)) for text in domain
+            ]
         low, high = (side if side.names() else None for side in sides[name])
-        draft.parameters[name] = replace(
-            draft.parameters[name], dependent_low=low, dependent_high=high
+        builder.parameters[name] = replace(
+            builder.parameters[name], dependent_low=low, dependent_high=high
         )
-    for name in filter(sides.__contains__, draft.parents_first()):
-        old = draft.parameters[name]
-        with located(draft.places[name]):
-            least = min(_outcomes(sides[name][0], draft))
-            most = max(_outcomes(sides[name][1], draft))
+    for name in filter(sides.__contains__, builder.parents_first()):
+        old = builder.parameters[name]
+        with located(builder.places[name]):
+            least = min(_outcomes(sides[name][0], builder))
+            most = max(_outcomes(sides[name][1], builder))
             if old.kind == "integer":
                 domain = [str(ceil(least)), str(floor(most))]
             else:
                 domain = [str(round(least, digits)), str(round(most, digits))]
             new = _numeric(name, old.kind, domain, old.log, digits)
-        draft.parameters[name] = replace(
+        builder.parameters[name] = replace(
             old, low=new.low, high=new.high, default=new.default, digits=new.digits
         )
 
 
-def _outcomes(bound: Expression, draft: Draft) -> list[float]:
+def _outcomes(bound: Expression, builder: SpaceBuilder) -> list[float]:
     """The bound's values over the grids of the parameters it reads, which hold their extremes."""
-    parents = [draft.parameters[name] for name in bound.names()]
+    parents = [builder.parameters[name] for name in bound.names()]
     if len(parents) > MAX_BOUND_PARENTS:
         raise InputError(f"a bound reads more than the limit of {MAX_BOUND_PARENTS} parameters")
-    compute = evaluator(bound, ConfigLeaves(parents, {p.name: at for at, p in enumerate(parents)}))
+    compute = compile_expression(
+        bound, ConfigLeaves(parents, {p.name: at for at, p in enumerate(parents)})
+    )
     rows = list(islice(product(*map(grid, parents)), 50_001))
     if len(rows) > 50_000:
         raise InputError("a bound reads more than the limit of 50000 combinations of values")

@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 from pathlib import Path
 
-from paretune.daemon.inputs import InputError
-from paretune.daemon.space.readers.builder import Draft, Place, located
+from paretune.daemon.inputs import InputError, Location, located
+from paretune.daemon.space.readers.builder import SpaceBuilder
 from paretune.daemon.space.readers.declare import KINDS, MAX_VALUES, listed, ranged
 from paretune.daemon.space.spec import Parameter
 from paretune.daemon.space.values import as_number, shown, suggestion
@@ -22,25 +22,25 @@ _DECLARATION = re.compile(
 )
 
 
-def read_pcs(text: str, path: Path, draft: Draft) -> str:
+def read_pcs(text: str, path: Path, builder: SpaceBuilder) -> str:
     """Adds the file's contents to the draft and returns its dialect."""
     used = {"paramils"}
     for number, whole_line in enumerate(text.split("\n"), 1):
-        line, place = whole_line.partition("#")[0].strip(), Place(path, number)
+        line, place = whole_line.partition("#")[0].strip(), Location(path, number)
         if not line or _HEADING.fullmatch(line):
             continue
         with located(place):
             if line.startswith("{"):
                 if not line.endswith("}"):
                     raise InputError("a forbidden clause must end with '}'")
-                draft.forbid(line[1:-1], place)
+                builder.forbid(line[1:-1], place)
             elif condition := _CONDITION.fullmatch(line):
-                draft.condition(condition[1], condition[2], place)
+                builder.condition(condition[1], condition[2], place)
             elif declaration := _DECLARATION.fullmatch(line):
-                draft.add(_parameter(declaration, used), place)
+                builder.add(_parameter(declaration, used), place)
                 if declaration["condition"] is not None:
                     used.add("ramparils")
-                    draft.condition(declaration["name"], declaration["condition"], place)
+                    builder.condition(declaration["name"], declaration["condition"], place)
             else:
                 raise InputError(
                     f"cannot read {shown(line)}; expected 'name {{a, b}} [a]', "

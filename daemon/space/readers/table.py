@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from paretune.daemon.inputs import InputError
-from paretune.daemon.space.readers.builder import Draft, Place, located
+from paretune.daemon.inputs import InputError, Location, located
+from paretune.daemon.space.readers.builder import SpaceBuilder
 from paretune.daemon.space.readers.declare import KINDS, listed, ranged
-from paretune.daemon.space.spec import Kind, Parameter, SpaceSpec
+from paretune.daemon.space.spec import Parameter, ParameterKind, SpaceSpec
 from paretune.daemon.space.values import shown, suggestion
 
 _KEYS = ("type", "values", "range", "log", "default", "when")
@@ -19,7 +19,7 @@ _OTHER_WORDS = {
     "kind": "type",
     "scale": "log",
 }
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, ParameterKind] = {
     **KINDS,
     "float": "real",
     "boolean": "categorical",
@@ -35,11 +35,11 @@ def space_from_table(
 ) -> SpaceSpec:
     """`line_of` is asked about `parameters.NAME.KEY`, `parameters.NAME` and `forbidden`."""
 
-    def place(*keys: str) -> Place:
+    def place(*keys: str) -> Location:
         lines = (line_of(".".join(keys[:length])) for length in range(len(keys), 0, -1))
-        return Place(file, next(filter(None, lines), None))
+        return Location(file, next(filter(None, lines), None))
 
-    draft = Draft()
+    builder = SpaceBuilder()
     for name, entry in parameters.items():
         table = {"values": entry} if isinstance(entry, list) else entry
         if not isinstance(table, dict):
@@ -49,16 +49,16 @@ def space_from_table(
             if key not in _KEYS:
                 raise InputError(_unknown(name, key, table[key]), *place("parameters", name, key))
         with located(declared := place("parameters", name)):
-            draft.add(_parameter(name, table), declared, has_default="default" in table)
+            builder.add(_parameter(name, table), declared, has_default="default" in table)
         if "when" in table:
             with located(when := place("parameters", name, "when")):
                 for condition in _expressions(table["when"], "when"):
-                    draft.condition(name, condition, when)
+                    builder.condition(name, condition, when)
     if forbidden:
         with located(clauses := place("forbidden")):
             for clause in _expressions(forbidden, "forbidden"):
-                draft.forbid(clause, clauses)
-    return draft.finish("toml", file)
+                builder.forbid(clause, clauses)
+    return builder.finish("toml", file)
 
 
 def _unknown(name: str, key: str, value: object) -> str:

@@ -1,7 +1,7 @@
 import pytest
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.scenario.convert import starter
+from paretune.daemon.scenario.init import starter
 
 pytestmark = pytest.mark.anyio
 
