@@ -49,7 +49,7 @@ class SessionRuns:
     def reuse(
         self, config: Config, case: Case, run: StoredRun | None, limit: float
     ) -> Outcome | None:
-        """What a stored run says of one under `limit`, now in the evidence; None if too little."""
+        """What a stored run says of one under `limit`, if enough. It joins the history."""
         if run is None or (run.was_cut_short and run.time_limit < limit):
             return None
         if (known := self.history.of(config).get(case)) is None:

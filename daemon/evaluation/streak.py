@@ -44,7 +44,7 @@ class Streak:
         self._is_surprising = False
 
     def annul(self) -> None:
-        """The crashes say nothing, and the next stretch will make those runs again."""
+        """The crashes say nothing, and the next attempt will make those runs again."""
         self._session_runs.cache.forget(self._session_runs.key(*run) for run in self._crashes)
         self.end()
 

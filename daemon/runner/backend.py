@@ -1,4 +1,4 @@
-"""Where runs are made. A site is this machine, or those workers of a cluster that suit the runs."""
+"""A backend makes runs: this machine, or those workers of a cluster that suit them."""
 
 import asyncio
 import time
@@ -24,7 +24,7 @@ _SLOTS_GAP = 0.2  # seconds between looks at how many slots there are
 
 
 class RunLost(Exception):
-    """The run says nothing about its configuration. Take a new seat and make it again."""
+    """The run says nothing about its configuration. Take a new lease and make it again."""
 
 
 class CrashesInDoubt(Exception):
@@ -37,7 +37,7 @@ class RunKeepsFailing(OSError):
 
 @dataclass(frozen=True, kw_only=True)
 class Requirements:
-    """What all runs of one kind ask of a site."""
+    """What all runs of one kind ask of a backend."""
 
     session: int
     context: RunContext

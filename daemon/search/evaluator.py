@@ -34,11 +34,11 @@ class Evaluator(Protocol):
 
         Raises BudgetSpent, though never for a known result or a test instance. Identical requests
         share one run. If the caller is cancelled, a waiting run is dropped; a started one ends,
-        is paid for and joins the evidence.
+        is paid for and joins the run history.
         """
 
     async def recall(self) -> None:
-        """Add to the evidence all compatible cached runs on training instances, for free."""
+        """Add to the run history all compatible cached runs on training instances, for free."""
 
     async def run_in_worker(
         self, function: Callable[[*Arguments], Result], *args: *Arguments

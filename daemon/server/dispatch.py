@@ -9,7 +9,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from paretune.daemon.cache.pruning import Pruner
-from paretune.daemon.server.garbage_collection import Housekeeper
+from paretune.daemon.server.garbage_collection import IdleCollector
 from paretune.daemon.server.handlers.recommend import RecommendHandlers
 from paretune.daemon.server.handlers.results import ResultHandlers
 from paretune.daemon.server.handlers.scenarios import ScenarioHandlers
@@ -24,7 +24,7 @@ from paretune.protocol.scenarios import CheckReport
 from paretune.protocol.sessions import Session, State
 
 _WAKING = (methods.Wake, methods.CreateSession, methods.ResumeSession, methods.WaitSession)
-_LITTERING = (*_WAKING, methods.Explain, methods.ExportSession, methods.ReportSession)
+_LEAVE_GARBAGE = (*_WAKING, methods.Explain, methods.ExportSession, methods.ReportSession)
 
 
 class Daemon:
@@ -46,7 +46,7 @@ class Daemon:
         self._models = RecommendHandlers(services, tasks)
         self.dormant = True
         self.stopping = anyio.Event()
-        self.housekeeper = Housekeeper(lambda: registry.count(State.RUNNING) > 0)
+        self.collector = IdleCollector(lambda: registry.count(State.RUNNING) > 0)
         decisions = ResultHandlers(services, registry, self._version)
         pruner = Pruner(services.database, services.sessions, services.cache)
         self._handlers: dict[type[Request[Any]], Callable[[Any], Awaitable[object]]] = {
@@ -81,7 +81,7 @@ class Daemon:
     def wake(self) -> None:
         if self.dormant and not self._private:
             self.registry.start_queued()
-            self.housekeeper.note_work()
+            self.collector.note_work()
         if self.services.cluster:
             self.services.cluster.start()
         self.dormant = False
@@ -92,8 +92,8 @@ class Daemon:
         try:
             return await self._handlers[type(request)](request)
         finally:
-            if isinstance(request, _LITTERING):
-                self.housekeeper.note_work()
+            if isinstance(request, _LEAVE_GARBAGE):
+                self.collector.note_work()
 
     async def _info(self, request: Request[DaemonInfo]) -> DaemonInfo:
         cluster = self.services.cluster

@@ -11,12 +11,12 @@ _YOUNG_OBJECTS = 10_000  # between collections; Python's 700 would mean one ever
 _LOOK_GAP = 1.0
 
 
-def calm_collector() -> None:
+def collect_less_often() -> None:
     gc.freeze()  # modules, which no collection needs to walk through again
     gc.set_threshold(_YOUNG_OBJECTS)
 
 
-class Housekeeper:
+class IdleCollector:
     """Tidies up once after each spell of work."""
 
     def __init__(self, is_busy: Callable[[], bool]) -> None:

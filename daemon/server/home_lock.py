@@ -12,9 +12,9 @@ from pathlib import Path
 
 from paretune.protocol.home import Home
 
-_SIGN = "alive."
-_BEAT = 3.0  # seconds between two touches of a daemon's sign
-_SILENCE = 15.0  # of another host's sign, after which its daemon counts as dead
+_HEARTBEAT_PREFIX = "alive."
+_BEAT = 3.0  # seconds between two touches of a daemon's heartbeat file
+_SILENCE = 15.0  # of another host's heartbeat, after which its daemon counts as dead
 _CLOCK_SKEW = 600.0
 _LOOK_GAP = 0.2
 
@@ -42,7 +42,7 @@ def home_lock(home: Home) -> Iterator[None]:
     for suffix in ("", "-wal", "-journal"):
         with suppress(FileNotFoundError):
             os.close(private_file(f"{home.database}{suffix}", os.O_RDONLY))
-    with _locked(home), _signed(home):
+    with _locked(home), _heartbeat(home):
         yield
 
 
@@ -66,35 +66,35 @@ def _locked(home: Home) -> Iterator[None]:
 
 
 @contextmanager
-def _signed(home: Home) -> Iterator[None]:
+def _heartbeat(home: Home) -> Iterator[None]:
     """Network file systems can be mounted so that a lock holds on one host only.
 
     So a daemon also keeps touching an empty file that bears its host's name. It puts that up before
     it looks for others, so that of two which start together at least one sees the other.
     """
     here = socket.gethostname()
-    sign = home.folder / f"{_SIGN}{os.getpid()}@{here}"
-    sign.touch(0o600)
+    heartbeat = home.folder / f"{_HEARTBEAT_PREFIX}{os.getpid()}@{here}"
+    heartbeat.touch(0o600)
     leaving = threading.Event()
-    beating = threading.Thread(target=_beat, args=(sign, leaving), daemon=True)
+    beating = threading.Thread(target=_beat, args=(heartbeat, leaving), daemon=True)
     beating.start()
     try:
-        for other in set(home.folder.glob(f"{_SIGN}*")) - {sign}:
-            process, _, host = other.name.removeprefix(_SIGN).partition("@")
-            if host != here and _is_tended(other):
+        for other in set(home.folder.glob(f"{_HEARTBEAT_PREFIX}*")) - {heartbeat}:
+            process, _, host = other.name.removeprefix(_HEARTBEAT_PREFIX).partition("@")
+            if host != here and _is_beating(other):
                 raise _taken(home, f"process {process} on {host}")
             other.unlink(missing_ok=True)
         yield
     finally:
         leaving.set()
         beating.join()
-        sign.unlink(missing_ok=True)
+        heartbeat.unlink(missing_ok=True)
 
 
-def _beat(sign: Path, leaving: threading.Event) -> None:
+def _beat(heartbeat: Path, leaving: threading.Event) -> None:
     while not leaving.wait(_BEAT):
         try:
-            os.utime(sign)
+            os.utime(heartbeat)
         except FileNotFoundError:
             # The home was deleted, or taken over while this host stood still. Leaving in order
             # would write to a database that is no longer ours.
@@ -103,9 +103,9 @@ def _beat(sign: Path, leaving: threading.Event) -> None:
             continue
 
 
-def _is_tended(sign: Path) -> bool:
+def _is_beating(heartbeat: Path) -> bool:
     def touched() -> float:
-        with sign.open() as file:  # opening makes NFS ask the server
+        with heartbeat.open() as file:  # opening makes NFS ask the server
             return os.fstat(file.fileno()).st_mtime
 
     with suppress(FileNotFoundError):

@@ -16,7 +16,7 @@ from paretune.daemon.runner.scheduler import available_cores
 from paretune.daemon.server.cluster_settings import open_cluster
 from paretune.daemon.server.disk_reserve import DiskReserve
 from paretune.daemon.server.dispatch import Daemon
-from paretune.daemon.server.garbage_collection import calm_collector
+from paretune.daemon.server.garbage_collection import collect_less_often
 from paretune.daemon.server.home_lock import HomeLocked as HomeLocked
 from paretune.daemon.server.home_lock import home_lock
 from paretune.daemon.server.listener import Listener
@@ -45,7 +45,7 @@ def run_daemon(home: Home, options: Options, env: dict[str, str]) -> None:
     """`env` is for sessions whose submitter sends none."""
     with home_lock(home):
         set_up_logging(home, options.log_stderr)
-        calm_collector()
+        collect_less_often()
         try:
             anyio.run(_serve, home, options, env)
         except Exception as error:
@@ -81,7 +81,7 @@ async def _serve(home: Home, options: Options, env: dict[str, str]) -> None:
 
             tasks.start_soon(reserve.keep)
             tasks.start_soon(database.keep_flushed, on_full_disk)
-            tasks.start_soon(daemon.housekeeper.run)
+            tasks.start_soon(daemon.collector.run)
             tasks.start_soon(stop_after, partial(anext, signals))
             if options.private:
                 tasks.start_soon(stop_after, _stdin_closed)

@@ -1,4 +1,4 @@
-"""Opening the site for a session's runs: the daemon's cluster if it has one, else this machine."""
+"""Opening a session's backend: the daemon's cluster if it has one, else this machine."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

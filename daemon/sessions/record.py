@@ -1,7 +1,7 @@
 """What is known of a session. Each change is stored and announced."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import structlog
 
@@ -12,17 +12,17 @@ from paretune.daemon.search.problem import Case
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import require_change
 from paretune.daemon.store.runs import Purpose
+from paretune.protocol.comparison import Effort
 from paretune.protocol.sessions import Phase, Session, SessionSummary, Spent, State
-
-if TYPE_CHECKING:
-    from paretune.daemon.sessions.kinds.base import SessionKind
 
 log = structlog.get_logger()
 
 
 class SessionRecord:
-    def __init__(self, services: Services, view: Session, work: "type[SessionKind]") -> None:
-        self._services, self.view, self.work = services, view, work
+    def __init__(
+        self, services: Services, view: Session, progress: Callable[[Session], float]
+    ) -> None:
+        self._services, self.view, self._progress = services, view, progress
         self._refresh_progress()
 
     def summary(self) -> SessionSummary:
@@ -83,10 +83,15 @@ class SessionRecord:
                 self._publish("notice", message=message)
 
     def start_over(self) -> None:
+        """Forget all results, as the runs behind them no longer hold."""
         view = self.view
         view.spent, view.test_spent, view.configurations = Spent(), Spent(), 0
         view.best, view.verdict, view.warnings = {}, "", []
-        self.work.start_over(self._services, view)
+        view.front, view.default, view.learning = [], None, None
+        if view.comparison:
+            forget_assessment(view)
+        for part in ("features", "extracted"):
+            self._services.sessions.save_part(view.session, part, b"")
         self.save(b"")
 
     def spend_wall_time(self, total: float) -> None:
@@ -109,8 +114,15 @@ class SessionRecord:
         self._services.events.publish(self.view.session, "progress", summary=self.summary())
 
     def _refresh_progress(self) -> None:
-        self.view.progress = min(self.work.progress(self.view), 1.0)
+        self.view.progress = min(self._progress(self.view), 1.0)
 
     def _publish(self, kind: str, **fields: object) -> None:
         self.save_view()
         self._services.events.publish(self.view.session, kind, summary=self.summary(), **fields)
+
+
+def forget_assessment(view: Session) -> None:
+    found = view.comparison
+    assert found
+    found.trained, found.training, found.basic_runs, found.assessment = 0.0, Effort(), None, None
+    view.verdict = ""

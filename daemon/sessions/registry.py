@@ -11,9 +11,8 @@ from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.inputs import InputError
 from paretune.daemon.search import budget
 from paretune.daemon.sessions.input_watch import still_holds
-from paretune.daemon.sessions.kinds import KINDS
 from paretune.daemon.sessions.services import Services
-from paretune.daemon.sessions.session import LiveSession
+from paretune.daemon.sessions.session import KINDS, LiveSession
 from paretune.daemon.sessions.transitions import wrong_state
 from paretune.daemon.store.database import StoreError
 from paretune.daemon.store.runs import list_runs
@@ -116,7 +115,7 @@ class Registry:
         view = session.view
         more = request.budget if request.budget and budget.limits(request.budget) else None
         if more:
-            session.record.work.extend(view, more)
+            session.kind.extend(view, more)
             session.record.save_view()
         elif view.state is State.FINISHED:
             raise wrong_state(view, "give it more budget to extend it")

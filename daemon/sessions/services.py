@@ -9,7 +9,7 @@ from paretune.daemon.store.database import Database
 from paretune.daemon.store.events import EventLog
 from paretune.daemon.store.sessions import SessionStore
 
-_CORES_BESIDE_CLUSTER = 2  # for trials and advice, on what may be a login node
+_CORES_BESIDE_CLUSTER = 2  # for trials and recommendations, on what may be a login node
 
 
 @dataclass(frozen=True)

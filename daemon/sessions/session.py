@@ -1,4 +1,4 @@
-"""The life of one session: starting a stretch of work, interrupting it, and what it ends as."""
+"""The life of one session: starting an attempt, interrupting it, and what it ends as."""
 
 import anyio
 import structlog
@@ -13,14 +13,18 @@ from paretune.daemon.runner.backend import CrashesInDoubt
 from paretune.daemon.runner.compute_pool import workers_kept
 from paretune.daemon.sessions.backends import target_backend, wait_reporter
 from paretune.daemon.sessions.input_watch import Outdated, watched_runs
-from paretune.daemon.sessions.kinds import KINDS
+from paretune.daemon.sessions.kinds.base import SessionKind
+from paretune.daemon.sessions.kinds.compare import Compare
+from paretune.daemon.sessions.kinds.learn import Learn
+from paretune.daemon.sessions.kinds.tune import Tune
 from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import require_change
 from paretune.daemon.store.database import StoreError
-from paretune.protocol.sessions import Session, State
+from paretune.protocol.sessions import Kind, Session, State
 
 log = structlog.get_logger()
+KINDS: dict[Kind, type[SessionKind]] = {"tune": Tune, "learn": Learn, "compare": Compare}
 FinalState = tuple[State, str]
 
 
@@ -81,7 +85,7 @@ class Attempt:
             try:
                 async with anyio.create_task_group() as runs:
                     self._evaluator = SessionEvaluator(bound, session_runs, health, backend, runs)
-                    work = record.work(services, record, bound, session_runs, self._evaluator)
+                    work = KINDS[view.kind](services, record, bound, session_runs, self._evaluator)
                     reason = await work.run(checkpoint)
             except* SessionFailed:
                 if not session_runs.history.has_success:
@@ -89,16 +93,17 @@ class Attempt:
                 raise
             finally:
                 if not session_runs.history.has_success:
-                    health.streak.annul()  # the next stretch may have a sound machine
+                    health.streak.annul()  # the next attempt may have a sound machine
         return reason
 
 
 class LiveSession:
     def __init__(self, services: Services, view: Session, tasks: TaskGroup) -> None:
         self._services, self._tasks = services, tasks
-        self.record, self.view = SessionRecord(services, view, KINDS[view.kind]), view
+        self.view, self.kind = view, KINDS[view.kind]
+        self.record = SessionRecord(services, view, self.kind.progress)
         self._attempt: Attempt | None = None
-        self._again = False  # whether another stretch follows the present one
+        self._again = False  # whether another attempt follows the present one
 
     def start(self) -> None:
         """Set a queued session going."""
@@ -113,7 +118,7 @@ class LiveSession:
             if self.view.state is not State.QUEUED:
                 self.record.change(State.QUEUED)
             self.start()
-        elif self._attempt.is_ending or (extended and self.record.work.must_replan(self.view)):
+        elif self._attempt.is_ending or (extended and self.kind.must_replan(self.view)):
             self._again = True
             self._attempt.wind_down(State.QUEUED, "", self._tasks)
 
@@ -121,7 +126,7 @@ class LiveSession:
         try:
             await attempt.run()
         finally:
-            self._attempt = None  # with all its evidence
+            self._attempt = None  # with all its run history
         again = self._again or attempt.wants_another
         if again and self.view.state in (State.QUEUED, State.FINISHED):
             self.carry_on()
@@ -145,6 +150,6 @@ class LiveSession:
             await self._attempt.ended.wait()
 
     async def wound_down(self) -> None:
-        """Wait for the end of the present stretch, whether or not another follows."""
+        """Wait for the end of the present attempt, whether or not another follows."""
         if self._attempt:
             await self._attempt.ended.wait()

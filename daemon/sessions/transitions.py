@@ -18,5 +18,5 @@ def require_change(view: Session, state: State) -> None:
         raise wrong_state(view, f"it cannot be {state}")
 
 
-def wrong_state(view: Session, advice: str) -> RequestError:
-    return RequestError(ErrorCode.WRONG_STATE, f"session {view.session} is {view.state}; {advice}")
+def wrong_state(view: Session, remedy: str) -> RequestError:
+    return RequestError(ErrorCode.WRONG_STATE, f"session {view.session} is {view.state}; {remedy}")

@@ -107,8 +107,8 @@ class Database:
             await self._connection.commit()
         except sqlite3.Error as error:
             await self._connection.rollback()
-            advice = "Make room, then resume or try again."
-            raise StoreError(f"cannot write {self._path}: {error}. {advice}") from error
+            remedy = "Make room, then resume or try again."
+            raise StoreError(f"cannot write {self._path}: {error}. {remedy}") from error
 
 
 @asynccontextmanager

@@ -10,7 +10,7 @@ from paretune.protocol.sessions import Session, Spent
 
 
 class SessionSpec(msgspec.Struct, frozen=True, kw_only=True):
-    """What was submitted. `env` may hold secrets, so a plan is never sent or logged."""
+    """What was submitted. `env` may hold secrets, so it is never sent or logged."""
 
     scenario: Scenario
     python: str

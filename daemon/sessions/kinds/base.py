@@ -1,4 +1,4 @@
-"""What tells the kinds of session apart, and what a stretch does in all: keep reporting."""
+"""What tells the kinds of session apart, and what an attempt does in all: keep reporting."""
 
 import time
 from abc import ABC, abstractmethod
@@ -29,7 +29,7 @@ def known_strategy(name: str, known: Collection[str]) -> str:
 
 
 class SessionKind(ABC):
-    """An instance is one stretch. The class methods serve a session also between stretches."""
+    """An instance is one attempt. The class methods serve a session also between attempts."""
 
     def __init__(
         self,
@@ -53,18 +53,13 @@ class SessionKind(ABC):
 
     @classmethod
     def must_replan(cls, view: Session) -> bool:
-        """Whether more budget takes a new stretch, as the present one would not use it."""
+        """Whether more budget takes a new attempt, as the present one would not use it."""
         return view.phase != "search"
 
     @classmethod
     def progress(cls, view: Session) -> float:
         spent = view.spent
         return budget.share(view.budget, spent.target_time, spent.runs, spent.wall_time)
-
-    @classmethod
-    @abstractmethod
-    def start_over(cls, services: Services, view: Session) -> None:
-        """Forget the results of this kind, as the runs behind them no longer hold."""
 
     @abstractmethod
     async def run(self, checkpoint: bytes | None) -> str:

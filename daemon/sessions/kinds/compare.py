@@ -1,4 +1,4 @@
-"""One stretch of a comparison of strategies."""
+"""One attempt of a comparison of strategies."""
 
 import anyio
 from msgspec.structs import asdict, replace
@@ -12,8 +12,8 @@ from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.scenario.toml.compare import checked_strategies
 from paretune.daemon.search import budget
 from paretune.daemon.sessions.kinds.base import SessionKind
-from paretune.daemon.sessions.services import Services
-from paretune.protocol.comparison import Comparison, Effort, Procedure
+from paretune.daemon.sessions.record import forget_assessment
+from paretune.protocol.comparison import Comparison, Procedure
 from paretune.protocol.methods import CreateSession
 from paretune.protocol.sessions import Budget, Phase, Session, Spent
 
@@ -56,7 +56,7 @@ class Compare(SessionKind):
         count = found.repeats * len(found.strategies)
         each = Spent(found.training.target_time / count, found.training.runs // count)
         _allow(view, budget.extend(_allowed(found), each, _on_one_core(more)))
-        _forget_results(view)
+        forget_assessment(view)
 
     @classmethod
     def must_replan(cls, view: Session) -> bool:
@@ -65,10 +65,6 @@ class Compare(SessionKind):
     @classmethod
     def progress(cls, view: Session) -> float:
         return _comparison(view).trained
-
-    @classmethod
-    def start_over(cls, services: Services, view: Session) -> None:
-        _forget_results(view)
 
     async def run(self, checkpoint: bytes | None) -> str:
         view, evaluator = self._record.view, self._evaluator
@@ -93,7 +89,7 @@ class Compare(SessionKind):
 
     @property
     def _is_current(self) -> bool:
-        """Not so between an extension and the end of this stretch."""
+        """Not so between an extension and the end of this attempt."""
         return self._experiment.state.budget == _allowed(self._found)
 
     def _enter(self, phase: Phase) -> None:
@@ -134,9 +130,3 @@ def _allow(view: Session, each: Budget) -> None:
     found = _comparison(view)
     found.target_time, found.runs = each.target_time, each.runs
     view.budget = budget.part_of(each, found.repeats * len(found.strategies))
-
-
-def _forget_results(view: Session) -> None:
-    found = _comparison(view)
-    found.trained, found.training, found.basic_runs, found.assessment = 0.0, Effort(), None, None
-    view.verdict = ""

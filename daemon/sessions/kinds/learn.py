@@ -1,4 +1,4 @@
-"""One stretch of a learning session: features, training runs, cross-validation, the map, tests."""
+"""One attempt of a learning session: features, training runs, cross-validation, the map, tests."""
 
 import os
 import time
@@ -26,7 +26,6 @@ from paretune.daemon.scenario.toml.learn import checked_weights
 from paretune.daemon.search.problem import Case
 from paretune.daemon.sessions.features import Features, session_features, tabled_features
 from paretune.daemon.sessions.kinds.base import SessionKind, known_strategy
-from paretune.daemon.sessions.services import Services
 from paretune.daemon.space import Space
 from paretune.daemon.space.constraints import constrained
 from paretune.protocol.learning import POLICIES, Learning, TestedInstance, TestRun
@@ -71,12 +70,6 @@ class Learn(SessionKind):
     @classmethod
     def must_replan(cls, view: Session) -> bool:
         return True  # it divides its budget between training and judging
-
-    @classmethod
-    def start_over(cls, services: Services, view: Session) -> None:
-        view.learning = None
-        for part in ("features", "extracted"):
-            services.sessions.save_part(view.session, part, b"")
 
     async def run(self, checkpoint: bytes | None) -> str:
         view = self._record.view

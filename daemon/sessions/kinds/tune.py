@@ -1,4 +1,4 @@
-"""One stretch of a tuning session: from its checkpoint until it ends or is interrupted."""
+"""One attempt of a tuning session: from its checkpoint until it ends or is interrupted."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,6 @@ from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search import driver
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.sessions.kinds.base import SessionKind, known_strategy
-from paretune.daemon.sessions.services import Services
 from paretune.protocol.methods import CreateSession
 from paretune.protocol.sessions import Session
 
@@ -26,10 +25,6 @@ class Tune(SessionKind):
         name = request.strategy or scenario.search.strategy or driver.DEFAULT_STRATEGY
         view.strategy = known_strategy(name, driver.STRATEGIES)
         return scenario
-
-    @classmethod
-    def start_over(cls, services: Services, view: Session) -> None:
-        view.front, view.default = [], None
 
     async def run(self, checkpoint: bytes | None) -> str:
         """Search, confirm and test. After a restart the cache makes steps already taken free."""
@@ -83,7 +78,7 @@ class Tune(SessionKind):
                 self._save_pairs(Front(members, list(front.cases)), tested)
 
     def _save_pairs(self, front: Front, tested: Sequence[Case]) -> None:
-        """From the evidence, which also holds runs that other sessions paid for."""
+        """From the run history, which also holds runs that other sessions paid for."""
         pairs = pair_up(self._evaluator.history, self._bound.problem, *front, tested)
         session, self._paired = self._record.view.session, front
         self._services.sessions.save_part(session, "pairs", msgspec.json.encode(pairs))
