@@ -3,9 +3,9 @@
 from rich.traceback import Traceback
 from textual.app import App
 
+from paretune.tui.dashboard.base_screen import Context, Page
 from paretune.tui.dashboard.link import Disconnected, Link, Polled
 from paretune.tui.dashboard.screens.overview import Overview
-from paretune.tui.dashboard.screens.page import Context, Page
 
 
 class Dashboard(App[None]):

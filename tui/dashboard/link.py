@@ -13,7 +13,7 @@ from paretune.protocol import Client, DaemonError, Home, RequestError, Session
 from paretune.protocol.activity import Activity
 from paretune.protocol.methods import GetActivity, GetSession, ListSessions, Request
 from paretune.protocol.sessions import SessionSummary
-from paretune.tui.dashboard.history import History, Milestone
+from paretune.tui.dashboard.trajectory import History, Milestone
 
 _TROUBLE = (DaemonError, RequestError, OSError, UnicodeError)
 _ANSWER_SECONDS = 30.0

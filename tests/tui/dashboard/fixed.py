@@ -3,8 +3,8 @@
 from paretune.protocol import learning
 from paretune.protocol.activity import ActiveRun, Activity, BusySlot
 from paretune.protocol.sessions import Budget, ObjectiveInfo, Point, Session, Spent, State
-from paretune.tui.dashboard.history import Milestone
 from paretune.tui.dashboard.link import Polled, Snapshot
+from paretune.tui.dashboard.trajectory import Milestone
 
 NAMES = ("runtime", "memory", "gap")
 DEFAULTS = {"presolve": "choose", "cuts": 10}

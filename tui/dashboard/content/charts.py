@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from paretune.protocol.learning import Accuracy
 from paretune.protocol.sessions import ObjectiveInfo, Session, Spent
-from paretune.tui.dashboard.history import Milestone
+from paretune.tui.dashboard.trajectory import Milestone
 from paretune.tui.views.front import members
 from paretune.tui.views.text import inert
 

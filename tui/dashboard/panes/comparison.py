@@ -7,9 +7,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from paretune.protocol.sessions import Session
+from paretune.tui.dashboard.base_screen import Page
 from paretune.tui.dashboard.content.charts import comparison_chart
 from paretune.tui.dashboard.panes.pane import Pane
-from paretune.tui.dashboard.screens.page import Page
 from paretune.tui.dashboard.widgets.plot import Plot
 
 

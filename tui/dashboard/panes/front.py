@@ -8,13 +8,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
 from paretune.protocol.sessions import Session
+from paretune.tui.dashboard.base_screen import Page
 from paretune.tui.dashboard.content.charts import front_chart, progress_chart
 from paretune.tui.dashboard.content.session import front_rows, point_details, points
 from paretune.tui.dashboard.panes.pane import Pane
-from paretune.tui.dashboard.screens.page import Page
 from paretune.tui.dashboard.widgets.plot import Plot
 from paretune.tui.dashboard.widgets.rows import Rows
-from paretune.tui.dashboard.widgets.sheet import Panel
+from paretune.tui.dashboard.widgets.text_view import Panel
 
 
 class FrontPane(Pane):

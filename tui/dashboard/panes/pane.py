@@ -6,8 +6,8 @@ from typing import ClassVar
 from textual.containers import Container
 
 from paretune.protocol.sessions import Session
-from paretune.tui.dashboard.history import Milestone
-from paretune.tui.dashboard.screens.page import Page
+from paretune.tui.dashboard.base_screen import Page
+from paretune.tui.dashboard.trajectory import Milestone
 from paretune.tui.views.text import inert, shorten
 
 

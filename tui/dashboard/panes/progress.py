@@ -6,12 +6,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from paretune.protocol.sessions import Session
+from paretune.tui.dashboard.base_screen import Page
 from paretune.tui.dashboard.content.charts import progress_chart
 from paretune.tui.dashboard.content.session import spending
 from paretune.tui.dashboard.panes.pane import Pane
-from paretune.tui.dashboard.screens.page import Page
 from paretune.tui.dashboard.widgets.plot import Plot
-from paretune.tui.dashboard.widgets.sheet import Panel
+from paretune.tui.dashboard.widgets.text_view import Panel
 
 
 class ProgressPane(Pane):

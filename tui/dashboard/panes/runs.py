@@ -9,12 +9,12 @@ from textual.binding import Binding, BindingType
 from paretune.protocol.methods import ListRuns
 from paretune.protocol.runs import Run, RunList, RunStatus
 from paretune.protocol.sessions import Session
+from paretune.tui.dashboard.base_screen import Page
 from paretune.tui.dashboard.content.session import run_rows
 from paretune.tui.dashboard.link import Answered, Refused
 from paretune.tui.dashboard.panes.pane import Pane
-from paretune.tui.dashboard.screens.page import Page
 from paretune.tui.dashboard.widgets.rows import Rows
-from paretune.tui.dashboard.widgets.sheet import Panel
+from paretune.tui.dashboard.widgets.text_view import Panel
 from paretune.tui.views.runs import run_details
 from paretune.tui.views.text import wrap
 

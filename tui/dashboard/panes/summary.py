@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 
 from paretune.protocol.sessions import Session
 from paretune.tui.dashboard.panes.pane import Pane
-from paretune.tui.dashboard.widgets.sheet import Panel
+from paretune.tui.dashboard.widgets.text_view import Panel
 from paretune.tui.views.sessions import details
 
 

@@ -6,14 +6,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from paretune.protocol.sessions import SessionSummary
+from paretune.tui.dashboard.base_screen import Context
 from paretune.tui.dashboard.content.overview import WELCOME, core_lines, session_rows
 from paretune.tui.dashboard.link import Snapshot
-from paretune.tui.dashboard.screens.page import Context
+from paretune.tui.dashboard.screens.controls import SteeringPage
 from paretune.tui.dashboard.screens.picker import Picker
 from paretune.tui.dashboard.screens.session import SessionPage
-from paretune.tui.dashboard.screens.steering import SteeringPage
 from paretune.tui.dashboard.widgets.rows import Rows
-from paretune.tui.dashboard.widgets.sheet import Panel, Sheet
+from paretune.tui.dashboard.widgets.text_view import Panel, Sheet
 
 _MARGINS = 5  # frame, padding and scrollbar
 

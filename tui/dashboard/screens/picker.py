@@ -14,11 +14,11 @@ from textual.content import Content
 from paretune.protocol import current_caller
 from paretune.protocol.methods import CheckScenario, ListScenarios
 from paretune.protocol.sessions import Kind
+from paretune.tui.dashboard.base_screen import Context, Page
+from paretune.tui.dashboard.dialogs import questions
 from paretune.tui.dashboard.link import Answered, Refused
-from paretune.tui.dashboard.screens import questions
-from paretune.tui.dashboard.screens.page import Context, Page
 from paretune.tui.dashboard.widgets.rows import Rows
-from paretune.tui.dashboard.widgets.sheet import Panel
+from paretune.tui.dashboard.widgets.text_view import Panel
 from paretune.tui.views.bundled import plain_name
 from paretune.tui.views.runs import check_report
 from paretune.tui.views.text import dim, inert, paragraphs, wrap

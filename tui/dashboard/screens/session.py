@@ -6,20 +6,20 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from paretune.protocol.sessions import SessionSummary
+from paretune.tui.dashboard.base_screen import Context
 from paretune.tui.dashboard.content.session import heading
 from paretune.tui.dashboard.link import Snapshot
-from paretune.tui.dashboard.panes.advice import AdvicePane
 from paretune.tui.dashboard.panes.comparison import FrontsPane
 from paretune.tui.dashboard.panes.front import FrontPane
 from paretune.tui.dashboard.panes.pane import Pane
 from paretune.tui.dashboard.panes.progress import ProgressPane
 from paretune.tui.dashboard.panes.quality import QualityPane
+from paretune.tui.dashboard.panes.recommend import AdvicePane
 from paretune.tui.dashboard.panes.runs import RunsPane
 from paretune.tui.dashboard.panes.summary import SummaryPane
-from paretune.tui.dashboard.screens.page import Context
-from paretune.tui.dashboard.screens.steering import SteeringPage
-from paretune.tui.dashboard.widgets.keys import Hint, Keys
-from paretune.tui.dashboard.widgets.sheet import Sheet
+from paretune.tui.dashboard.screens.controls import SteeringPage
+from paretune.tui.dashboard.widgets.key_bar import Hint, Keys
+from paretune.tui.dashboard.widgets.text_view import Sheet
 
 _PANES: dict[str, list[type[Pane]]] = {
     "tune": [FrontPane, ProgressPane, RunsPane, SummaryPane],

@@ -11,11 +11,11 @@ from textual.screen import Screen
 from paretune.protocol.methods import Wake
 from paretune.protocol.sessions import State
 from paretune.tui.dashboard.content.overview import status
+from paretune.tui.dashboard.dialogs import questions
+from paretune.tui.dashboard.dialogs.form import Form, Question
 from paretune.tui.dashboard.link import Link, Refused, Snapshot
-from paretune.tui.dashboard.screens import questions
-from paretune.tui.dashboard.screens.form import Form, Question
-from paretune.tui.dashboard.widgets.keys import Hint, Keys
-from paretune.tui.dashboard.widgets.sheet import Sheet
+from paretune.tui.dashboard.widgets.key_bar import Hint, Keys
+from paretune.tui.dashboard.widgets.text_view import Sheet
 from paretune.tui.views.text import bold, inert
 
 

@@ -14,7 +14,7 @@ from textual.widgets import Button, Input, Label
 
 from paretune.protocol.methods import Request
 from paretune.tui.dashboard.link import Answered, Link, Refused
-from paretune.tui.dashboard.widgets.sheet import Sheet
+from paretune.tui.dashboard.widgets.text_view import Sheet
 from paretune.tui.views.text import dim, wrap
 
 

@@ -8,11 +8,11 @@ from textual.binding import Binding, BindingType
 
 from paretune.protocol.learning import Advice
 from paretune.protocol.sessions import Session
+from paretune.tui.dashboard.base_screen import Page
 from paretune.tui.dashboard.content.session import advice_lines
+from paretune.tui.dashboard.dialogs import questions
 from paretune.tui.dashboard.panes.pane import Pane
-from paretune.tui.dashboard.screens import questions
-from paretune.tui.dashboard.screens.page import Page
-from paretune.tui.dashboard.widgets.sheet import Panel
+from paretune.tui.dashboard.widgets.text_view import Panel
 
 _MOST_SHOWN = 100
 

@@ -6,8 +6,8 @@ from textual.binding import Binding, BindingType
 
 from paretune.protocol.methods import PauseSession, ResumeSession
 from paretune.protocol.sessions import SessionSummary, State
-from paretune.tui.dashboard.screens import questions
-from paretune.tui.dashboard.screens.page import Page
+from paretune.tui.dashboard.base_screen import Page
+from paretune.tui.dashboard.dialogs import questions
 from paretune.tui.views.text import count
 
 _APPLIES = {

@@ -8,7 +8,7 @@ from paretune.protocol import Budget, current_caller, methods
 from paretune.protocol.durations import parse_duration
 from paretune.protocol.sessions import Kind, SessionSummary
 from paretune.tui.assignments import pin, weight
-from paretune.tui.dashboard.screens.form import Field, Question
+from paretune.tui.dashboard.dialogs.form import Field, Question
 from paretune.tui.views.sessions import limits
 from paretune.tui.views.text import inert
 

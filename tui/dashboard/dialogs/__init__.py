@@ -1,0 +1,1 @@
+"""Dialogs, each of which ends in one request to the daemon."""
