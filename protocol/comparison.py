@@ -8,9 +8,10 @@ from paretune.protocol.runs import Value
 
 APPROACHES = ("random", "baseline", "basic", "focused", "guided")  # beside the default
 MOST_REPEATS = 1000
+MOST_SIZE = 2**40
 
 Repeats = Annotated[int, Meta(ge=1, le=MOST_REPEATS)]
-Size = Annotated[int, Meta(ge=1, le=2**40)]
+Size = Annotated[int, Meta(ge=1, le=MOST_SIZE)]
 
 
 class Procedure(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -25,7 +26,7 @@ class Procedure(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class Effort(Struct):
-    """What was asked for, whether it was run or came from the cache."""
+    """What was charged, cache hits included."""
 
     target_time: float = 0.0
     runs: int = 0

@@ -16,7 +16,10 @@ from paretune.protocol.sessions import Event
 
 Result = TypeVar("Result")
 
-PATIENCE = 60.0  # seconds for what a healthy daemon does at once, even on a crowded machine
+REPLY_SECONDS = 60.0  # for what a healthy daemon does at once, even on a crowded machine
+_LEAST_TIMEOUT_SECONDS = 1e-3  # zero would make the socket non-blocking
+_CHUNK_BYTES = 2**16
+_CREDENTIALS = struct.Struct("iII")  # process, user and group
 
 
 class DaemonError(Exception):
@@ -46,8 +49,8 @@ class Identity(msgspec.Struct):
 
 def peer_of(connection: socket.socket) -> tuple[int, int]:
     """The process and the user at the other end of a Unix socket."""
-    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-    process, user, _ = struct.unpack("iII", credentials)
+    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+    process, user, _ = _CREDENTIALS.unpack(credentials)
     return process, user
 
 
@@ -63,16 +66,16 @@ class Connection:
         path = str(home.socket)
         self._socket = socket.socket(socket.AF_UNIX)
         try:
-            self._socket.settimeout(PATIENCE)
+            self._socket.settimeout(REPLY_SECONDS)
             self._socket.connect(path)
             if peer_of(self._socket)[1] != os.geteuid():  # it would be sent our environment
                 raise PermissionError
-            self.identity = _decode(self.exchange(GetInfo(), PATIENCE), Identity)
+            self.identity = _decode(self.exchange(GetInfo(), REPLY_SECONDS), Identity)
         except BaseException as error:
             self.close()
             if isinstance(error, PermissionError):
-                advice = "set PARETUNE_HOME to a folder of your own"
-                raise DaemonError(f"{path} belongs to another user; {advice}") from None
+                remedy = "set PARETUNE_HOME to a folder of your own"
+                raise DaemonError(f"{path} belongs to another user; {remedy}") from None
             # A daemon on its way out may still accept a connection, and then hang up.
             if isinstance(error, FileNotFoundError | ConnectionError) or (
                 isinstance(error, ConnectionLost) and not isinstance(error.__cause__, TimeoutError)
@@ -112,7 +115,7 @@ class Connection:
         except TimeoutError as error:
             raise ConnectionLost(f"the daemon gave no answer in {timeout:g} s") from error
 
-    def _refusal(self, failure: wire.Failure) -> Exception:
+    def _refusal(self, failure: wire.ErrorObject) -> Exception:
         """Our requests are typed, so a daemon that does not know a part of one is older."""
         if failure.code == wire.ErrorCode.METHOD_NOT_FOUND or (
             failure.code == wire.ErrorCode.INVALID_PARAMS and "unknown field" in failure.message
@@ -133,7 +136,7 @@ class Connection:
         if len(line) > wire.MAX_REQUEST_BYTES:
             message = f"{request.method}: larger than {wire.MAX_REQUEST_BYTES} bytes"
             raise wire.RequestError(wire.ErrorCode.INVALID_PARAMS, message)
-        self._socket.settimeout(PATIENCE)
+        self._socket.settimeout(REPLY_SECONDS)
         try:
             self._socket.sendall(line)
         except OSError as error:
@@ -163,9 +166,11 @@ class Connection:
         return message
 
     def _read(self, deadline: float | None) -> bytes:
-        self._socket.settimeout(deadline and max(deadline - time.monotonic(), 1e-3))
+        self._socket.settimeout(
+            deadline and max(deadline - time.monotonic(), _LEAST_TIMEOUT_SECONDS)
+        )
         try:
-            chunk = self._socket.recv(2**16)
+            chunk = self._socket.recv(_CHUNK_BYTES)
         except ConnectionError:
             chunk = b""
         if not chunk:

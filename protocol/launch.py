@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from paretune.protocol.connection import (
-    PATIENCE,
+    REPLY_SECONDS,
     Connection,
     ConnectionLost,
     DaemonError,
@@ -21,9 +21,11 @@ from paretune.protocol.connection import (
 from paretune.protocol.home import EXIT_HOME_TAKEN, Home
 from paretune.protocol.methods import StopDaemon
 
-_POLL = 0.02
-_START = 300.0  # seconds; it reads the whole database first, perhaps over a network
-_HANDOVER = 15.0  # seconds that a daemon may hold the lock without answering, coming or going
+_POLL_SECONDS = 0.02
+_START_SECONDS = 300.0  # it reads the whole database first, perhaps over a network
+_HANDOVER_SECONDS = 15.0  # a daemon that starts or exits holds the lock without answering
+_POLLS_BETWEEN_STARTS = 25
+_MOST_STDERR_CHARACTERS = 4000
 
 
 class HomeTaken(DaemonError):
@@ -58,13 +60,13 @@ def start_daemon(home: Home, *flags: str, dormant: bool = False, cores: int | No
 @contextmanager
 def private_daemon(home: Home, cores: int | None = None) -> Iterator[None]:
     """A daemon that saves and exits when the block or this process ends. May raise `HomeTaken`."""
-    dismiss_dormant_daemon(home)
+    stop_idle_daemon(home)
     # Leaving a Popen's block closes its stdin and waits for it.
     with _launch(home, daemon_argv(home, cores, "--private"), stdin=subprocess.PIPE):
         yield
 
 
-def dismiss_dormant_daemon(home: Home) -> None:
+def stop_idle_daemon(home: Home) -> None:
     """Make way for another daemon: one that was started only to look has no work to lose."""
     with suppress(NotRunning), Connection(home) as connection:
         if not connection.identity.dormant:
@@ -82,31 +84,31 @@ def stop_daemon(home: Home) -> int | None:
 
 def _stop(connection: Connection) -> None:
     with suppress(ConnectionLost):
-        connection.exchange(StopDaemon(), PATIENCE)
-    pid, deadline = connection.identity.pid, time.monotonic() + PATIENCE
+        connection.exchange(StopDaemon(), REPLY_SECONDS)
+    pid, deadline = connection.identity.pid, time.monotonic() + REPLY_SECONDS
     while _is_alive(pid):
         if time.monotonic() > deadline:
             raise DaemonError(
                 f"the daemon (process {pid}) does not exit; see {connection.home.log}"
             )
-        time.sleep(_POLL)
+        time.sleep(_POLL_SECONDS)
 
 
 def _launch(home: Home, command: list[str], stdin: int) -> subprocess.Popen[bytes]:
     """Start a daemon that answers, trying again while the lock is held by one that does not."""
     home.create()
-    deadline = time.monotonic() + _HANDOVER
+    deadline = time.monotonic() + _HANDOVER_SECONDS
     while True:
         try:
             return _launch_once(home, command, stdin)
         except HomeTaken as error:
             if _is_elsewhere(error):
-                advice = "work on that host, or set PARETUNE_HOME to another folder"
-                raise HomeTaken(f"{error}; {advice}") from None
-            for _ in range(25):
-                if rival := find_daemon(home):
-                    raise _taken_by(rival, home) from None
-                time.sleep(_POLL)
+                remedy = "work on that host, or set PARETUNE_HOME to another folder"
+                raise HomeTaken(f"{error}; {remedy}") from None
+            for _ in range(_POLLS_BETWEEN_STARTS):
+                if other := find_daemon(home):
+                    raise _taken_by(other, home) from None
+                time.sleep(_POLL_SECONDS)
             if time.monotonic() > deadline:
                 raise
 
@@ -124,18 +126,18 @@ def _launch_once(home: Home, command: list[str], stdin: int) -> subprocess.Popen
     )
     assert process.stderr
     with process.stderr:
-        deadline = time.monotonic() + _START
+        deadline = time.monotonic() + _START_SECONDS
         while process.poll() is None and time.monotonic() < deadline:
             daemon = find_daemon(home)
             if daemon and daemon.pid == process.pid:
                 return process
-            time.sleep(_POLL)
+            time.sleep(_POLL_SECONDS)
         status = process.poll()
         process.kill()
-        cause = process.communicate()[1].decode(errors="replace").strip()[-4000:]
+        cause = process.communicate()[1].decode(errors="replace").strip()[-_MOST_STDERR_CHARACTERS:]
     if status == EXIT_HOME_TAKEN:
         raise HomeTaken(cause or f"another daemon holds {home.lock}")
-    how = f"no answer in {_START:g} s" if status is None else f"exit status {status}"
+    how = f"no answer in {_START_SECONDS:g} s" if status is None else f"exit status {status}"
     raise DaemonError(f"the daemon did not start ({how}): {cause or f'see {home.log}'}")
 
 

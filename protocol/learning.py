@@ -7,9 +7,9 @@ from msgspec import Meta, Struct
 from paretune.protocol.runs import RunStatus, Value
 
 Policy = Literal["model", "single", "default"]
-Rival = Literal["single", "default"]
+BaselinePolicy = Literal["single", "default"]
 POLICIES: tuple[Policy, ...] = ("model", "single", "default")
-RIVALS = {"single": "the best single configuration", "default": "the default"}
+BASELINES = {"single": "the best single configuration", "default": "the default"}
 
 
 class Extraction(Struct, kw_only=True):
@@ -39,7 +39,7 @@ class PolicyComparison(Struct, kw_only=True):
     single: PolicyCosts
     default: PolicyCosts
     confidence: Annotated[
-        float | None, Meta(description="The share of resamples in which the model beats its rival")
+        float | None, Meta(description="The share of resamples in which the model beats `fallback`")
     ] = None
 
 
@@ -70,14 +70,14 @@ class TestedInstance(Struct):
 
 
 class Learning(Struct, kw_only=True):
-    """What a learning session has found. It can give advice once it is `fitted`."""
+    """What a learning session has found. It can recommend once it is `fitted`."""
 
     weights: Annotated[dict[str, float], Meta(description="Of the objectives")]
     extraction: Extraction | None = None
     accuracy: Accuracy | None = None
     validation: Annotated[PolicyComparison | None, Meta(description="Cross-validated")] = None
-    policy: Annotated[Policy | None, Meta(description="What the advice follows")] = None
-    fallback: Annotated[Rival, Meta(description="The better of the model's rivals")] = "default"
+    policy: Annotated[Policy | None, Meta(description="What recommendations follow")] = None
+    fallback: Annotated[BaselinePolicy, Meta(description="The better baseline")] = "default"
     fitted: Annotated[float | None, Meta(description="Unix time")] = None
     single: Annotated[dict[str, Value], Meta(description="The best single configuration")] = {}
     single_changes: Annotated[

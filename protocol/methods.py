@@ -15,10 +15,16 @@ from paretune.protocol.scenarios import CheckReport, ScenarioList, ScenarioText
 from paretune.protocol.sessions import Budget, Kind, Session, SessionList
 
 PROTOCOL_VERSION = 1
+MOST_CORES = 4096
+MOST_ID = 2**62 - 1  # also of seeds and cursors
+MOST_LISTED_RUNS = 1000
+MOST_WEIGHT = 1e12
+MOST_SEARCH_SECONDS = 1e6
+MOST_CUTOFF_SECONDS = 1e9
 
 Result = TypeVar("Result")
-Id = Annotated[int, Meta(ge=0, lt=2**62)]
-Cores = Annotated[int, Meta(ge=1, le=4096)]
+Id = Annotated[int, Meta(ge=0, lt=MOST_ID + 1)]
+Cores = Annotated[int, Meta(ge=1, le=MOST_CORES)]
 
 
 class Request(Struct, Generic[Result], forbid_unknown_fields=True):
@@ -38,7 +44,7 @@ class Caller(Struct, forbid_unknown_fields=True):
 
 
 class DaemonInfo(Struct, kw_only=True):
-    """A `dormant` daemon was started only to look: interrupted sessions wait for `daemon.wake`."""
+    """A `dormant` daemon is idle: its interrupted sessions wait for `daemon.wake`."""
 
     protocol: int = PROTOCOL_VERSION
     version: str
@@ -152,7 +158,8 @@ class CreateSession(Request[Session], kw_only=True):
     key: str | None = None
     kind: Kind = "tune"
     weights: Annotated[
-        dict[str, Annotated[float, Meta(ge=0, le=1e12)]], Meta(description="Of objectives to learn")
+        dict[str, Annotated[float, Meta(ge=0, le=MOST_WEIGHT)]],
+        Meta(description="Of objectives to learn"),
     ] = {}
     procedure: Annotated[Procedure | None, Meta(description="Of a comparison")] = None
     caller: Caller | None = None
@@ -215,7 +222,7 @@ class ListRuns(Request[RunList], kw_only=True):
     session: Id
     statuses: list[RunStatus] = []
     before: Id | None = None
-    limit: Annotated[int, Meta(ge=1, le=1000)] = 20
+    limit: Annotated[int, Meta(ge=1, le=MOST_LISTED_RUNS)] = 20
 
 
 class Pick(Request[Choice], kw_only=True):
@@ -278,15 +285,20 @@ class Recommend(Request[Advice], kw_only=True):
     pins: dict[str, Value] = {}
     constraints: list[str] = []
     solver: str = "auto"
-    time_limit: Annotated[float, Meta(gt=0, le=1e6, description="Seconds an instance")] = 10.0
+    time_limit: Annotated[
+        float, Meta(gt=0, le=MOST_SEARCH_SECONDS, description="Seconds an instance")
+    ] = 10.0
     fall_back: bool = True
-    cutoff: Annotated[float, Meta(gt=0, le=1e9, description="Seconds, for `command`")] | None = None
+    cutoff: (
+        Annotated[float, Meta(gt=0, le=MOST_CUTOFF_SECONDS, description="Seconds, for `command`")]
+        | None
+    ) = None
     minlp: Literal["nl", "gms", "bar"] | None = None
     caller: Caller | None = None
 
 
 class ExportModel(Request[ModelText]):
-    """A learnt model, as a file that gives advice with no daemon."""
+    """A learnt model, as a file that gives recommendations with no daemon."""
 
     method = "model.export"
     session: Id

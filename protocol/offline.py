@@ -1,4 +1,4 @@
-"""Advice from a model file. A child process does the work, so the caller stays light."""
+"""Recommendations from a model file. A child process works, so the caller stays light."""
 
 import subprocess
 import sys

@@ -26,6 +26,10 @@ class State(StrEnum):
     def is_active(self) -> bool:
         return self in (State.QUEUED, State.RUNNING)
 
+    @property
+    def has_ended(self) -> bool:
+        return self in (State.FINISHED, State.STOPPED, State.FAILED)
+
 
 class Budget(Struct, frozen=True, forbid_unknown_fields=True):
     """Seconds and runs. The first limit reached ends a session."""

@@ -10,6 +10,7 @@ from paretune.protocol.methods import METHODS, Request
 from paretune.protocol.sessions import Event
 
 MAX_REQUEST_BYTES = 2**20
+_MOST_QUOTED_CHARACTERS = 80
 RequestId = int | float | str | None
 
 
@@ -42,7 +43,9 @@ class Call(Struct, kw_only=True):
 
     def request(self) -> Request[Any]:
         if self.method not in METHODS:
-            raise RequestError(ErrorCode.METHOD_NOT_FOUND, f"no method {self.method[:80]!r}")
+            raise RequestError(
+                ErrorCode.METHOD_NOT_FOUND, f"no method {self.method[:_MOST_QUOTED_CHARACTERS]!r}"
+            )
         params = b"{}" if bytes(self.params) in (b"[]", b"null") else self.params
         try:
             request: Request[Any] = msgspec.json.decode(params, type=METHODS[self.method])
@@ -51,7 +54,7 @@ class Call(Struct, kw_only=True):
         return request
 
 
-class Failure(Struct):
+class ErrorObject(Struct):
     code: int
     message: str
 
@@ -61,7 +64,7 @@ class Incoming(Struct):
 
     id: RequestId = None
     result: Raw = Raw(b"null")
-    error: Failure | None = None
+    error: ErrorObject | None = None
     params: Event | None = None
 
 
@@ -88,7 +91,7 @@ def encode_result(request_id: RequestId, result: object) -> bytes:
 
 def encode_error(request_id: RequestId, error: RequestError) -> bytes:
     message = str(error).encode(errors="backslashreplace").decode()  # a file's name may be no text
-    return _line(id=request_id, error=Failure(error.code, message))
+    return _line(id=request_id, error=ErrorObject(error.code, message))
 
 
 def encode_event(event: Event) -> bytes:

@@ -18,8 +18,8 @@ from paretune.daemon.cluster.worker import Worker
 from paretune.daemon.runner.backend import Requirements
 from paretune.daemon.runner.scheduler import Scheduler
 from paretune.protocol.cluster import NEEDS_EXTRA, ClusterInfo, ClusterSettings, WorkerInfo
+from paretune.protocol.methods import MOST_CORES
 
-_MOST_CORES = 4096
 _UPDATE_SECONDS = 0.25
 
 
@@ -34,7 +34,7 @@ class Cluster:
     ) -> None:
         self._remember, self._tasks = remember, tasks
         self._state = ClusterState(settings, self._refresh)
-        self.scheduler = Scheduler(settings.cores or _MOST_CORES)
+        self.scheduler = Scheduler(settings.cores or MOST_CORES)
         self._backends: list[ClusterBackend] = []
         self._pins: PinCounts = Counter()
         self._started = False

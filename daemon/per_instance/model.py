@@ -11,7 +11,7 @@ from paretune.daemon.per_instance.performance import PerformanceMap
 from paretune.daemon.per_instance.scaling import Scaling
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.space import Value
-from paretune.protocol.learning import Policy, Rival
+from paretune.protocol.learning import BaselinePolicy, Policy
 
 
 class Model(msgspec.Struct, frozen=True, kw_only=True, eq=False):
@@ -25,7 +25,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     unit: float  # of labels
     sign: int  # of predictions: -1 for one objective that is maximised
     policy: Policy
-    fallback: Rival
+    fallback: BaselinePolicy
     single: list[int]
 
     def encode(self) -> bytes:

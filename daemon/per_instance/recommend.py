@@ -20,7 +20,7 @@ from paretune.daemon.per_instance.pmlp.data import unlabelled
 from paretune.daemon.space import Value
 from paretune.daemon.target.runner import TargetRunner
 from paretune.daemon.target.spec import Instance
-from paretune.protocol.learning import RIVALS, Policy, Recommendation
+from paretune.protocol.learning import BASELINES, Policy, Recommendation
 
 _SEED = 1
 
@@ -92,7 +92,7 @@ class Recommender:
 
     def _distrust(self, features: Floats) -> str:
         if self.model.policy != "model":
-            return f"the model was not shown to beat {RIVALS[self.model.fallback]}"
+            return f"the model was not shown to beat {BASELINES[self.model.fallback]}"
         return self.model.scaling.doubt(features)
 
     def _nearest_to_fallback(self, grid: Grid, query: Query) -> Codes:

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING
 import click
 
 from paretune.protocol import Client, DaemonError, ErrorCode, Home, RequestError
-from paretune.protocol.methods import ListScenarios, ListSessions
+from paretune.protocol.comparison import MOST_SIZE
+from paretune.protocol.methods import MOST_CORES, MOST_ID, ListScenarios, ListSessions
 from paretune.protocol.sessions import SessionList
 from paretune.tui.views.text import inert
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-CORES = click.IntRange(1, 4096)
-COUNT = click.IntRange(1, 2**40)
+CORES = click.IntRange(1, MOST_CORES)
+COUNT = click.IntRange(1, MOST_SIZE)
+ID = click.IntRange(0, MOST_ID)
 
 
 def seconds(text: str) -> float:
@@ -73,12 +75,11 @@ def _complete_scenario(_: click.Context, __: click.Parameter, start: str) -> "li
     return bundled + [CompletionItem(name) for name in files if name.isprintable()]
 
 
-_ID = click.IntRange(0, 2**62 - 1)
 session_argument = click.argument(
-    "session", metavar="ID", type=_ID, shell_complete=_complete_session
+    "session", metavar="ID", type=ID, shell_complete=_complete_session
 )
 sessions_argument = click.argument(
-    "sessions", metavar="ID...", nargs=-1, required=True, type=_ID, shell_complete=_complete_session
+    "sessions", metavar="ID...", nargs=-1, required=True, type=ID, shell_complete=_complete_session
 )
 scenario_argument = click.argument("scenario", shell_complete=_complete_scenario)
 scenarios_argument = click.argument(

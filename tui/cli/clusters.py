@@ -14,11 +14,12 @@ from paretune.protocol import Client, Home
 from paretune.protocol.cluster import NEEDS_EXTRA, ClusterSettings
 from paretune.protocol.launch import find_daemon, stop_daemon
 from paretune.protocol.methods import DaemonInfo, GetInfo
-from paretune.tui.cli.output import Failed
+from paretune.tui.cli.output import CommandError
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 
 _CONNECT_SECONDS = 15.0
+_POLL_SECONDS = 0.1
 _TLS = {  # with the names that Dask reads them by
     "tls_ca_file": ("CA_FILE", "The cluster's certificate authority."),
     "tls_cert": ("CLIENT__CERT", "A client certificate that it has signed."),
@@ -26,7 +27,7 @@ _TLS = {  # with the names that Dask reads them by
 }
 
 
-class Wish(NamedTuple):
+class BackendChoice(NamedTuple):
     """Where runs are to be made: on a cluster, or without one on this machine."""
 
     cluster: ClusterSettings | None
@@ -41,8 +42,8 @@ class Wish(NamedTuple):
         return self.cluster == msgspec.structs.replace(info.cluster.settings, cores=None)
 
 
-def cluster_options(command: Command) -> Command:
-    """Pass what they give to `wish_from`."""
+def cluster_options(command: Decorated) -> Decorated:
+    """Pass what they give to `backend_choice`."""
     options = [
         click.option(
             "--dask",
@@ -70,24 +71,26 @@ def cluster_options(command: Command) -> Command:
     return command
 
 
-def wish_from(dask: str | None, local: bool, trust_network: bool, **tls: str | None) -> Wish | None:
+def backend_choice(
+    dask: str | None, local: bool, trust_network: bool, **tls: str | None
+) -> BackendChoice | None:
     """None leaves the home as it is."""
     if dask is None:
         source = click.get_current_context().get_parameter_source
         for name in (*tls, "trust_network"):
             if source(name) is ParameterSource.COMMANDLINE:
                 raise click.UsageError(f"--{name.replace('_', '-')} needs --dask")
-        return Wish(None) if local else None
+        return BackendChoice(None) if local else None
     if local:
         raise click.UsageError("give either --dask or --local")
     if not find_spec("distributed"):
-        raise Failed("bad_input", NEEDS_EXTRA, status=2)
+        raise CommandError("bad_input", NEEDS_EXTRA, status=2)
     from paretune.protocol.addresses import BadAddress, scheduler_address, scheduler_place
 
     files = {name: os.path.abspath(path) for name, path in tls.items() if path}
     for path in files.values():
         if not os.path.isfile(path):
-            raise Failed("bad_input", f"{path}: no such file", status=2)
+            raise CommandError("bad_input", f"{path}: no such file", status=2)
     try:
         place = scheduler_place(dask, tls=bool(files))
         settings = ClusterSettings(
@@ -95,40 +98,40 @@ def wish_from(dask: str | None, local: bool, trust_network: bool, **tls: str | N
         )
         scheduler_address(settings)
     except BadAddress as error:
-        raise Failed("bad_input", str(error), status=2) from None
+        raise CommandError("bad_input", str(error), status=2) from None
     except OSError:
         pass  # the daemon waits for a scheduler file
-    return Wish(settings)
+    return BackendChoice(settings)
 
 
-def make_way(home: Home, wish: Wish) -> None:
+def stop_other_daemon(home: Home, choice: BackendChoice) -> None:
     """Stop a daemon that makes its runs elsewhere, unless it is at work."""
     if not find_daemon(home):
         return
     with Client.connect(home, "never") as client:
         info = client.call(GetInfo())
-    if wish.is_met(info):
+    if choice.is_met(info):
         return
     if info.busy or (info.active_sessions and not info.dormant):
-        raise occupied(info)
+        raise daemon_busy(info)
     stop_daemon(home)
 
 
-def occupied(info: DaemonInfo) -> Failed:
+def daemon_busy(info: DaemonInfo) -> CommandError:
     where = f"for {info.cluster.settings.scheduler}" if info.cluster else "on this machine"
     message = (
         f"a daemon (process {info.pid}) is at work {where}. Run `paretune daemon stop` and try "
         "again; its sessions are saved."
     )
-    return Failed("daemon", message)
+    return CommandError("daemon", message)
 
 
-def once_connected(client: Client, info: DaemonInfo) -> DaemonInfo:
+def wait_for_cluster(client: Client, info: DaemonInfo) -> DaemonInfo:
     """When the scheduler and its workers have answered, or have had a while to."""
     deadline = time.monotonic() + _CONNECT_SECONDS
     while (cluster := info.cluster) and time.monotonic() < deadline:
         if cluster.connected and all(each.cpu or each.troubles for each in cluster.workers):
             break
-        time.sleep(0.1)
+        time.sleep(_POLL_SECONDS)
         info = client.call(GetInfo())
     return info

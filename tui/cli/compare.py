@@ -18,9 +18,9 @@ from paretune.protocol.methods import (
 )
 from paretune.tui.cli.arguments import COUNT, connect_for, scenarios_argument, sessions_argument
 from paretune.tui.cli.follow import Interrupts, follow
-from paretune.tui.cli.foreground import foreground_client, job_key, keyed, look_command
-from paretune.tui.cli.output import Failed, json_option, say, show
-from paretune.tui.cli.run import announce, creation, session_options, tune
+from paretune.tui.cli.foreground import command_prefix, foreground_client, job_key, with_key
+from paretune.tui.cli.output import CommandError, json_option, say, show
+from paretune.tui.cli.run import announce, create_request, session_options, start_session
 from paretune.tui.views import comparison
 from paretune.tui.views.sessions import headline
 from paretune.tui.views.text import inert_lines
@@ -71,15 +71,15 @@ def compare_command(scenarios: tuple[str, ...], strategies: tuple[str, ...], **o
     )
     first, *others = dict.fromkeys(scenarios)
     if not others:
-        return tune(kind="compare", scenario=first, procedure=procedure, **options)
+        return start_session(kind="compare", scenario=first, procedure=procedure, **options)
     detach, foreground = options["detach"], options["foreground"]
-    request = creation(kind="compare", scenario=first, procedure=procedure, **options)
+    request = create_request(kind="compare", scenario=first, procedure=procedure, **options)
     requests = [replace(request, scenario=scenario) for scenario in [first, *others]]
     if foreground:
         job = replace(request, scenario=" ".join(map(job_key, requests)))
         with Interrupts(on_sigterm=True) as interrupts, foreground_client(job) as client:
-            sessions = [client.call(keyed(each)) for each in requests]
-            paretune = look_command(client.home)
+            sessions = [client.call(with_key(each)) for each in requests]
+            paretune = command_prefix(client.home)
             say(f"Look at them with: {paretune} table {_numbers(sessions)}")
             return _follow_all(client, sessions, interrupts, "the same command")
     with Client.connect() as client, Interrupts() as interrupts:
@@ -107,7 +107,7 @@ def table_command(sessions: tuple[int, ...], resume: bool) -> int:
         found = [client.call(GetSession(number)) for number in dict.fromkeys(sessions)]
         for each in found:
             if each.kind != "compare":
-                raise Failed(
+                raise CommandError(
                     "wrong_state", f"session {each.session} is not from `paretune compare`"
                 )
         if not resume:

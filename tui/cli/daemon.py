@@ -9,15 +9,21 @@ import msgspec
 from paretune.protocol import Client, Home, NotRunning
 from paretune.protocol.launch import (
     daemon_argv,
-    dismiss_dormant_daemon,
     find_daemon,
     start_daemon,
     stop_daemon,
+    stop_idle_daemon,
 )
 from paretune.protocol.methods import DaemonInfo, GetInfo, SetCores, Wake
 from paretune.tui.cli.arguments import CORES
-from paretune.tui.cli.clusters import cluster_options, make_way, occupied, once_connected, wish_from
-from paretune.tui.cli.output import Failed, json_option, print_json, show
+from paretune.tui.cli.clusters import (
+    backend_choice,
+    cluster_options,
+    daemon_busy,
+    stop_other_daemon,
+    wait_for_cluster,
+)
+from paretune.tui.cli.output import CommandError, json_option, print_json, show
 from paretune.tui.views.cluster import cluster_state, worker_lines
 from paretune.tui.views.text import count, inert, paragraphs, table
 
@@ -52,24 +58,24 @@ def start(cores: int | None, **where: Any) -> None:
       paretune daemon start --cores 8
       paretune daemon start --dask scheduler.json
     """
-    home, wish = Home(), wish_from(**where)
-    if wish:
-        make_way(home, wish)
+    home, choice = Home(), backend_choice(**where)
+    if choice:
+        stop_other_daemon(home, choice)
     if not find_daemon(home):
-        start_daemon(home, *([wish.flag] if wish else []), cores=cores)
+        start_daemon(home, *([choice.flag] if choice else []), cores=cores)
     with Client.connect(home, "awake") as client:
-        if wish and not wish.is_met(info := client.call(GetInfo())):
-            raise occupied(info)  # another command has started it meanwhile
+        if choice and not choice.is_met(info := client.call(GetInfo())):
+            raise daemon_busy(info)  # another command has started it meanwhile
         if cores:
             client.call(SetCores(cores))
-        info = once_connected(client, client.call(Wake()))
+        info = wait_for_cluster(client, client.call(Wake()))
     if (cluster := info.cluster) and not cluster.connected:
         message = (
             f"cannot use the Dask scheduler at {cluster.settings.scheduler}"
             f" ({cluster.trouble or 'no answer'}).\nThe daemon keeps trying, and sessions wait. "
             "To run on this machine instead: paretune daemon start --local"
         )
-        raise Failed("cluster", message, pid=info.pid)
+        raise CommandError("cluster", message, pid=info.pid)
     _show_running(info, home)
 
 
@@ -112,10 +118,10 @@ def run(cores: int | None, **where: Any) -> None:
 
     It logs to stderr, and saves and exits on SIGTERM or Ctrl-C.
     """
-    home, wish = Home(), wish_from(**where)
-    dismiss_dormant_daemon(home)
+    home, choice = Home(), backend_choice(**where)
+    stop_idle_daemon(home)
     show({"pid": os.getpid(), **_places(home)}, lambda _: [])
-    command = daemon_argv(home, cores, "--log-stderr", *([wish.flag] if wish else []))
+    command = daemon_argv(home, cores, "--log-stderr", *([choice.flag] if choice else []))
     os.execv(command[0], command)
 
 
@@ -133,7 +139,7 @@ def _places(home: Home) -> dict[str, str]:
 
 
 def _show_running(info: DaemonInfo, home: Home) -> None:
-    state = "dormant until it is given work" if info.dormant else "running"
+    state = "idle until it is given work" if info.dormant else "running"
     rows = [
         ["Daemon", f"{state} (process {info.pid}, version {inert(info.version)})"],
         ["Load", f"{info.busy} of {count(info.cores, 'core')} busy"],

@@ -11,7 +11,7 @@ from paretune.protocol import Budget
 from paretune.protocol.decisions import Format
 from paretune.protocol.methods import Explain, ExportSession, Pick, ReportSession
 from paretune.tui.cli.arguments import COUNT, connect_for, seconds, session_argument
-from paretune.tui.cli.output import Failed, json_option, say, show
+from paretune.tui.cli.output import CommandError, json_option, say, show
 from paretune.tui.views.decisions import choice_details, explanation_details
 from paretune.tui.views.text import count, inert, inert_lines, screen_width
 
@@ -27,8 +27,10 @@ _force_option = click.option("--force", is_flag=True, help="Replace files that e
     metavar="LIMIT",
     help="Such as 'memory<=500', in quotes. May be repeated.",
 )
-@click.option("--best", metavar="OBJECTIVE", help="The best member in this objective.")
-@click.option("--member", type=COUNT, metavar="N", help="Member N, as `show` numbers them.")
+@click.option(
+    "--best", metavar="OBJECTIVE", help="The configuration that is best in this objective."
+)
+@click.option("--member", type=COUNT, metavar="N", help="Configuration #N of the front.")
 @click.option(
     "--format",
     "form",
@@ -43,7 +45,7 @@ def pick_command(
 ) -> None:
     """Choose one configuration from the front.
 
-    Without options it is the knee: the member that gives up least in its worst objective. The
+    Without options it is the knee: the one that gives up least in its worst objective. The
     configuration goes to stdout, and how it compares with the default to stderr.
 
     \b
@@ -81,8 +83,8 @@ def explain_command(
       paretune explain 7 --member 2 --budget 10m
       paretune explain 7 --no-runs
     """
-    allowance = Budget(target_time=budget, runs=runs)
-    request = Explain(session=session, member=member, runs=not no_runs, budget=allowance)
+    limits = Budget(target_time=budget, runs=runs)
+    request = Explain(session=session, member=member, runs=not no_runs, budget=limits)
     with connect_for(session) as client:
         if not no_runs:
             say("Studying the runs, then making more. Ctrl-C stops; --no-runs makes none.")
@@ -128,7 +130,9 @@ def report_command(session: int, output: str | None, force: bool) -> None:
     """
     path = Path(output or f"session-{session}.html")
     if path.exists() and not force:
-        raise Failed("bad_input", f"{path} exists; choose another file, or pass --force", status=2)
+        raise CommandError(
+            "bad_input", f"{path} exists; choose another file, or pass --force", status=2
+        )
     with connect_for(session) as client:
         page = client.call(ReportSession(session))
     path.write_text(page.html, "utf-8")

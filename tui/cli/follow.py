@@ -1,6 +1,8 @@
 """Following a session's events until it ends, the user interrupts, or the daemon is lost."""
 
+import os
 import signal
+import sys
 import time
 from contextlib import ExitStack
 from types import FrameType
@@ -9,12 +11,12 @@ from typing import Self
 import msgspec
 
 from paretune.protocol import Client, ConnectionLost, Event, NotRunning, Session, State
-from paretune.protocol.connection import PATIENCE
+from paretune.protocol.connection import REPLY_SECONDS
 from paretune.protocol.methods import GetSession, PauseSession, Subscribe
-from paretune.tui.cli.output import Failed
-from paretune.tui.cli.progress import Progress, open_progress
+from paretune.tui.cli.output import SIGNAL_STATUS, CommandError
+from paretune.tui.cli.progress import Progress
 
-_TICK = 0.1  # how soon a signal is acted on
+_SIGNAL_POLL_SECONDS = 0.1  # how soon a signal is acted on
 _PAUSE, _KILL, _LEAVE = 1, 2, 3
 
 
@@ -41,10 +43,10 @@ class Interrupts:
 
     @property
     def status(self) -> int:
-        """The exit status, by the shell's custom, of a command that was cut short."""
+        """The exit status of a command that was cut short."""
         if self.terminated:
-            return 128 + signal.SIGTERM
-        return 128 + signal.SIGINT if self.urgency else 0
+            return SIGNAL_STATUS + signal.SIGTERM
+        return SIGNAL_STATUS + signal.SIGINT if self.urgency else 0
 
     def _note(self, number: int, _: FrameType | None) -> None:
         if number == signal.SIGTERM:
@@ -62,7 +64,7 @@ def follow(client: Client, session: Session, interrupts: Interrupts, again: str 
     """
     if not session.state.is_active:
         return session
-    with open_progress(session) as progress, ExitStack() as connections:
+    with _open_progress(session) as progress, ExitStack() as connections:
         follower = _Follower(client, session, progress, connections)
         try:
             follower.run(interrupts)
@@ -74,9 +76,17 @@ def follow(client: Client, session: Session, interrupts: Interrupts, again: str 
                     f"{error} (its log is {client.home.log}). Session {number} keeps its recorded "
                     f"runs.\nCarry on with: {again or f'paretune wait {number}'}"
                 )
-                raise Failed("daemon", message, session=number) from None
+                raise CommandError("daemon", message, session=number) from None
             return msgspec.structs.replace(follower.session, state=State.QUEUED, running=0)
         return follower.session
+
+
+def _open_progress(session: Session) -> Progress:
+    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        from paretune.tui.cli.live import LiveProgress  # only now is Rich needed
+
+        return LiveProgress(session)
+    return Progress(session)
 
 
 class _Follower:
@@ -90,7 +100,7 @@ class _Follower:
         self._noticed = {*session.notices, *session.warnings}
 
     def run(self, interrupts: Interrupts) -> None:
-        self._client.call(Subscribe(session=self.session.session), PATIENCE)
+        self._client.call(Subscribe(session=self.session.session), REPLY_SECONDS)
         self._fetch()  # after subscribing, so that no change falls between the two
         obeyed = 0
         while self.session.state.is_active and (urgency := interrupts.urgency) < _LEAVE:
@@ -101,7 +111,7 @@ class _Follower:
             if self.session.reason not in (self._reason, ""):  # why it waits
                 self._progress.notice(self.session.reason)
             self._reason = self.session.reason
-            if event := self._client.next_event(_TICK):
+            if event := self._client.next_event(_SIGNAL_POLL_SECONDS):
                 self._take(event)
             # The front's costs move without an event, and a hung daemon sends none at all.
             if time.monotonic() - self._fetched > self._progress.refresh:
@@ -118,7 +128,7 @@ class _Follower:
             self._fetch()
 
     def _fetch(self) -> None:
-        self.session = self._client.call(GetSession(self.session.session), PATIENCE)
+        self.session = self._client.call(GetSession(self.session.session), REPLY_SECONDS)
         self._fetched = time.monotonic()
 
     def _pause(self, now: bool) -> None:

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import msgspec
 
-from paretune.protocol import Client, DaemonError, Home, State
+from paretune.protocol import Client, DaemonError, Home
 from paretune.protocol.launch import HomeTaken, private_daemon
 from paretune.protocol.methods import CreateSession, ListSessions
 from paretune.tui.cli.output import say
 from paretune.tui.views.text import inert
 
-_ENDED = (State.FINISHED, State.STOPPED, State.FAILED)
+_KEY_DIGITS = 12
 
 
 def job_key(request: CreateSession) -> str:
@@ -26,11 +26,11 @@ def job_key(request: CreateSession) -> str:
     return _digest(msgspec.json.encode(job))
 
 
-def keyed(request: CreateSession) -> CreateSession:
+def with_key(request: CreateSession) -> CreateSession:
     """An edited scenario file starts a new session, lest the old one's result pass for its own."""
     path = Path(request.scenario)
-    edition = _digest(path.read_bytes()) if path.is_file() else "bundled"
-    return msgspec.structs.replace(request, key=f"{job_key(request)}-{edition}")
+    content_digest = _digest(path.read_bytes()) if path.is_file() else "bundled"
+    return msgspec.structs.replace(request, key=f"{job_key(request)}-{content_digest}")
 
 
 @contextmanager
@@ -59,11 +59,11 @@ def foreground_client(request: CreateSession) -> Iterator[Client]:
         client = stack.enter_context(Client.connect(home, "never"))
         yield client
         with suppress(DaemonError):  # a batch system may have ended it already
-            if all(session.state in _ENDED for session in client.call(ListSessions()).sessions):
+            if all(session.state.has_ended for session in client.call(ListSessions()).sessions):
                 began_here.unlink(missing_ok=True)
 
 
-def look_command(home: Home) -> str:
+def command_prefix(home: Home) -> str:
     """The start of a shell command that addresses this home."""
     if home.folder == Home().folder:
         return "paretune"
@@ -71,4 +71,4 @@ def look_command(home: Home) -> str:
 
 
 def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]
+    return hashlib.sha256(content).hexdigest()[:_KEY_DIGITS]

@@ -11,17 +11,22 @@ from msgspec.structs import replace
 
 from paretune.protocol import current_caller
 from paretune.protocol.learning import Advice
-from paretune.protocol.methods import ExportModel, Recommend
+from paretune.protocol.methods import (
+    MOST_CUTOFF_SECONDS,
+    MOST_SEARCH_SECONDS,
+    ExportModel,
+    Recommend,
+)
 from paretune.protocol.offline import recommend_from_file
-from paretune.tui.assignments import pin, weight
+from paretune.tui.assignments import is_whole_number, pin, weight
 from paretune.tui.cli.arguments import connect_for, scenario_argument, seconds, session_argument
-from paretune.tui.cli.output import JSON, Failed, json_option, say, show
-from paretune.tui.cli.run import run_options, tune
+from paretune.tui.cli.output import JSON, SIGNAL_STATUS, CommandError, json_option, say, show
+from paretune.tui.cli.run import run_options, start_session
 from paretune.tui.views import learning
 from paretune.tui.views.text import count, inert
 
 _MINLP_FORMATS = (".nl", ".gms", ".bar")
-_GROUNDS_SHOWN = 20
+_MOST_EXPLANATIONS = 20
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
@@ -47,7 +52,7 @@ def learn_command(weights: tuple[tuple[str, float], ...], **options: Any) -> int
       paretune learn mixed
       paretune learn scenario.toml --budget 12h --weight runtime
     """
-    return tune(kind="learn", weights=dict(weights), **options)
+    return start_session(kind="learn", weights=dict(weights), **options)
 
 
 @click.command("recommend")
@@ -68,14 +73,14 @@ def learn_command(weights: tuple[tuple[str, float], ...], **options: Any) -> int
 )
 @click.option(
     "--time-limit",
-    type=click.FloatRange(0, 1e6, min_open=True),
+    type=click.FloatRange(0, MOST_SEARCH_SECONDS, min_open=True),
     default=10.0,
     metavar="SECONDS",
     help="For each instance's search. Default: 10.",
 )
 @click.option("--no-fallback", is_flag=True, help="Follow the model even where it is not trusted.")
 @click.option("--minlp", type=_OUTPUT, help="Write the search problem to a .nl, .gms or .bar file.")
-@click.option("--run", is_flag=True, help="Run the target as advised, and exit with its status.")
+@click.option("--run", is_flag=True, help="Run the recommendation, and exit with its status.")
 @click.option(
     "--cutoff",
     type=seconds,
@@ -98,7 +103,7 @@ def recommend_command(
     """Print the target's arguments for new instances.
 
     ID is a session of `paretune learn`, or a file from `paretune model`, which needs no daemon.
-    With --features and no INSTANCE, every row of the table gets advice.
+    With --features and no INSTANCE, every row of the table gets a recommendation.
 
     \b
     Examples:
@@ -113,8 +118,10 @@ def recommend_command(
         raise click.UsageError(f"--minlp takes a file that ends in {', '.join(_MINLP_FORMATS)}.")
     if math.isnan(options["time_limit"]):
         raise click.UsageError("--time-limit takes a number.")
-    if options["cutoff"] is not None and not 0 < options["cutoff"] <= 1e9:
-        raise click.UsageError("--cutoff takes a time above zero, up to 1e9 seconds.")
+    if options["cutoff"] is not None and not 0 < options["cutoff"] <= MOST_CUTOFF_SECONDS:
+        raise click.UsageError(
+            f"--cutoff takes a time above zero, up to {MOST_CUTOFF_SECONDS:g} s."
+        )
     request = Recommend(
         instances=list(instances),
         pins=dict(pins),
@@ -135,18 +142,20 @@ def recommend_command(
 
 
 def _ask(model: str, request: Recommend, trust: bool) -> Advice:
-    if model.isascii() and model.isdigit() and len(model) < 19:
+    if is_whole_number(model):
         with connect_for(int(model)) as client:
             return client.call(replace(request, session=int(model)))
     if not os.path.exists(model):
-        raise Failed("bad_input", f"{model} is neither a session's ID nor a model file", status=2)
+        raise CommandError(
+            "bad_input", f"{model} is neither a session's ID nor a model file", status=2
+        )
     return recommend_from_file(model, request, trust=trust)
 
 
 def _explain(advice: Advice) -> None:
     answers = advice.recommendations
-    if len(answers) <= _GROUNDS_SHOWN:
-        say(*map(learning.grounds, answers))
+    if len(answers) <= _MOST_EXPLANATIONS:
+        say(*map(learning.explanation, answers))
     else:
         modelled, proved = (
             sum(a.source == "model" for a in answers),
@@ -161,7 +170,7 @@ def _run(advice: Advice, as_json: bool) -> int:
     for each in advice.recommendations:
         say(inert(each.command))
         status = subprocess.call(each.command, shell=True, stdout=2 if as_json else None)
-        statuses.append(status if status >= 0 else 128 - status)
+        statuses.append(status if status >= 0 else SIGNAL_STATUS - status)
     return next(filter(None, statuses), 0)
 
 
@@ -171,14 +180,14 @@ def _run(advice: Advice, as_json: bool) -> int:
 @click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
 @json_option
 def model_command(session: int, output: Path, force: bool) -> None:
-    """Save a learnt model as a file that advises anywhere.
+    """Save a learnt model as a file that recommends anywhere.
 
     \b
     Example:
       paretune model 7 -o model.json && paretune recommend model.json new.mps
     """
     if output.exists() and not force:
-        raise Failed("bad_input", f"{output} exists; overwrite it with --force", status=2)
+        raise CommandError("bad_input", f"{output} exists; overwrite it with --force", status=2)
     with connect_for(session) as client:
         output.write_text(client.call(ExportModel(session)).text, "utf-8")
     show({"session": session, "path": str(output)}, lambda _: [f"Wrote {inert(output)}."])

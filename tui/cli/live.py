@@ -16,6 +16,8 @@ from paretune.tui.views.sessions import activity, runs, times
 from paretune.tui.views.text import count
 
 _OTHER_LINES = 8  # of the screen, beside the table of costs
+_LEAST_TABLE_LINES = 4
+_BAR_WIDTH, _BESIDE_BAR = 50, 20
 
 
 class LiveProgress(Progress):
@@ -56,12 +58,14 @@ class LiveProgress(Progress):
         bar.add_row(
             Text.from_ansi(activity(session)),
             ProgressBar(
-                total=1, completed=session.progress, width=min(50, self._console.width - 20)
+                total=1,
+                completed=session.progress,
+                width=min(_BAR_WIDTH, self._console.width - _BESIDE_BAR),
             ),
             Text(f"{session.progress:.0%}"),
         )
         table = cost_tables(session, self._console.width)
-        room = max(self._console.height - _OTHER_LINES, 4)
+        room = max(self._console.height - _OTHER_LINES, _LEAST_TABLE_LINES)
         if len(table) > room:
             table[room - 1 :] = [f"and {count(len(table) - room + 1, 'more line')}"]
         lines = [

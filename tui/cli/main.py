@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import signal
 import sys
 from importlib import import_module
 from itertools import takewhile
@@ -10,7 +11,15 @@ from typing import NoReturn
 import click
 
 from paretune.protocol import DaemonError, ErrorCode, RequestError
-from paretune.tui.cli.output import JSON, Failed, json_option, print_json, say, show
+from paretune.tui.cli.output import (
+    JSON,
+    SIGNAL_STATUS,
+    CommandError,
+    json_option,
+    print_json,
+    say,
+    show,
+)
 from paretune.tui.views.text import inert_lines
 
 # Each command's module, in the order of the help. Only the one that is called gets imported.
@@ -106,22 +115,22 @@ def main() -> NoReturn:
         sys.exit(failure.status)
 
 
-def _failure(error: Exception) -> Failed:
+def _failure(error: Exception) -> CommandError:
     match error:
-        case Failed():
+        case CommandError():
             return error
         case click.ClickException():
-            return Failed("usage", error.format_message(), status=2)
+            return CommandError("usage", error.format_message(), status=2)
         case click.Abort():
-            return Failed("interrupted", "interrupted", status=130)
+            return CommandError("interrupted", "interrupted", status=SIGNAL_STATUS + signal.SIGINT)
         case RequestError(code=code):
             kind = {known.value: known.name.lower() for known in ErrorCode}.get(code, "request")
-            return Failed(kind, str(error), status=2 if code in _BAD_INPUT else 1, code=code)
+            return CommandError(kind, str(error), status=2 if code in _BAD_INPUT else 1, code=code)
         case UnicodeError():
-            return Failed("bad_input", f"a name or path is not UTF-8: {error}", status=2)
+            return CommandError("bad_input", f"a name or path is not UTF-8: {error}", status=2)
         case DaemonError():
-            return Failed("daemon", str(error))
+            return CommandError("daemon", str(error))
         case OSError():
-            return Failed("system", str(error))
+            return CommandError("system", str(error))
     sys.excepthook(type(error), error, error.__traceback__)
-    return Failed("internal_error", f"a fault in Paretune: {error!r}")
+    return CommandError("internal_error", f"a fault in Paretune: {error!r}")

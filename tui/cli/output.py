@@ -9,13 +9,14 @@ import msgspec
 from paretune.tui.views.text import Lines, screen_width
 
 JSON = "json"
+SIGNAL_STATUS = 128  # plus its number: by the shell's custom, the exit status after a signal
 
 json_option = click.option(
     "--json", is_flag=True, expose_value=False, help="Print one JSON object on stdout."
 )
 
 
-class Failed(click.ClickException):
+class CommandError(click.ClickException):
     """A command could not do its job. `facts` join the kind and message in the JSON error."""
 
     def __init__(self, kind: str, message: str, status: int = 1, **facts: object) -> None:

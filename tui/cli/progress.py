@@ -1,7 +1,5 @@
-"""Progress on stderr: a live display on a terminal, and a few plain lines anywhere else."""
+"""Progress as a few plain lines on stderr. A terminal gets the live display instead."""
 
-import os
-import sys
 import time
 from typing import Self
 
@@ -10,7 +8,7 @@ from paretune.tui.cli.output import say
 from paretune.tui.views.sessions import progress_line
 from paretune.tui.views.text import notes, screen_width
 
-_SHORTEST_GAP, _LONGEST_GAP = 2.0, 600.0
+_SHORTEST_GAP_SECONDS, _LONGEST_GAP_SECONDS = 2.0, 600.0
 
 
 class Progress:
@@ -30,7 +28,7 @@ class Progress:
 
     def update(self, session: Session) -> None:
         tenth, now = int(10 * session.progress), time.monotonic()
-        gap = _SHORTEST_GAP if tenth != self._tenth else _LONGEST_GAP
+        gap = _SHORTEST_GAP_SECONDS if tenth != self._tenth else _LONGEST_GAP_SECONDS
         if session.phase != self._phase or now - self._printed > gap:
             self._phase, self._tenth, self._printed = session.phase, tenth, now
             self.announce(progress_line(session))
@@ -41,11 +39,3 @@ class Progress:
     def announce(self, line: str) -> None:
         """A line that stays."""
         say(line)
-
-
-def open_progress(session: Session) -> Progress:
-    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
-        from paretune.tui.cli.live import LiveProgress
-
-        return LiveProgress(session)
-    return Progress(session)

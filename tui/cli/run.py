@@ -6,9 +6,17 @@ from typing import Any
 import click
 
 from paretune.protocol import Budget, Client, Session, State, current_caller
-from paretune.protocol.methods import CreateSession, GetInfo, GetSession, ResumeSession, WaitSession
+from paretune.protocol.methods import (
+    MOST_ID,
+    CreateSession,
+    GetInfo,
+    GetSession,
+    ResumeSession,
+    WaitSession,
+)
 from paretune.tui.cli.arguments import (
     CORES,
+    ID,
     connect_for,
     objective_option,
     scenario_argument,
@@ -16,13 +24,13 @@ from paretune.tui.cli.arguments import (
     session_argument,
 )
 from paretune.tui.cli.follow import Interrupts, follow
-from paretune.tui.cli.foreground import foreground_client, keyed, look_command
+from paretune.tui.cli.foreground import command_prefix, foreground_client, with_key
 from paretune.tui.cli.output import json_option, say, show
 from paretune.tui.views.comparison import plan
 from paretune.tui.views.sessions import details, headline, limits
 from paretune.tui.views.text import count, inert, notes, screen_width
 
-_RUNS = click.IntRange(1, 2**62)
+_RUNS = click.IntRange(1, MOST_ID + 1)
 _detach_option = click.option(
     "--detach", is_flag=True, help="Return at once and leave the session to the daemon."
 )
@@ -34,9 +42,7 @@ _strategy_option = click.option(
 )
 _RUN_OPTIONS = (
     click.option("--cores", type=CORES, metavar="N", help="Use at most N cores."),
-    click.option(
-        "--seed", type=click.IntRange(0, 2**62 - 1), default=1, metavar="N", help="Default: 1."
-    ),
+    click.option("--seed", type=ID, default=1, metavar="N", help="Default: 1."),
     click.option(
         "--budget", type=seconds, metavar="TIME", help="Target time, as in 90s, 10m or 2h."
     ),
@@ -55,7 +61,7 @@ _RUN_OPTIONS = (
 
 
 def run_options(command: Callable[..., int]) -> Callable[..., int]:
-    """Gives a command the options that `tune` takes."""
+    """Gives a command the options that `start_session` takes."""
     return _strategy_option(session_options(command))
 
 
@@ -84,10 +90,10 @@ def run_command(**options: Any) -> int:
       paretune run scenario.txt --objective memory
       sbatch -c 16 --wrap 'paretune run scenario.toml --foreground'
     """
-    return tune(**options)
+    return start_session(**options)
 
 
-def creation(
+def create_request(
     budget: float | None,
     wall_time: float | None,
     runs: int | None,
@@ -108,9 +114,9 @@ def creation(
     )
 
 
-def tune(detach: bool, foreground: bool, **options: Any) -> int:
+def start_session(detach: bool, foreground: bool, **options: Any) -> int:
     """Start a session and follow it. Returns the exit status."""
-    request = creation(detach=detach, foreground=foreground, **options)
+    request = create_request(detach=detach, foreground=foreground, **options)
     if foreground:
         return _run_in_foreground(request)
     with Client.connect() as client, Interrupts() as interrupts:
@@ -129,9 +135,9 @@ def tune(detach: bool, foreground: bool, **options: Any) -> int:
 def _run_in_foreground(request: CreateSession) -> int:
     again = "the same command"
     with Interrupts(on_sigterm=True) as interrupts, foreground_client(request) as client:
-        session = client.call(keyed(request))
+        session = client.call(with_key(request))
         announce(session)
-        paretune = look_command(client.home)
+        paretune = command_prefix(client.home)
         say(f"Look at it with: {paretune} show {session.session}")
         return _conclude(follow(client, session, interrupts, again), interrupts, again, paretune)
 
@@ -215,5 +221,5 @@ def _conclude(
     if session.spent.failed or session.test_spent.failed:
         say(f"\nSee the failed runs with: {paretune} logs {number}")
     if session.learning and session.learning.fitted:
-        say(f"\nGet advice with: {paretune} recommend {number} INSTANCE")
+        say(f"\nGet a recommendation with: {paretune} recommend {number} INSTANCE")
     return int(session.state is State.FAILED)

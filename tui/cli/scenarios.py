@@ -11,8 +11,8 @@ from paretune.protocol import Client, current_caller
 from paretune.protocol.methods import CheckScenario, ConvertScenario, InitScenario, ListScenarios
 from paretune.protocol.scenarios import ScenarioText
 from paretune.tui.cli.arguments import objective_option, scenario_argument, seconds
-from paretune.tui.cli.output import Failed, json_option, say, show
-from paretune.tui.cli.run import run_options, tune
+from paretune.tui.cli.output import CommandError, json_option, say, show
+from paretune.tui.cli.run import run_options, start_session
 from paretune.tui.views.bundled import listing
 from paretune.tui.views.runs import check_report
 from paretune.tui.views.text import Lines, bold, inert, notes, paragraphs, screen_width, wrap
@@ -121,7 +121,7 @@ def init_command(
         _show_written(written, output)
         return 0
     say(f"Wrote {inert(output)}.", *notes(written.todo, screen_width()))
-    return tune(scenario=request.destination, **options)
+    return start_session(scenario=request.destination, **options)
 
 
 @click.command("convert")
@@ -164,9 +164,11 @@ def _write_scenario(
             file.write(written.text)
     except FileExistsError:
         message = f"{path} exists; choose another file with -o, or overwrite it with --force"
-        raise Failed("bad_input", message, status=2) from None
+        raise CommandError("bad_input", message, status=2) from None
     except OSError as error:
-        raise Failed("bad_input", f"cannot write {path}: {error.strerror}", status=2) from None
+        raise CommandError(
+            "bad_input", f"cannot write {path}: {error.strerror}", status=2
+        ) from None
     return written
 
 

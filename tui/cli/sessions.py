@@ -4,6 +4,7 @@ import click
 
 from paretune.protocol import State
 from paretune.protocol.methods import (
+    MOST_LISTED_RUNS,
     GetSession,
     ListRuns,
     PauseSession,
@@ -55,11 +56,11 @@ def show_command(session: int) -> None:
 @click.option("--all", "everything", is_flag=True, help="Successful and capped runs too.")
 @click.option(
     "--limit",
-    type=click.IntRange(1, 1000),
+    type=click.IntRange(1, MOST_LISTED_RUNS),
     default=10,
     show_default=True,
     metavar="N",
-    help="Show the latest N, up to 1000.",
+    help=f"Show the latest N, up to {MOST_LISTED_RUNS}.",
 )
 @json_option
 def logs_command(session: int, everything: bool, limit: int) -> None:

@@ -1,11 +1,11 @@
-"""The application: it keeps the latest snapshot and hands it to the page on top."""
+"""The application: it keeps the latest snapshot and hands it to the screen on top."""
 
 from rich.traceback import Traceback
 from textual.app import App
 
-from paretune.tui.dashboard.base_screen import Context, Page
-from paretune.tui.dashboard.link import Disconnected, Link, Polled
-from paretune.tui.dashboard.screens.overview import Overview
+from paretune.tui.dashboard.base_screen import BaseScreen, DashboardState
+from paretune.tui.dashboard.link import DaemonLink, Disconnected, Polled
+from paretune.tui.dashboard.screens.overview import OverviewScreen
 
 
 class Dashboard(App[None]):
@@ -13,27 +13,27 @@ class Dashboard(App[None]):
     CSS_PATH = "dashboard.tcss"
     ENABLE_COMMAND_PALETTE = False
 
-    def __init__(self, link: Link, session: int | None = None) -> None:
+    def __init__(self, link: DaemonLink, session: int | None = None) -> None:
         super().__init__()
-        self.context = Context(link)
+        self.shared = DashboardState(link)
         self._first_session = session
         self.animation_level = "none"  # frames cost CPU, and bandwidth over SSH
 
-    def get_default_screen(self) -> Overview:
-        return Overview(self.context, self._first_session)
+    def get_default_screen(self) -> OverviewScreen:
+        return OverviewScreen(self.shared, self._first_session)
 
     def on_mount(self) -> None:
-        self.context.link.open(self)
+        self.shared.link.open(self)
 
     def on_unmount(self) -> None:
-        self.context.link.close()
+        self.shared.link.close()
 
     def on_polled(self, message: Polled) -> None:
-        self.context.snapshot, self.context.trouble = message.snapshot, ""
+        self.shared.snapshot, self.shared.trouble = message.snapshot, ""
         self._present()
 
     def on_disconnected(self, message: Disconnected) -> None:
-        self.context.trouble = message.cause
+        self.shared.trouble = message.cause
         self._present()
 
     def _fatal_error(self) -> None:
@@ -41,5 +41,5 @@ class Dashboard(App[None]):
         self.panic(Traceback(show_locals=False))
 
     def _present(self) -> None:
-        if pages := [screen for screen in self.screen_stack if isinstance(screen, Page)]:
-            pages[-1].present()
+        if screens := [screen for screen in self.screen_stack if isinstance(screen, BaseScreen)]:
+            screens[-1].present()

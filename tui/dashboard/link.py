@@ -13,25 +13,25 @@ from paretune.protocol import Client, DaemonError, Home, RequestError, Session
 from paretune.protocol.activity import Activity
 from paretune.protocol.methods import GetActivity, GetSession, ListSessions, Request
 from paretune.protocol.sessions import SessionSummary
-from paretune.tui.dashboard.trajectory import History, Milestone
+from paretune.tui.dashboard.trajectory import BestSoFar, TrajectoryReader
 
-_TROUBLE = (DaemonError, RequestError, OSError, UnicodeError)
+_ERRORS = (DaemonError, RequestError, OSError, UnicodeError)
 _ANSWER_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    """The daemon at one moment. `session` and `history` are those of the one being followed."""
+class DaemonSnapshot:
+    """The daemon at one moment. `session` and `trajectory` are those of the one being followed."""
 
     activity: Activity
     sessions: dict[int, SessionSummary]
     session: Session | None = None
-    history: list[Milestone] = field(default_factory=list)
+    trajectory: list[BestSoFar] = field(default_factory=list)
 
 
 @dataclass
 class Polled(Message, bubble=False):
-    snapshot: Snapshot
+    snapshot: DaemonSnapshot
 
 
 @dataclass
@@ -51,11 +51,11 @@ class Refused(Message, bubble=False):
     cause: str
 
 
-class Link:
+class DaemonLink:
     def __init__(self, home: Home, interval: float = 1.0) -> None:
         self._home, self._interval = home, interval
         self._followed: int | None = None
-        self._hurry, self._closed = threading.Event(), False
+        self._poll_now, self._closed = threading.Event(), False
 
     def open(self, listener: MessagePump) -> None:
         """From now on the listener gets `Polled` on each change, or `Disconnected`."""
@@ -63,11 +63,11 @@ class Link:
 
     def close(self) -> None:
         self._closed = True
-        self._hurry.set()
+        self._poll_now.set()
 
     def follow(self, session: int | None) -> None:
         self._followed = session
-        self._hurry.set()
+        self._poll_now.set()
 
     def ask(self, asker: MessagePump, request: Request[Any]) -> None:
         """The asker gets `Answered` or `Refused`."""
@@ -76,9 +76,9 @@ class Link:
             try:
                 with Client.connect(self._home, "never") as client:
                     self._post(asker, Answered(request, client.call(request)))
-            except _TROUBLE as error:
+            except _ERRORS as error:
                 self._post(asker, Refused(request, str(error)))
-            self._hurry.set()
+            self._poll_now.set()
 
         _in_background(call)
 
@@ -89,7 +89,7 @@ class Link:
             try:
                 Client.connect(self._home).close()
                 self.ask(listener, request)
-            except _TROUBLE as error:
+            except _ERRORS as error:
                 self._post(listener, Refused(request, str(error)))
 
         _in_background(start)
@@ -99,32 +99,35 @@ class Link:
         start: Literal["dormant", "never"] = "dormant"
         while not self._closed:
             try:
-                with Client.connect(self._home, start) as client, History(self._home) as history:
-                    self._poll(client, history, listener)
-            except _TROUBLE as error:
+                with (
+                    Client.connect(self._home, start) as client,
+                    TrajectoryReader(self._home) as trajectory,
+                ):
+                    self._poll(client, trajectory, listener)
+            except _ERRORS as error:
                 self._post(listener, Disconnected(str(error)))
-                self._rest()
+                self._sleep()
             start = "never"
 
-    def _poll(self, client: Client, history: History, listener: MessagePump) -> None:
+    def _poll(self, client: Client, trajectory: TrajectoryReader, listener: MessagePump) -> None:
         last = None
         while not self._closed:
-            followed, session, milestones = self._followed, None, []
+            followed, session, points = self._followed, None, []
             activity = client.call(GetActivity(), _ANSWER_SECONDS)
             sessions = {s.session: s for s in client.call(ListSessions(), _ANSWER_SECONDS).sessions}
             if followed in sessions:
                 with suppress(RequestError):  # it was removed just now
                     session = client.call(GetSession(followed), _ANSWER_SECONDS)
-                    milestones = history.of(followed)
+                    points = trajectory.of(followed)
             else:
-                history.close()
-            if last != (last := Snapshot(activity, sessions, session, milestones)):
+                trajectory.close()
+            if last != (last := DaemonSnapshot(activity, sessions, session, points)):
                 self._post(listener, Polled(last))
-            self._rest()
+            self._sleep()
 
-    def _rest(self) -> None:
-        self._hurry.wait(self._interval)
-        self._hurry.clear()
+    def _sleep(self) -> None:
+        self._poll_now.wait(self._interval)
+        self._poll_now.clear()
 
     def _post(self, receiver: MessagePump, message: Message) -> None:
         with suppress(RuntimeError):  # the app has ended meanwhile

@@ -5,22 +5,22 @@ from typing import NamedTuple, Self
 from paretune.protocol import Client, Home
 from paretune.protocol.sessions import Costs, Spent
 
-_LULL = 0.02  # seconds without an event, after which the rest is left to the next look
+_EVENT_WAIT_SECONDS = 0.02  # with no event for this long, the rest is left to the next poll
 
 
-class Milestone(NamedTuple):
+class BestSoFar(NamedTuple):
     spent: Spent
     best: Costs
 
 
-class History:
+class TrajectoryReader:
     """Of one session at a time, on a connection of its own."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
         self._client: Client | None = None
         self._session = 0
-        self._milestones: list[Milestone] = []
+        self._points: list[BestSoFar] = []
 
     def __enter__(self) -> Self:
         return self
@@ -31,16 +31,16 @@ class History:
     def close(self) -> None:
         if self._client:
             self._client.close()
-        self._client, self._milestones = None, []
+        self._client, self._points = None, []
 
-    def of(self, session: int) -> list[Milestone]:
+    def of(self, session: int) -> list[BestSoFar]:
         if self._client is None or session != self._session:
             self.close()
             self._client, self._session = Client.connect(self._home, "never"), session
             self._client.events(session, cursor=0)
-        while event := self._client.next_event(_LULL):
+        while event := self._client.next_event(_EVENT_WAIT_SECONDS):
             if event.kind == "front" and (summary := event.summary) and summary.best:
-                if self._milestones and summary.spent.runs < self._milestones[-1].spent.runs:
-                    self._milestones.clear()  # it has started over
-                self._milestones.append(Milestone(summary.spent, summary.best))
-        return list(self._milestones)
+                if self._points and summary.spent.runs < self._points[-1].spent.runs:
+                    self._points.clear()  # it has started over
+                self._points.append(BestSoFar(summary.spent, summary.best))
+        return list(self._points)

@@ -21,6 +21,7 @@ from paretune.tui.views.text import (
 )
 
 INDICATORS = {"hypervolume": "Hypervolume difference", "epsilon": "Epsilon indicator"}
+_NAME_WIDTH = 20
 Column = dict[str, float | None]  # by approach
 
 
@@ -35,13 +36,13 @@ def plan(found: Comparison) -> str:
     return f"{count(found.repeats, 'repeat')} of {each} for each of {names}"
 
 
-def efforts(found: Comparison, width: int) -> Lines:
-    """What each step asked for, run or cached."""
+def charged(found: Comparison, width: int) -> Lines:
+    """What each step was charged, cache hits included."""
 
     def text(effort: Effort) -> str:
         return f"{duration(effort.target_time)} in {count(effort.runs, 'run')}"
 
-    lines = wrap(f"training {text(found.training)}", width, "Asked   ")
+    lines = wrap(f"training {text(found.training)}", width, "Charged ")
     if done := found.assessment:
         lines += wrap(f"validation {text(done.validation)}", width, " " * 8)
         lines += wrap(f"test {text(done.test)}", width, " " * 8) if done.test_size else []
@@ -186,7 +187,7 @@ def _across(
         return []
     names = list(dict.fromkeys(name for column in columns for name in column))
     texts = [
-        [shorten(inert(session.name), 20), *form([column.get(name) for name in names])]
+        [shorten(inert(session.name), _NAME_WIDTH), *form([column.get(name) for name in names])]
         for session, column in zip(sessions, columns, strict=True)
     ]
     if ranks:

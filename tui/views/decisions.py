@@ -29,7 +29,7 @@ from paretune.tui.views.text import (
 )
 
 _RANKS_SHOWN = 8
-_BAR = 20
+_BAR_WIDTH = 20
 
 
 def choice_details(choice: Choice, width: int) -> Lines:
@@ -68,7 +68,7 @@ def explanation_details(explanation: Explanation, width: int) -> Lines:
     return paragraphs(
         *map(_importance, explanation.importance),
         [dim(f"Shares of the explained variation in {count(explanation.runs, 'run')}.")],
-        _hazards(explanation.hazards),
+        _failure_correlates(explanation.hazards),
         _ablation(explanation.ablation, width) if explanation.ablation else [],
         notes(explanation.notices, width),
     )
@@ -79,13 +79,13 @@ def _importance(found: Importance) -> Lines:
     if not found.shares:
         return [title, "No parameter was seen to move it."]
     rows = [
-        (inert(name), percent(share), "█" * round(_BAR * share))
+        (inert(name), percent(share), "█" * round(_BAR_WIDTH * share))
         for name, share in islice(found.shares.items(), _RANKS_SHOWN)
     ]
     return [f"{title} {dim(f'(R² {found.explained:.2f})')}", *table(rows, "<><")]
 
 
-def _hazards(hazards: list[Hazard]) -> Lines:
+def _failure_correlates(hazards: list[Hazard]) -> Lines:
     rows = [
         (
             inert(f"{each.parameter}={each.value}"),

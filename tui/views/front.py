@@ -26,8 +26,11 @@ from paretune.tui.views.text import (
     table,
 )
 
-_COLOURS = {"better": "green", "worse": "red"}
+VERDICT_COLOURS = {"better": "green", "worse": "red"}
 _LABEL_AND_UNSOLVED = len("default") + len("  unsolved")
+LONGEST_HEADING, _SHORTEST_HEADING = 16, 8  # a longer name is folded
+_LEAST_NAME_WIDTH = 12
+_LEAST_RELATIVE, MOST_RELATIVE = 1e-4, 100  # differences that are also shown as a percentage
 
 
 def members(session: Session) -> dict[str, Point]:
@@ -41,7 +44,10 @@ def cost_tables(session: Session, width: int) -> Lines:
     if not points:
         return []
     rows, objectives = list(points.values()), session.objectives
-    fold = min(16, max(8, (width - _LABEL_AND_UNSOLVED) // len(objectives) - len(GAP)))
+    fold = min(
+        LONGEST_HEADING,
+        max(_SHORTEST_HEADING, (width - _LABEL_AND_UNSOLVED) // len(objectives) - len(GAP)),
+    )
     training = [(point.costs, point.unsolved, point.runs) for point in rows]
     blocks = [cost_block("Training", objectives, training, fold)]
     if any(point.test_costs for point in rows):
@@ -103,7 +109,7 @@ def differences(session: Session, width: int) -> Lines:
     if not rows:
         return []
     excess = max(map(cells, table(rows, "<<>><<"))) - width
-    room = max(12, max(len(name) for _, name, *_ in rows) - excess)
+    room = max(_LEAST_NAME_WIDTH, max(len(name) for _, name, *_ in rows) - excess)
     rows = [[label, shorten(name, room), *rest] for label, name, *rest in rows]
     where = "test" if tested else "training"
     title = f"{bold('Difference from the default')} on {where} instances, with its 95% interval"
@@ -118,9 +124,11 @@ def _difference(difference: Difference, baseline: float) -> Lines:
         interval = f"[{number(low, sign='+')}, {number(high, sign='+')}]"
     return [
         number(change, sign="+"),
-        f"{number(100 * relative, 2, '+')}%" if 1e-4 <= abs(relative) < 100 else "",
+        f"{number(100 * relative, 2, '+')}%"
+        if _LEAST_RELATIVE <= abs(relative) < MOST_RELATIVE
+        else "",
         interval,
-        style(difference.verdict, fg=_COLOURS.get(difference.verdict)),
+        style(difference.verdict, fg=VERDICT_COLOURS.get(difference.verdict)),
     ]
 
 

@@ -1,10 +1,10 @@
-"""What a learning session found, and its advice."""
+"""What a learning session found, and its recommendations."""
 
 import shlex
 
 from paretune.protocol.learning import POLICIES, Accuracy, Advice, PolicyComparison, Recommendation
 from paretune.protocol.sessions import Session
-from paretune.tui.views.front import cost_block, settings
+from paretune.tui.views.front import LONGEST_HEADING, cost_block, settings
 from paretune.tui.views.text import (
     Lines,
     bold,
@@ -62,7 +62,7 @@ def _compared(session: Session, title: str, comparison: PolicyComparison | None)
         return []
     policies = [getattr(comparison, policy) for policy in POLICIES]
     rows = [(each.costs, each.unsolved, comparison.runs) for each in policies]
-    block = cost_block(title, session.objectives, rows, 16)
+    block = cost_block(title, session.objectives, rows, LONGEST_HEADING)
     labels = [""] * (len(block) - len(rows)) + [_LABELS[policy] for policy in POLICIES]
     return table(zip(labels, block, strict=True), "<<")
 
@@ -76,13 +76,13 @@ def arguments(advice: Advice) -> Lines:
     ]
 
 
-def grounds(advice: Recommendation) -> str:
-    if advice.source != "model":
-        how = f"{_LABELS[advice.source]} configuration, as {advice.reason}"
-    elif advice.optimal:
-        how = f"proved optimal by {inert(advice.method)}"
+def explanation(chosen: Recommendation) -> str:
+    if chosen.source != "model":
+        how = f"{_LABELS[chosen.source]} configuration, as {chosen.reason}"
+    elif chosen.optimal:
+        how = f"proved optimal by {inert(chosen.method)}"
     else:
-        how = f"by {inert(advice.method)}, not proved optimal"
-        how += "" if advice.bound is None else f" (bound {number(advice.bound)})"
-    taken = duration(advice.feature_seconds + advice.search_seconds)
-    return f"{inert(advice.instance)}: predicted {number(advice.predicted)}; {how}; {taken}"
+        how = f"by {inert(chosen.method)}, not proved optimal"
+        how += "" if chosen.bound is None else f" (bound {number(chosen.bound)})"
+    taken = duration(chosen.feature_seconds + chosen.search_seconds)
+    return f"{inert(chosen.instance)}: predicted {number(chosen.predicted)}; {how}; {taken}"

@@ -21,13 +21,14 @@ from paretune.tui.views.text import (
     wrap,
 )
 
-_LABEL = len("Objectives  ")
+_LABEL_WIDTH = len("Objectives  ")
 _COLOURS = {RunStatus.SUCCESS: "green", RunStatus.CAPPED: "yellow"}
 _OUTPUT_LINES = 20
+_METRIC_DIGITS, _ANSWER_DIGITS = 6, 10
 
 
 def _label(word: str) -> str:
-    return word.ljust(_LABEL)
+    return word.ljust(_LABEL_WIDTH)
 
 
 def coloured(status: RunStatus) -> str:
@@ -37,21 +38,23 @@ def coloured(status: RunStatus) -> str:
 def run_details(run: Run, width: int, title: str = "") -> Lines:
     """What ran and how it ended. The command stays on one line, to be copied."""
     title = title or f"{'Test run' if run.test else 'Run'} {run.run}"
-    read = {name: number(value, 6) for name, value in run.metrics.items()}
+    read = {name: number(value, _METRIC_DIGITS) for name, value in run.metrics.items()}
     if run.answer is not None:
-        read["answer"] = run.answer if isinstance(run.answer, str) else number(run.answer, 10)
+        read["answer"] = (
+            run.answer if isinstance(run.answer, str) else number(run.answer, _ANSWER_DIGITS)
+        )
     lines = [
         f"{bold(title)}: {coloured(run.status)} after {duration(run.runtime)}",
         *wrap(run.cause, width, _label("Cause")),
         f"{_label('Instance')}{inert(run.instance)} (seed {run.seed})",
-        *hang(_label("Metrics"), settings(read, width - _LABEL)),
+        *hang(_label("Metrics"), settings(read, width - _LABEL_WIDTH)),
     ]
     if run.folder:
         lines.append(_label("Folder") + inert(run.folder))
     if run.command:
         lines += hang(_label("Command"), inert_lines(run.command))
     else:
-        lines += hang(_label("Config"), settings(run.config, width - _LABEL))
+        lines += hang(_label("Config"), settings(run.config, width - _LABEL_WIDTH))
     return lines + _output("Stdout", run.stdout) + _output("Stderr", run.stderr)
 
 
@@ -69,7 +72,7 @@ def check_report(report: CheckReport, width: int) -> Lines:
         facts = {"Scenario": report.scenario.name} | facts | _scenario_facts(report.scenario)
     lines = [line for name, fact in facts.items() for line in wrap(fact, width, _label(name))]
     if not report.scenario:
-        lines += hang(_label("Defaults"), settings(report.space.defaults, width - _LABEL))
+        lines += hang(_label("Defaults"), settings(report.space.defaults, width - _LABEL_WIDTH))
     return paragraphs(
         lines,
         run_details(report.trial, width, "Trial of the default") if report.trial else [],

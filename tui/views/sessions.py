@@ -32,11 +32,12 @@ _COLOURS = {
     State.FINISHED: "green",
     State.FAILED: "red",
 }
+_LEAST_NAME_WIDTH, _LEAST_BEST_WIDTH = 16, 12
 _PHASES = {
     "features": "computing features",
     "fit": "fitting",
     "search": "searching",
-    "confirm": "confirming",
+    "confirm": "validating",
     "validate": "validating",
     "test": "testing",
     "done": "starting",  # running again, with more budget
@@ -111,10 +112,10 @@ def details(session: Session, width: int) -> Lines:
         test = f"{duration(session.test_spent.target_time)} on top, {runs(session.test_spent)}"
         head += wrap(f"with validation, {test}" if found else test, width, "Test    ")
     if found:
-        head += comparison.efforts(found, width)
+        head += comparison.charged(found, width)
     costs = front.cost_tables(session, width)
     if session.front and session.phase in ("search", "confirm"):
-        costs.append("This front is provisional: it has not been confirmed.")
+        costs.append("This front is provisional: it has not been validated.")
     return paragraphs(
         head,
         costs,
@@ -133,7 +134,7 @@ def listing(sessions: Sequence[SessionSummary], width: int) -> Lines:
     rows += [
         [
             str(session.session),
-            shorten(inert(session.name), max(16, width // 5)),
+            shorten(inert(session.name), max(_LEAST_NAME_WIDTH, width // 5)),
             style(session.state.value, fg=_COLOURS.get(session.state)),
             percent(min(session.progress, 1.0)),
             f"{session.spent.runs:,}",
@@ -141,7 +142,7 @@ def listing(sessions: Sequence[SessionSummary], width: int) -> Lines:
         ]
         for session in sessions
     ]
-    room = max(12, width - max(map(cells, table(rows, "><<>>>"))) - len(GAP))
+    room = max(_LEAST_BEST_WIDTH, width - max(map(cells, table(rows, "><<>>>"))) - len(GAP))
     bests = ["BEST", *(shorten(best(session.best), room) for session in sessions)]
     head, *body = table(([*row, last] for row, last in zip(rows, bests, strict=True)), "><<>>><")
     return [bold(head), *body]

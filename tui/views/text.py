@@ -9,6 +9,7 @@ from click import style, unstyle
 
 Lines = list[str]
 GAP = "  "
+_LEAST_SCREEN_WIDTH, _LEAST_WRAP_WIDTH = 40, 20
 
 
 def inert(text: object) -> str:
@@ -33,7 +34,7 @@ def dim(text: str) -> str:
 
 
 def screen_width() -> int:
-    return max(40, shutil.get_terminal_size().columns)
+    return max(_LEAST_SCREEN_WIDTH, shutil.get_terminal_size().columns)
 
 
 def count(amount: int, noun: str) -> str:
@@ -82,7 +83,7 @@ def shorten(text: str, width: int) -> str:
 
 def wrap(text: str, width: int, label: str = "") -> Lines:
     """Users' text folded at blanks, hanging beside `label`. Paths are never broken."""
-    room = max(width - cells(label), 20)
+    room = max(width - cells(label), _LEAST_WRAP_WIDTH)
     lines = [
         part
         for line in inert_lines(text)

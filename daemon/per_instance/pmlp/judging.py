@@ -12,7 +12,13 @@ from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.daemon.stats.bootstrap import MIN_UNITS
-from paretune.protocol.learning import POLICIES, Policy, PolicyComparison, PolicyCosts, Rival
+from paretune.protocol.learning import (
+    POLICIES,
+    BaselinePolicy,
+    Policy,
+    PolicyComparison,
+    PolicyCosts,
+)
 from paretune.protocol.runs import RunStatus
 
 _RESAMPLES = 1000
@@ -31,7 +37,7 @@ class Contest(NamedTuple):
 class Judgement(NamedTuple):
     comparison: PolicyComparison | None
     policy: Policy
-    fallback: Rival
+    fallback: BaselinePolicy
 
 
 def judge(
@@ -60,7 +66,7 @@ def judge(
     instances = len({case.instance for case in cases})
     odds = _Odds(problem, goal, cases, costs)
     single, default = (goal.labels(problem.summarise(costs[p])) for p in POLICIES[1:])
-    rival: Rival = "single" if odds.has_enough_runs and single < default else "default"
+    rival: BaselinePolicy = "single" if odds.has_enough_runs and single < default else "default"
     # More runs on the same few instances say nothing about new ones.
     can_tell = instances >= MIN_UNITS
     earned = can_tell and odds.beats("model", rival, _MODEL_CONFIDENCE)

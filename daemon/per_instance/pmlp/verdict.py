@@ -1,11 +1,11 @@
 """What a learning session's results mean, in plain words."""
 
 from paretune.daemon.stats.bootstrap import MIN_UNITS
-from paretune.protocol.learning import RIVALS, Learning
+from paretune.protocol.learning import BASELINES, Learning
 
 
 def verdict_for(found: Learning) -> str:
-    compared, rival = found.validation, RIVALS[found.fallback]
+    compared, rival = found.validation, BASELINES[found.fallback]
     if compared is None:
         return f"The budget left too few runs to judge the model, so the advice is {rival}."
     if compared.confidence is None:

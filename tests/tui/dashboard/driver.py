@@ -5,7 +5,7 @@ import time
 from contextlib import asynccontextmanager
 
 from paretune.tui.dashboard.app import Dashboard
-from paretune.tui.dashboard.link import Link
+from paretune.tui.dashboard.link import DaemonLink
 
 
 class User:
@@ -53,6 +53,6 @@ class User:
 
 @asynccontextmanager
 async def dashboard(home, session=None, size=(80, 24), link=None):
-    app = Dashboard(link or Link(home, interval=0.1), session)
+    app = Dashboard(link or DaemonLink(home, interval=0.1), session)
     async with app.run_test(size=size) as pilot:
         yield User(pilot)

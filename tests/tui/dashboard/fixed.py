@@ -3,8 +3,8 @@
 from paretune.protocol import learning
 from paretune.protocol.activity import ActiveRun, Activity, BusySlot
 from paretune.protocol.sessions import Budget, ObjectiveInfo, Point, Session, Spent, State
-from paretune.tui.dashboard.link import Polled, Snapshot
-from paretune.tui.dashboard.trajectory import Milestone
+from paretune.tui.dashboard.link import DaemonSnapshot, Polled
+from paretune.tui.dashboard.trajectory import BestSoFar
 
 NAMES = ("runtime", "memory", "gap")
 DEFAULTS = {"presolve": "choose", "cuts": 10}
@@ -72,7 +72,7 @@ SESSIONS = {
 RUN = ActiveRun(instance="models/[red]a7.mps", limit=30, changes={"cuts": 2})
 ACTIVITY = Activity(cores=2, slots=[BusySlot(cores=[0], session=3, seconds=4.2, run=RUN)])
 HISTORY = [
-    Milestone(Spent(seconds, seconds // 5), {"runtime": cost})
+    BestSoFar(Spent(seconds, seconds // 5), {"runtime": cost})
     for seconds, cost in ((100, 8.2), (900, 4.0), (2500, 1.6), (3600, 1.1))
 ]
 
@@ -83,7 +83,7 @@ class FixedLink:
         self.follow(None)
 
     def follow(self, number):
-        snapshot = Snapshot(ACTIVITY, SESSIONS, SESSIONS.get(number), HISTORY)
+        snapshot = DaemonSnapshot(ACTIVITY, SESSIONS, SESSIONS.get(number), HISTORY)
         self._listener.post_message(Polled(snapshot))
 
     def close(self):

@@ -62,7 +62,7 @@ async def test_steering_a_session_from_start_to_removal(own_daemon, tmp_path):
         await user.click("Stop (y)")
         await user.sees("1 stopped", "r Resume")
         await user.press("r", "1 running", "1 gated")
-        await user.until(lambda: user.app.context.snapshot.sessions[1].running)
+        await user.until(lambda: user.app.shared.snapshot.sessions[1].running)
         await user.press("p")
         await user.until(lambda: user.app._notifications)  # that it waits for them
         await user.press("e", "Extend session 1")
@@ -96,7 +96,7 @@ async def test_exploring_a_front_and_its_runs(daemon, tmp_path):
         assert user.app.clipboard == shlex.join(found["front"][1]["arguments"])
         await user.click("Progress")
         await user.sees("Where the budget went", "↑ size (mean)  → runs")
-        await user.until(lambda: user.app.context.snapshot.history)
+        await user.until(lambda: user.app.shared.snapshot.trajectory)
         await user.press("y", "↑ error (mean)  → runs")
         await user.press("3", f"1-50 of {spent['runs']}", "] Older")
         await user.press("right_square_bracket", " 51-", "[ Newer")
@@ -108,7 +108,7 @@ async def test_exploring_a_front_and_its_runs(daemon, tmp_path):
         await user.press("escape", "SCENARIO")
 
 
-async def test_learning_and_asking_for_advice(daemon, tmp_path):
+async def test_learning_and_asking_for_a_recommendation(daemon, tmp_path):
     scenario = scenario_in(tmp_path / "kinds")
     async with dashboard(daemon.home) as user:
         await user.sees("n New")

@@ -81,7 +81,7 @@ def test_the_front_stands_beside_the_default():
     assert "913 runs (12 capped, 3 failed), 40 more from the cache" in lines
 
 
-def test_an_unconfirmed_front_is_called_provisional():
+def test_an_unvalidated_front_is_called_provisional():
     session = finished(["runtime"])
     assert "provisional" not in "".join(details(session, 80))
     session.phase = "search"
@@ -121,4 +121,4 @@ def test_plain_progress_is_sparse(capsys, monkeypatch):
         progress.update(session)
     lines = capsys.readouterr().err.splitlines()
     assert len(lines) == 10
-    assert "confirming, 95% of the budget" in lines[-1]
+    assert "validating, 95% of the budget" in lines[-1]

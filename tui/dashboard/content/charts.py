@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 
 from paretune.protocol.learning import Accuracy
 from paretune.protocol.sessions import ObjectiveInfo, Session, Spent
-from paretune.tui.dashboard.trajectory import Milestone
+from paretune.tui.dashboard.trajectory import BestSoFar
 from paretune.tui.views.front import members
 from paretune.tui.views.text import inert
 
 XY = tuple[float, float]
-_MOST_MILESTONES = 200
+_MOST_TRAJECTORY_POINTS = 200
 _APPROACHES = {
     "default": ("orange", "◆"),
     "random": ("gray", "+"),
@@ -43,8 +43,8 @@ class Chart:
     empty: str = ""
 
 
-def goal_name(goal: ObjectiveInfo) -> str:
-    return f"{inert(goal.name)} ({'max ' * goal.maximize}{goal.statistic})"
+def objective_name(objective: ObjectiveInfo) -> str:
+    return f"{inert(objective.name)} ({'max ' * objective.maximize}{objective.statistic})"
 
 
 def front_chart(
@@ -55,7 +55,7 @@ def front_chart(
     spots = {label: (p.costs[x.name], p.costs[y.name]) for label, p in points.items()}
     default = [spots["default"]] if "default" in spots else []
     front = [spot for label, spot in spots.items() if label != "default"]
-    x_sign, y_sign = (-1 if goal.maximize else 1 for goal in (x, y))
+    x_sign, y_sign = (-1 if objective.maximize else 1 for objective in (x, y))
     leading: list[XY] = []
     for spot in sorted(front, key=lambda spot: (x_sign * spot[0], y_sign * spot[1])):
         if not leading or y_sign * spot[1] < y_sign * leading[-1][1]:
@@ -69,12 +69,17 @@ def front_chart(
     if chosen and chosen != "default" and chosen in spots:
         series.append(Series(chosen, [spots[chosen]], "magenta", "■"))
     return Chart(
-        goal_name(x), goal_name(y), series, log_x=log, log_y=log, empty=_why_empty(session)
+        objective_name(x),
+        objective_name(y),
+        series,
+        log_x=log,
+        log_y=log,
+        empty=_why_empty(session),
     )
 
 
 def progress_chart(
-    session: Session, history: Sequence[Milestone], goal: ObjectiveInfo, log: bool
+    session: Session, trajectory: Sequence[BestSoFar], objective: ObjectiveInfo, log: bool
 ) -> Chart:
     """The best value on the front, over whatever the budget is counted in."""
     budget = session.budget
@@ -83,15 +88,17 @@ def progress_chart(
     def used(spent: Spent) -> float:
         return float(getattr(spent, unit))
 
-    thinned = history[:: len(history) // _MOST_MILESTONES + 1]
-    milestones = [*thinned, Milestone(session.spent, session.best)]
-    best = [(used(spent), costs[goal.name]) for spent, costs in milestones if goal.name in costs]
+    thinned = trajectory[:: len(trajectory) // _MOST_TRAJECTORY_POINTS + 1]
+    points = [*thinned, BestSoFar(session.spent, session.best)]
+    best = [
+        (used(spent), costs[objective.name]) for spent, costs in points if objective.name in costs
+    ]
     series = [Series("best", _steps(best), "cyan", joined=True)]
     if session.default and best:
-        level = session.default.costs[goal.name]
+        level = session.default.costs[objective.name]
         end = used(session.spent)
         series.insert(0, Series("default", [(0, level), (end, level)], "orange", joined=True))
-    names = unit.replace("_", " "), goal_name(goal)
+    names = unit.replace("_", " "), objective_name(objective)
     x_unit: Literal["number", "seconds"] = "number" if unit == "runs" else "seconds"
     return Chart(*names, series, x_unit, log_y=log, empty=_why_empty(session))
 
@@ -104,7 +111,7 @@ def comparison_chart(session: Session, x: ObjectiveInfo, y: ObjectiveInfo, log: 
         spots = [(cost[x.name], cost[y.name]) for cost in costs]
         series.append(Series(each.name, spots, *_APPROACHES[each.name]))
     empty = "The fronts come when all steps have ended."
-    return Chart(goal_name(x), goal_name(y), series, log_x=log, log_y=log, empty=empty)
+    return Chart(objective_name(x), objective_name(y), series, log_x=log, log_y=log, empty=empty)
 
 
 def prediction_chart(accuracy: Accuracy | None, log: bool) -> Chart:

@@ -27,6 +27,9 @@ WELCOME = [
     "To describe your solver, run `paretune init` in a shell.",
 ]
 _LEAST_PROGRESS = 0.005  # for a guess at the time left
+_WIDE_SCREEN = 110  # columns, from which on a session's line has all its fields
+_WIDE_BAR, _NARROW_BAR = 20, 6
+_MOST_IDLE_LINES = 8
 
 
 def bar(share: float, width: int, colour: str = "cyan") -> str:
@@ -48,9 +51,8 @@ def time_left(session: SessionSummary) -> str:
 
 def session_rows(sessions: Iterable[SessionSummary], width: int) -> tuple[str, dict[int, str]]:
     """Those that have not ended come first, and the newest among equals."""
-    ended = (State.FINISHED, State.STOPPED, State.FAILED)
-    ordered = sorted(sessions, key=lambda s: (s.state in ended, -s.session))
-    wide = width >= 110
+    ordered = sorted(sessions, key=lambda s: (s.state.has_ended, -s.session))
+    wide = width >= _WIDE_SCREEN
     rows = [["ID", "SCENARIO", "KIND", "STATE", "BUDGET", "  LEFT", "RUNS"]]
     rows += [
         [
@@ -58,7 +60,7 @@ def session_rows(sessions: Iterable[SessionSummary], width: int) -> tuple[str, d
             shorten(inert(each.name), width // 6),
             each.kind,
             activity(each),
-            budget_bar(each, 20 if wide else 6),
+            budget_bar(each, _WIDE_BAR if wide else _NARROW_BAR),
             time_left(each),
             f"{each.spent.runs:,}",
         ]
@@ -77,7 +79,7 @@ def session_rows(sessions: Iterable[SessionSummary], width: int) -> tuple[str, d
 def core_lines(load: Activity, sessions: Mapping[int, SessionSummary], width: int) -> Lines:
     """Many idle cores share a line."""
     slots = {core: slot for slot in load.slots for core in slot.cores}
-    cores = sorted({*slots, *range(load.cores if load.cores <= 8 else 0)})
+    cores = sorted({*slots, *range(load.cores if load.cores <= _MOST_IDLE_LINES else 0)})
     rows = [[dim(word) for word in ("CORE", "SESSION", "INSTANCE", "   FOR", " LIMIT")]]
     rows += [[str(core + 1), *_slot(slots.get(core), sessions, width // 5)] for core in cores]
     lines = table(rows, "><<>>")

@@ -1,4 +1,4 @@
-"""The parts of one session's page."""
+"""The parts of one session's screen."""
 
 import shlex
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from click import style
 from paretune.protocol.learning import Advice
 from paretune.protocol.runs import Run
 from paretune.protocol.sessions import Point, Session, SessionSummary
-from paretune.tui.dashboard.content.charts import goal_name
+from paretune.tui.dashboard.content.charts import objective_name
 from paretune.tui.dashboard.content.overview import bar, budget_bar, time_left
 from paretune.tui.views import front, learning
 from paretune.tui.views.runs import coloured
@@ -31,12 +31,20 @@ from paretune.tui.views.text import (
     wrap,
 )
 
+_HEADING_WIDTH = 12
+_LEAST_RELATIVE = 0.005  # a smaller change would show as 0%
+_SHORTEST_BAR, _LONGEST_BUDGET_BAR, _LONGEST_SPENDING_BAR = 4, 40, 50
+_BESIDE_BUDGET_BAR, _BESIDE_SPENDING_BAR, _BESIDE_COST_BAR = 8, 44, 24  # columns
+
 
 def heading(summary: SessionSummary, session: Session | None, width: int) -> Lines:
     """Who it is and how far, and then what most needs saying."""
     left = time_left(summary)
     first, rest = headline(summary), f"  {left} left" * bool(left)
-    room = max(4, min(40, width - cells(first) - len(rest) - 8))
+    room = max(
+        _SHORTEST_BAR,
+        min(_LONGEST_BUDGET_BAR, width - cells(first) - len(rest) - _BESIDE_BUDGET_BAR),
+    )
     word = inert(summary.reason.partition("\n")[0])
     if session and session.warnings:
         word = style(shorten(inert(session.warnings[0]), width), fg="yellow")
@@ -55,9 +63,9 @@ def points(session: Session) -> dict[str, Point]:
 def front_rows(session: Session) -> tuple[str, dict[str, str]]:
     labelled = points(session)
     columns = [["", *labelled]]
-    for goal in session.objectives:
-        costs = numbers([point.costs.get(goal.name) for point in labelled.values()])
-        columns.append([shorten(inert(goal.name), 12), *costs])
+    for objective in session.objectives:
+        costs = numbers([point.costs.get(objective.name) for point in labelled.values()])
+        columns.append([shorten(inert(objective.name), _HEADING_WIDTH), *costs])
     columns.append(["unsolved", *(percent(point.unsolved) for point in labelled.values())])
     head, *body = table(zip(*columns, strict=True), "<" + ">" * len(columns))
     return head, dict(zip(labelled, body, strict=True))
@@ -86,13 +94,15 @@ def _effects(session: Session, point: Point, default: Point) -> Lines:
     tested = bool(point.test_costs and default.test_costs)
     before, after = ((p.test_costs if tested else None) or p.costs for p in (default, point))
     rows = []
-    for name in (goal.name for goal in session.objectives):
+    for name in (objective.name for objective in session.objectives):
         difference = point.versus_default.get(name)
         verdict = difference.verdict if difference and difference.low is not None else ""
-        word = style(verdict, fg={"better": "green", "worse": "red"}.get(verdict))
+        word = style(verdict, fg=front.VERDICT_COLOURS.get(verdict))
         old, new = numbers([before.get(name), after.get(name)])
         ratio = after.get(name, 0) / before[name] if before.get(name, 0) > 0 else 1
-        change = f"{ratio - 1:+.0%}" if 0.005 < abs(ratio - 1) < 100 else ""
+        change = (
+            f"{ratio - 1:+.0%}" if _LEAST_RELATIVE < abs(ratio - 1) < front.MOST_RELATIVE else ""
+        )
         rows.append([inert(name), dim(old), "→", bold(new), change, word * bool(point.changes)])
     basis = count(point.test_runs, "test run") if tested else count(point.runs, "training run")
     return [*table(rows, "<><>><"), dim(f"on {basis}")]
@@ -110,7 +120,11 @@ def spending(session: Session, width: int) -> Lines:
     rows = [["", dim("runs"), dim("target time"), "", ""]]
     for name, runs, seconds, colour in kinds:
         share = seconds / spent.target_time if spent.target_time else 0.0
-        picture = bar(share, max(4, min(50, width - 44)), colour)
+        picture = bar(
+            share,
+            max(_SHORTEST_BAR, min(_LONGEST_SPENDING_BAR, width - _BESIDE_SPENDING_BAR)),
+            colour,
+        )
         rows.append([name, f"{runs:,}", duration(seconds * bool(runs)), percent(share), picture])
     rows.append(["cached", f"{spent.cached:,}", "free", "", ""])
     if test.runs:
@@ -119,8 +133,10 @@ def spending(session: Session, width: int) -> Lines:
 
 
 def run_rows(session: Session, runs: Sequence[Run], width: int) -> tuple[str, dict[int, str]]:
-    names = [goal.name for goal in session.objectives if goal.name != "runtime"]
-    rows = [["RUN", "STATUS", "INSTANCE", "TIME", *(shorten(inert(n), 12) for n in names)]]
+    names = [objective.name for objective in session.objectives if objective.name != "runtime"]
+    rows = [
+        ["RUN", "STATUS", "INSTANCE", "TIME", *(shorten(inert(n), _HEADING_WIDTH) for n in names)]
+    ]
     rows += [
         [
             str(run.run),
@@ -135,10 +151,10 @@ def run_rows(session: Session, runs: Sequence[Run], width: int) -> tuple[str, di
     return head, {run.run: line for run, line in zip(runs, body, strict=True)}
 
 
-def advice_lines(advice: Advice, width: int) -> Lines:
+def recommendation_lines(advice: Advice, width: int) -> Lines:
     return paragraphs(
         *(
-            [*wrap(learning.grounds(each), width), bold(inert(shlex.join(each.arguments)))]
+            [*wrap(learning.explanation(each), width), bold(inert(shlex.join(each.arguments)))]
             for each in advice.recommendations
         )
     )
@@ -152,25 +168,29 @@ def quality(session: Session, width: int) -> Lines:
     for title, compared in (("Cross-validated", found.validation), ("Test", found.test)):
         if compared is None:
             continue
-        rivals = {"model": compared.model, "best single": compared.single}
-        rivals["default"] = compared.default
-        for goal in session.objectives:
-            costs = [each.costs.get(goal.name) for each in rivals.values()]
+        policies = {"model": compared.model, "best single": compared.single}
+        policies["default"] = compared.default
+        for objective in session.objectives:
+            costs = [each.costs.get(objective.name) for each in policies.values()]
             longest = max(abs(cost or 0) for cost in costs) or 1
             rows = [
                 [
                     label,
                     text,
-                    bar(abs(cost or 0) / longest, max(4, width - 24), colour),
+                    bar(
+                        abs(cost or 0) / longest,
+                        max(_SHORTEST_BAR, width - _BESIDE_COST_BAR),
+                        colour,
+                    ),
                 ]
                 for label, cost, text, colour in zip(
-                    rivals, costs, numbers(costs), ("cyan", "white", "yellow"), strict=True
+                    policies, costs, numbers(costs), ("cyan", "white", "yellow"), strict=True
                 )
             ]
-            unsolved = ", ".join(percent(each.unsolved) for each in rivals.values())
+            unsolved = ", ".join(percent(each.unsolved) for each in policies.values())
             blocks.append(
                 [
-                    f"{bold(title)} {goal_name(goal)}",
+                    f"{bold(title)} {objective_name(objective)}",
                     *table(rows, "<><"),
                     dim(f"{count(compared.runs, 'run')} each; unsolved {unsolved}"),
                 ]

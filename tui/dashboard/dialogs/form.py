@@ -13,12 +13,12 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Label
 
 from paretune.protocol.methods import Request
-from paretune.tui.dashboard.link import Answered, Link, Refused
-from paretune.tui.dashboard.widgets.text_view import Sheet
+from paretune.tui.dashboard.link import Answered, DaemonLink, Refused
+from paretune.tui.dashboard.widgets.text_view import TextView
 from paretune.tui.views.text import dim, wrap
 
 
-class Field(NamedTuple):
+class FormField(NamedTuple):
     label: str
     hint: str = ""
     value: str = ""
@@ -32,7 +32,7 @@ class Question:
     text: str
     verb: str
     request: Callable[[Mapping[str, str]], Request[Any]]
-    fields: Mapping[str, Field] = field(default_factory=dict)
+    fields: Mapping[str, FormField] = field(default_factory=dict)
 
 
 class Form(ModalScreen[Any]):
@@ -45,10 +45,10 @@ class Form(ModalScreen[Any]):
         Binding("up", "app.focus_previous"),
     ]
 
-    def __init__(self, link: Link, question: Question) -> None:
+    def __init__(self, link: DaemonLink, question: Question) -> None:
         super().__init__()
         self._link, self._question, self._waiting = link, question, False
-        self._outcome = Sheet("outcome")
+        self._outcome = TextView("outcome")
 
     def compose(self) -> ComposeResult:
         question = self._question

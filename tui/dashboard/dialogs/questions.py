@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from paretune.protocol import Budget, current_caller, methods
 from paretune.protocol.durations import parse_duration
 from paretune.protocol.sessions import Kind, SessionSummary
-from paretune.tui.assignments import pin, weight
-from paretune.tui.dashboard.dialogs.form import Field, Question
+from paretune.tui.assignments import is_whole_number, pin, weight
+from paretune.tui.dashboard.dialogs.form import FormField, Question
 from paretune.tui.views.sessions import limits
 from paretune.tui.views.text import inert
 
@@ -18,7 +18,7 @@ Values = Mapping[str, str]
 def _whole(values: Values, name: str, least: int = 1) -> int | None:
     if not (text := values[name]):
         return None
-    if not (text.isdecimal() and len(text) < 19 and int(text) >= least):
+    if not (is_whole_number(text) and int(text) >= least):
         raise ValueError(f"{name} must be a whole number from {least} up, not {text!r}")
     return int(text)
 
@@ -30,9 +30,9 @@ def _budget(values: Values) -> Budget | None:
 
 
 _BUDGET_FIELDS = {
-    "time": Field("Target time", "as in 30m or 2h"),
-    "wall": Field("Wall time", "on the clock"),
-    "runs": Field("Runs", "a number"),
+    "time": FormField("Target time", "as in 30m or 2h"),
+    "wall": FormField("Wall time", "on the clock"),
+    "runs": FormField("Runs", "a number"),
 }
 
 
@@ -58,14 +58,14 @@ def start(kind: Kind, scenario: str) -> Question:
 
     strategies = "guided, focused, basic or random" if kind == "tune" else "steered or uniform"
     fields = {
-        "scenario": Field("Scenario", "a file or a bundled name", scenario),
+        "scenario": FormField("Scenario", "a file or a bundled name", scenario),
         **_BUDGET_FIELDS,
-        "cores": Field("Cores", "all of the daemon's"),
-        "seed": Field("Seed", "1"),
-        "strategy": Field("Strategy", strategies),
+        "cores": FormField("Cores", "all of the daemon's"),
+        "seed": FormField("Seed", "1"),
+        "strategy": FormField("Strategy", strategies),
     }
     if kind == "learn":
-        fields["weights"] = Field("Weights", "with several objectives: runtime=3 memory=1")
+        fields["weights"] = FormField("Weights", "with several objectives: runtime=3 memory=1")
     title = "Tune a scenario" if kind == "tune" else "Learn a configuration for each instance"
     return Question(title, "What is left blank is as the scenario says.", "Start", request, fields)
 
@@ -103,7 +103,7 @@ def cores(now: int) -> Question:
         return methods.SetCores(_whole(values, "cores") or now)
 
     text = "How many may all sessions use together? Runs in flight finish."
-    fields = {"cores": Field("Cores", value=str(now))}
+    fields = {"cores": FormField("Cores", value=str(now))}
     return Question("The daemon's cores", text, "Set", request, fields)
 
 
@@ -120,9 +120,9 @@ def recommend(session: int) -> Question:
         )
 
     fields = {
-        "instance": Field("Instance", "a file or a name"),
-        "features": Field("Features", "optional: a CSV file"),
-        "pins": Field("Pins", "optional: presolve=off threads=1"),
+        "instance": FormField("Instance", "a file or a name"),
+        "features": FormField("Features", "optional: a CSV file"),
+        "pins": FormField("Pins", "optional: presolve=off threads=1"),
     }
     text = "Which configuration suits this instance?"
     return Question("Ask for a recommendation", text, "Ask", request, fields)

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from paretune.protocol.sessions import Session
-from paretune.tui.dashboard.base_screen import Page
+from paretune.tui.dashboard.base_screen import BaseScreen
 from paretune.tui.dashboard.content.charts import comparison_chart
 from paretune.tui.dashboard.panes.pane import Pane
 from paretune.tui.dashboard.widgets.plot import Plot
@@ -20,8 +20,8 @@ class FrontsPane(Pane):
         Binding("l", "log", "Log"),
     ]
 
-    def __init__(self, page: Page) -> None:
-        super().__init__(page)
+    def __init__(self, host: BaseScreen) -> None:
+        super().__init__(host)
         self._plot, self._turns, self._log = Plot("fronts"), 0, False
         self._plot.can_focus = True
 
@@ -29,8 +29,8 @@ class FrontsPane(Pane):
         yield self._plot
 
     def present(self, session: Session) -> None:
-        goals = session.objectives
-        pairs = list(combinations(goals, 2)) or [(goals[0], goals[0])]
+        objectives = session.objectives
+        pairs = list(combinations(objectives, 2)) or [(objectives[0], objectives[0])]
         self._plot.present(comparison_chart(session, *pairs[self._turns % len(pairs)], self._log))
 
     def action_axes(self) -> None:

@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
 from paretune.protocol.sessions import Session
-from paretune.tui.dashboard.base_screen import Page
+from paretune.tui.dashboard.base_screen import BaseScreen
 from paretune.tui.dashboard.content.charts import front_chart, progress_chart
 from paretune.tui.dashboard.content.session import front_rows, point_details, points
 from paretune.tui.dashboard.panes.pane import Pane
@@ -26,8 +26,8 @@ class FrontPane(Pane):
         Binding("l", "log", "Log"),
     ]
 
-    def __init__(self, page: Page) -> None:
-        super().__init__(page)
+    def __init__(self, host: BaseScreen) -> None:
+        super().__init__(host)
         self._plot, self._rows = Plot("pareto"), Rows[str]("front")
         self._details = Panel("", "point")
         self._axes, self._log = [0, 1], False
@@ -39,13 +39,13 @@ class FrontPane(Pane):
     def present(self, session: Session) -> None:
         self._rows.fill(*front_rows(session))
         self._rows.styles.width = self._rows.virtual_size.width + 3
-        confirmed = session.phase in ("test", "done")
-        self._rows.border_title = "Training costs" if confirmed else "Provisional costs"
-        chosen, goals = self._rows.chosen, session.objectives
-        if len(goals) == 1:  # its front is a point, so show how that came about
-            self._plot.present(progress_chart(session, self.history, goals[0], self._log))
+        validated = session.phase in ("test", "done")
+        self._rows.border_title = "Training costs" if validated else "Provisional costs"
+        chosen, objectives = self._rows.chosen, session.objectives
+        if len(objectives) == 1:  # its front is a point, so show how that came about
+            self._plot.present(progress_chart(session, self.trajectory, objectives[0], self._log))
         else:
-            x, y = (goals[axis] for axis in self._axes)
+            x, y = (objectives[axis] for axis in self._axes)
             self._plot.present(front_chart(session, x, y, chosen, self._log))
         self._details.border_title = f"From the default to {chosen}" if chosen else ""
         self._details.present(lambda width: point_details(session, chosen, width))

@@ -6,23 +6,25 @@ from typing import ClassVar
 from textual.containers import Container
 
 from paretune.protocol.sessions import Session
-from paretune.tui.dashboard.base_screen import Page
-from paretune.tui.dashboard.trajectory import Milestone
+from paretune.tui.dashboard.base_screen import BaseScreen
+from paretune.tui.dashboard.trajectory import BestSoFar
 from paretune.tui.views.text import inert, shorten
+
+_MOST_NOTIFIED_CHARACTERS = 200
 
 
 class Pane(Container):
     LABEL: ClassVar[str]
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, host: BaseScreen) -> None:
         super().__init__()
-        self.page = page
+        self.host = host
         self.session: Session | None = None
-        self.history: Sequence[Milestone] = ()
+        self.trajectory: Sequence[BestSoFar] = ()
 
-    def take(self, session: Session, history: Sequence[Milestone]) -> None:
-        if (session, history) != (self.session, self.history):
-            self.session, self.history = session, history
+    def take(self, session: Session, trajectory: Sequence[BestSoFar]) -> None:
+        if (session, trajectory) != (self.session, self.trajectory):
+            self.session, self.trajectory = session, trajectory
             self.present(session)
 
     def present(self, session: Session) -> None:
@@ -35,4 +37,4 @@ class Pane(Container):
     def copy(self, text: str) -> None:
         """Through the terminal, so that it also works over SSH."""
         self.app.copy_to_clipboard(text)
-        self.notify(shorten(inert(text), 200), title="Copied", markup=False)
+        self.notify(shorten(inert(text), _MOST_NOTIFIED_CHARACTERS), title="Copied", markup=False)

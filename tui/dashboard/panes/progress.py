@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from paretune.protocol.sessions import Session
-from paretune.tui.dashboard.base_screen import Page
+from paretune.tui.dashboard.base_screen import BaseScreen
 from paretune.tui.dashboard.content.charts import progress_chart
 from paretune.tui.dashboard.content.session import spending
 from paretune.tui.dashboard.panes.pane import Pane
@@ -21,8 +21,8 @@ class ProgressPane(Pane):
         Binding("l", "log", "Log"),
     ]
 
-    def __init__(self, page: Page) -> None:
-        super().__init__(page)
+    def __init__(self, host: BaseScreen) -> None:
+        super().__init__(host)
         self._plot, self._spending = Plot("progress"), Panel("Where the budget went", "spending")
         self._turns, self._log = 0, False
 
@@ -30,8 +30,8 @@ class ProgressPane(Pane):
         yield from (self._plot, self._spending)
 
     def present(self, session: Session) -> None:
-        goal = session.objectives[self._turns % len(session.objectives)]
-        self._plot.present(progress_chart(session, self.history, goal, self._log))
+        objective = session.objectives[self._turns % len(session.objectives)]
+        self._plot.present(progress_chart(session, self.trajectory, objective, self._log))
         self._spending.present(lambda width: spending(session, width))
 
     def action_axis(self) -> None:

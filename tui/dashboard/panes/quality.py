@@ -1,4 +1,4 @@
-"""How good a learnt model is: against its rivals, and predicted against actual."""
+"""How good a learnt model is: against its baselines, and predicted against actual."""
 
 from typing import ClassVar
 
@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
 from paretune.protocol.sessions import Session
-from paretune.tui.dashboard.base_screen import Page
+from paretune.tui.dashboard.base_screen import BaseScreen
 from paretune.tui.dashboard.content.charts import prediction_chart
 from paretune.tui.dashboard.content.session import quality, spending
 from paretune.tui.dashboard.panes.pane import Pane
@@ -19,19 +19,22 @@ class QualityPane(Pane):
     LABEL = "Quality"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("l", "log", "Log")]
 
-    def __init__(self, page: Page) -> None:
-        super().__init__(page)
-        self._rivals, self._plot = Panel("The model and its rivals", "rivals"), Plot("predictions")
+    def __init__(self, host: BaseScreen) -> None:
+        super().__init__(host)
+        self._policies, self._plot = (
+            Panel("The model and its baselines", "policies"),
+            Plot("predictions"),
+        )
         self._spending = Panel("Where the budget went", "spending")
         self._log = True
 
     def compose(self) -> ComposeResult:
-        yield Horizontal(self._rivals, self._plot)
+        yield Horizontal(self._policies, self._plot)
         yield self._spending
 
     def present(self, session: Session) -> None:
         accuracy = session.learning.accuracy if session.learning else None
-        self._rivals.present(lambda width: quality(session, width))
+        self._policies.present(lambda width: quality(session, width))
         self._plot.present(prediction_chart(accuracy, self._log))
         self._spending.present(lambda width: spending(session, width))
 

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from paretune.protocol.methods import ListRuns
 from paretune.protocol.runs import Run, RunList, RunStatus
 from paretune.protocol.sessions import Session
-from paretune.tui.dashboard.base_screen import Page
+from paretune.tui.dashboard.base_screen import BaseScreen
 from paretune.tui.dashboard.content.session import run_rows
 from paretune.tui.dashboard.link import Answered, Refused
 from paretune.tui.dashboard.panes.pane import Pane
@@ -18,7 +18,7 @@ from paretune.tui.dashboard.widgets.text_view import Panel
 from paretune.tui.views.runs import run_details
 from paretune.tui.views.text import wrap
 
-PAGE = 50
+RUNS_PER_PAGE = 50
 _REFRESH_SECONDS = 5.0
 _FILTERS: list[tuple[str, list[RunStatus]]] = [
     ("all", []),
@@ -39,11 +39,11 @@ class RunsPane(Pane):
         Binding("a", "copy", "Copy"),
     ]
 
-    def __init__(self, page: Page) -> None:
-        super().__init__(page)
+    def __init__(self, host: BaseScreen) -> None:
+        super().__init__(host)
         self._rows, self._details = Rows[int]("runs"), Panel("", "run")
         self._filter, self._listed = 0, RunList([], 0)
-        self._befores: list[int] = []  # where each page after the first begins
+        self._page_starts: list[int] = []  # where each page after the first begins
         self._request: ListRuns | None = None
         self._fetched_at = -_REFRESH_SECONDS
         self._fetched_for: Session | None = None
@@ -60,7 +60,7 @@ class RunsPane(Pane):
         if (
             due
             and session is not self._fetched_for
-            and not (self._request or self._befores or self._rows.cursor)
+            and not (self._request or self._page_starts or self._rows.cursor)
         ):
             self._fetch()
 
@@ -70,22 +70,22 @@ class RunsPane(Pane):
             self._request = ListRuns(
                 session=self.session.session,
                 statuses=_FILTERS[self._filter][1],
-                before=self._befores[-1] if self._befores else None,
-                limit=PAGE,
+                before=self._page_starts[-1] if self._page_starts else None,
+                limit=RUNS_PER_PAGE,
             )
-            self.page.context.link.ask(self, self._request)
+            self.host.shared.link.ask(self, self._request)
 
     def on_answered(self, message: Answered) -> None:
         if message.request is self._request and self.session:
             self._request, self._listed = None, message.result
-            runs, first = self._listed.runs, len(self._befores) * PAGE
+            runs, first = self._listed.runs, len(self._page_starts) * RUNS_PER_PAGE
             self._rows.fill(*run_rows(self.session, runs, self.size.width))
             self._rows.move_to(0)
             shown = f"{first + 1:,}-{first + len(runs):,} of {self._listed.total:,}"
             self._rows.border_title = f"Runs: {_FILTERS[self._filter][0]}"
             self._rows.border_subtitle = shown if runs else "none"
             self.on_rows_moved()
-            self.page.present_keys()
+            self.host.present_keys()
             self.present_again()  # it may have ended meanwhile
 
     def on_refused(self, message: Refused) -> None:
@@ -98,21 +98,21 @@ class RunsPane(Pane):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "older":
-            more = (len(self._befores) + 1) * PAGE < self._listed.total
-            return more and len(self._listed.runs) == PAGE
-        return action != "newer" or bool(self._befores)
+            more = (len(self._page_starts) + 1) * RUNS_PER_PAGE < self._listed.total
+            return more and len(self._listed.runs) == RUNS_PER_PAGE
+        return action != "newer" or bool(self._page_starts)
 
     def action_filter(self, step: int) -> None:
-        self._filter, self._befores = (self._filter + step) % len(_FILTERS), []
+        self._filter, self._page_starts = (self._filter + step) % len(_FILTERS), []
         self._fetch()
 
     def action_older(self) -> None:
-        if (oldest := self._listed.runs[-1].run) not in self._befores:
-            self._befores.append(oldest)
+        if (oldest := self._listed.runs[-1].run) not in self._page_starts:
+            self._page_starts.append(oldest)
             self._fetch()
 
     def action_newer(self) -> None:
-        self._befores.pop()
+        self._page_starts.pop()
         self._fetch()
 
     def action_copy(self) -> None:

@@ -1,4 +1,4 @@
-"""A page with a session at hand, and the keys that steer it."""
+"""A screen with a session at hand, and the keys that pause, resume, stop or remove it."""
 
 from typing import ClassVar
 
@@ -6,7 +6,7 @@ from textual.binding import Binding, BindingType
 
 from paretune.protocol.methods import PauseSession, ResumeSession
 from paretune.protocol.sessions import SessionSummary, State
-from paretune.tui.dashboard.base_screen import Page
+from paretune.tui.dashboard.base_screen import BaseScreen
 from paretune.tui.dashboard.dialogs import questions
 from paretune.tui.views.text import count
 
@@ -16,18 +16,18 @@ _APPLIES = {
     "resume": {State.PAUSED, State.STOPPED, State.FAILED},
     "extend": set(State),
     "stop": {State.QUEUED, State.RUNNING, State.PAUSED},
-    "forget": set(State) - {State.RUNNING},
+    "remove": set(State) - {State.RUNNING},
 }
 
 
-class SteeringPage(Page):
+class SessionControlScreen(BaseScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("p", "pause", "Pause"),
         Binding("P", "pause_now", show=False),
         Binding("r", "resume", "Resume"),
         Binding("e", "extend", "Extend"),
         Binding("s", "stop", "Stop"),
-        Binding("d", "forget", "Remove"),
+        Binding("d", "remove", "Remove"),
     ]
 
     @property
@@ -37,38 +37,38 @@ class SteeringPage(Page):
 
     @property
     def summary(self) -> SessionSummary | None:
-        snapshot, number = self.context.snapshot, self.number
+        snapshot, number = self.shared.snapshot, self.number
         return snapshot.sessions.get(number) if snapshot and number is not None else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action not in _APPLIES:
             return super().check_action(action, parameters)
         summary = self.summary
-        return bool(summary and summary.state in _APPLIES[action] and not self.context.trouble)
+        return bool(summary and summary.state in _APPLIES[action] and not self.shared.trouble)
 
     def action_pause(self) -> None:
         if summary := self.summary:
-            self.context.link.ask(self, PauseSession(summary.session))
+            self.shared.link.ask(self, PauseSession(summary.session))
             if summary.running:
                 runs = count(summary.running, "run")
                 self.notify(f"Pausing after {runs} in flight. P pauses at once.")
 
     def action_pause_now(self) -> None:
         if summary := self.summary:
-            self.put(questions.pause_now(summary))
+            self.open_dialog(questions.pause_now(summary))
 
     def action_resume(self) -> None:
         if summary := self.summary:
-            self.context.link.ask(self, ResumeSession(summary.session))
+            self.shared.link.ask(self, ResumeSession(summary.session))
 
     def action_extend(self) -> None:
         if summary := self.summary:
-            self.put(questions.extend(summary))
+            self.open_dialog(questions.extend(summary))
 
     def action_stop(self) -> None:
         if summary := self.summary:
-            self.put(questions.stop(summary))
+            self.open_dialog(questions.stop(summary))
 
-    def action_forget(self) -> None:
+    def action_remove(self) -> None:
         if summary := self.summary:
-            self.put(questions.remove(summary))
+            self.open_dialog(questions.remove(summary))

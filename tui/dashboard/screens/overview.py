@@ -6,30 +6,30 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from paretune.protocol.sessions import SessionSummary
-from paretune.tui.dashboard.base_screen import Context
+from paretune.tui.dashboard.base_screen import DashboardState
 from paretune.tui.dashboard.content.overview import WELCOME, core_lines, session_rows
-from paretune.tui.dashboard.link import Snapshot
-from paretune.tui.dashboard.screens.controls import SteeringPage
-from paretune.tui.dashboard.screens.picker import Picker
-from paretune.tui.dashboard.screens.session import SessionPage
+from paretune.tui.dashboard.link import DaemonSnapshot
+from paretune.tui.dashboard.screens.controls import SessionControlScreen
+from paretune.tui.dashboard.screens.picker import ScenarioPicker
+from paretune.tui.dashboard.screens.session import SessionScreen
 from paretune.tui.dashboard.widgets.rows import Rows
-from paretune.tui.dashboard.widgets.text_view import Panel, Sheet
+from paretune.tui.dashboard.widgets.text_view import Panel, TextView
 
 _MARGINS = 5  # frame, padding and scrollbar
 
 
-class Overview(SteeringPage):
+class OverviewScreen(SessionControlScreen):
     AUTO_FOCUS = "#sessions"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "Open"),
         Binding("n", "new", "New"),
     ]
 
-    def __init__(self, context: Context, wanted: int | None) -> None:
-        super().__init__(context)
+    def __init__(self, shared: DashboardState, wanted: int | None) -> None:
+        super().__init__(shared)
         self._wanted = wanted
         self._rows, self._cores = Rows[int]("sessions"), Panel("Cores", "cores")
-        self._welcome = Sheet("welcome")
+        self._welcome = TextView("welcome")
 
     @property
     def number(self) -> int | None:
@@ -40,7 +40,7 @@ class Overview(SteeringPage):
         self._welcome.present(lambda _: WELCOME)
         yield from (self._rows, self._welcome, self._cores)
 
-    def present_body(self, snapshot: Snapshot) -> None:
+    def present_body(self, snapshot: DaemonSnapshot) -> None:
         sessions = snapshot.sessions
         self._rows.display, self._welcome.display = bool(sessions), not sessions
         if sessions and not self._rows.keys:
@@ -72,8 +72,8 @@ class Overview(SteeringPage):
         self._open(self.summary)
 
     def action_new(self) -> None:
-        self.app.push_screen(Picker(self.context), self._open)
+        self.app.push_screen(ScenarioPicker(self.shared), self._open)
 
     def _open(self, session: SessionSummary | None) -> None:
         if session:
-            self.app.push_screen(SessionPage(self.context, session))
+            self.app.push_screen(SessionScreen(self.shared, session))

@@ -14,7 +14,7 @@ from textual.content import Content
 from paretune.protocol import current_caller
 from paretune.protocol.methods import CheckScenario, ListScenarios
 from paretune.protocol.sessions import Kind
-from paretune.tui.dashboard.base_screen import Context, Page
+from paretune.tui.dashboard.base_screen import BaseScreen, DashboardState
 from paretune.tui.dashboard.dialogs import questions
 from paretune.tui.dashboard.link import Answered, Refused
 from paretune.tui.dashboard.widgets.rows import Rows
@@ -33,7 +33,7 @@ def _entries(folder: Path) -> list[Path]:
     return [*filter(os.path.isfile, files), *filter(os.path.isdir, found), folder / ".."]
 
 
-class Picker(Page):
+class ScenarioPicker(BaseScreen):
     """Its result is the session that was started, or None."""
 
     AUTO_FOCUS = "#scenarios"
@@ -44,8 +44,8 @@ class Picker(Page):
         Binding("l", "start('learn')", "Learn per instance"),
     ]
 
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
+    def __init__(self, shared: DashboardState) -> None:
+        super().__init__(shared)
         self._rows, self._report = Rows[str | Path]("scenarios"), Panel("", "report")
         self._folder = Path()
         self._bundled: dict[str, str] = {}
@@ -56,7 +56,7 @@ class Picker(Page):
         yield Container(self._rows, self._report, id="picker")
 
     def on_mount(self) -> None:
-        self.context.link.ask(self, ListScenarios())
+        self.shared.link.ask(self, ListScenarios())
 
     def _list(self) -> None:
         rows: dict[str | Path, str] = {}
@@ -93,7 +93,7 @@ class Picker(Page):
         if self._scenario and not self._checking:
             caller = current_caller()
             self._checking = CheckScenario(scenario=self._scenario, trial=False, caller=caller)
-            self.context.link.ask(self, self._checking)
+            self.shared.link.ask(self, self._checking)
 
     def _is_current(self) -> bool:
         checked, self._checking = self._checking, None
@@ -131,7 +131,7 @@ class Picker(Page):
             self._list()
 
     def action_start(self, kind: Kind) -> None:
-        self.put(questions.start(kind, self._scenario), self._started)
+        self.open_dialog(questions.start(kind, self._scenario), self._started)
 
     def _started(self, session: object) -> None:
         self.dismiss(session)

@@ -6,29 +6,29 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from paretune.protocol.sessions import SessionSummary
-from paretune.tui.dashboard.base_screen import Context
+from paretune.tui.dashboard.base_screen import DashboardState
 from paretune.tui.dashboard.content.session import heading
-from paretune.tui.dashboard.link import Snapshot
+from paretune.tui.dashboard.link import DaemonSnapshot
 from paretune.tui.dashboard.panes.comparison import FrontsPane
 from paretune.tui.dashboard.panes.front import FrontPane
 from paretune.tui.dashboard.panes.pane import Pane
 from paretune.tui.dashboard.panes.progress import ProgressPane
 from paretune.tui.dashboard.panes.quality import QualityPane
-from paretune.tui.dashboard.panes.recommend import AdvicePane
+from paretune.tui.dashboard.panes.recommend import RecommendPane
 from paretune.tui.dashboard.panes.runs import RunsPane
 from paretune.tui.dashboard.panes.summary import SummaryPane
-from paretune.tui.dashboard.screens.controls import SteeringPage
-from paretune.tui.dashboard.widgets.key_bar import Hint, Keys
-from paretune.tui.dashboard.widgets.text_view import Sheet
+from paretune.tui.dashboard.screens.controls import SessionControlScreen
+from paretune.tui.dashboard.widgets.key_bar import KeyBar, KeyHint
+from paretune.tui.dashboard.widgets.text_view import TextView
 
 _PANES: dict[str, list[type[Pane]]] = {
     "tune": [FrontPane, ProgressPane, RunsPane, SummaryPane],
-    "learn": [QualityPane, AdvicePane, RunsPane, SummaryPane],
+    "learn": [QualityPane, RecommendPane, RunsPane, SummaryPane],
     "compare": [SummaryPane, FrontsPane, RunsPane],
 }
 
 
-class SessionPage(SteeringPage):
+class SessionScreen(SessionControlScreen):
     """A tab is built when it is first opened, and kept up only while it shows."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -36,13 +36,13 @@ class SessionPage(SteeringPage):
         *(Binding(str(tab + 1), f"tab({tab})", show=False) for tab in range(4)),
     ]
 
-    def __init__(self, context: Context, session: SessionSummary) -> None:
-        super().__init__(context)
+    def __init__(self, shared: DashboardState, session: SessionSummary) -> None:
+        super().__init__(shared)
         self._number, self._was_listed = session.session, False
-        self._heading, self._tabs = Sheet("heading"), Keys("tabs")
+        self._heading, self._tabs = TextView("heading"), KeyBar("tabs")
         self._panes = [kind(self) for kind in _PANES[session.kind]]
         self._pane = self._panes[0]
-        context.link.follow(self._number)  # now, so that it has come when the widgets are ready
+        shared.link.follow(self._number)  # now, so that it has come when the widgets are ready
 
     @property
     def number(self) -> int:
@@ -52,12 +52,12 @@ class SessionPage(SteeringPage):
         yield from (self._heading, self._tabs, self._pane)
 
     def action_dismiss(self, result: object = None) -> None:  # type: ignore[override]
-        self.context.link.follow(None)
+        self.shared.link.follow(None)
         self.dismiss()
 
-    def present_body(self, snapshot: Snapshot) -> None:
+    def present_body(self, snapshot: DaemonSnapshot) -> None:
         self._tabs.present(
-            Hint(str(key), str(key), pane.LABEL, pane is self._pane)
+            KeyHint(str(key), str(key), pane.LABEL, pane is self._pane)
             for key, pane in enumerate(self._panes, 1)
         )
         if (summary := self.summary) is None:
@@ -69,7 +69,7 @@ class SessionPage(SteeringPage):
             session = None
         self._heading.present(lambda width: heading(summary, session, width))
         if session and self._pane.is_mounted:
-            self._pane.take(session, snapshot.history)
+            self._pane.take(session, snapshot.trajectory)
 
     async def action_tab(self, index: int) -> None:
         if index >= len(self._panes):

@@ -8,14 +8,14 @@ from textual.style import Style
 from textual.widgets import Static
 
 
-class Hint(NamedTuple):
+class KeyHint(NamedTuple):
     key: str
     shown: str
     label: str
     current: bool = False
 
 
-class Keys(Static):
+class KeyBar(Static):
     """One widget, where a Footer mounts one for each key whenever any of them changes."""
 
     ALLOW_SELECT = False
@@ -23,9 +23,9 @@ class Keys(Static):
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
         self.auto_links = False
-        self.hints: list[Hint] = []
+        self.hints: list[KeyHint] = []
 
-    def present(self, hints: Iterable[Hint]) -> None:
+    def present(self, hints: Iterable[KeyHint]) -> None:
         if self.hints != (hints := list(hints)):
             self.hints = hints
             self._draw()

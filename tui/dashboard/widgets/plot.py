@@ -13,6 +13,8 @@ from paretune.tui.views.text import GAP, Lines, cells, dim, duration, numbers, w
 
 _ANSI = {"orange": "yellow", "gray": "bright_black"}  # plotext's names, where they differ
 _SMALLEST = (20, 4)
+_MARGIN = 0.03  # of each axis, so that no point lies on the frame
+_LEAST_TICKS, _COLUMNS_PER_TICK, _ROWS_PER_TICK = 3, 12, 3
 
 
 class Plot(Widget):
@@ -84,10 +86,11 @@ def _canvas(chart: Chart, width: int, height: int) -> Lines:
             draw = figure.plot if series.joined else figure.scatter
             xs, ys = [x.place(p[0]) for p in series.points], [y.place(p[1]) for p in series.points]
             draw(xs, ys, marker=series.marker, color=series.colour)
-    figure.xlim(-0.03, 1.03)
-    figure.ylim(-0.03, 1.03)
+    figure.xlim(-_MARGIN, 1 + _MARGIN)
+    figure.ylim(-_MARGIN, 1 + _MARGIN)
     timed = chart.x_unit == "seconds"
-    across, up = x.ticks(max(3, width // 12), timed), y.ticks(max(3, height // 3))
+    across = x.ticks(max(_LEAST_TICKS, width // _COLUMNS_PER_TICK), timed)
+    up = y.ticks(max(_LEAST_TICKS, height // _ROWS_PER_TICK))
     labels = list(map(duration, across)) if timed else numbers(across)
     figure.xticks(list(map(x.place, across)), labels)
     figure.yticks(list(map(y.place, up)), numbers(up))

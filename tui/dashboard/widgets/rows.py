@@ -16,7 +16,7 @@ from textual.strip import Strip
 from paretune.tui.views.text import cells
 
 Key = TypeVar("Key")
-_FAR = 10**9
+_ALL_ROWS = 10**9
 
 
 @lru_cache(maxsize=512)
@@ -31,10 +31,10 @@ class Rows(ScrollView, Generic[Key], can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "move(-1)", show=False),
         Binding("down,j", "move(1)", show=False),
-        Binding("pageup", "leaf(-1)", show=False),
-        Binding("pagedown", "leaf(1)", show=False),
-        Binding("home", f"move({-_FAR})", show=False),
-        Binding("end", f"move({_FAR})", show=False),
+        Binding("pageup", "page(-1)", show=False),
+        Binding("pagedown", "page(1)", show=False),
+        Binding("home", f"move({-_ALL_ROWS})", show=False),
+        Binding("end", f"move({_ALL_ROWS})", show=False),
     ]
 
     class Moved(Message):
@@ -83,7 +83,7 @@ class Rows(ScrollView, Generic[Key], can_focus=True):
         self.move_to(self.cursor + step)
         self.post_message(self.Moved())
 
-    def action_leaf(self, pages: int) -> None:
+    def action_page(self, pages: int) -> None:
         self.action_move(pages * max(self.size.height - 1, 1))
 
     def on_click(self, event: events.Click) -> None:

@@ -12,7 +12,7 @@ from paretune.tui.views.text import Lines, cells
 View = Callable[[int], Lines]
 
 
-class Sheet(Static):
+class TextView(Static):
     """Its styles are ANSI codes, so nothing in it is ever read as markup."""
 
     def __init__(self, id: str | None = None) -> None:
@@ -35,14 +35,14 @@ class Sheet(Static):
 
 
 class Panel(VerticalScroll):
-    """A sheet that scrolls, in a frame."""
+    """A text view that scrolls, in a frame."""
 
     def __init__(self, title: str, id: str) -> None:
         super().__init__(id=id)
-        self.border_title, self._sheet = title, Sheet()
+        self.border_title, self._text = title, TextView()
 
     def compose(self) -> ComposeResult:
-        yield self._sheet
+        yield self._text
 
     def present(self, view: View) -> None:
-        self._sheet.present(view)
+        self._text.present(view)
