@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paretune.daemon.experiment.design import Design
-from paretune.daemon.experiment.indicators import contrasts, indicators
+from paretune.daemon.experiment.indicators import SIGNIFICANCE_LEVEL, contrasts, indicators
 from paretune.daemon.experiment.scores import Scores
 from paretune.daemon.experiment.training import SearchResult
 from paretune.daemon.search.evaluator import Evaluator
@@ -34,6 +34,8 @@ class ValidatedApproach(NamedTuple):
 
 
 class PhaseScores(NamedTuple):
+    """The scores on each set of instances."""
+
     validation: Scores
     test: Scores | None
     repeats: Scores  # on which each repeat's front is assessed
@@ -42,28 +44,30 @@ class PhaseScores(NamedTuple):
 async def assess(
     evaluator: Evaluator,
     design: Design,
-    entries: Mapping[str, ValidatedApproach],
-    steps: PhaseScores,
+    validated: Mapping[str, ValidatedApproach],
+    scores: PhaseScores,
 ) -> tuple[list[Approach], list[Contrast]]:
-    merged = [entry.merged for entry in entries.values()]
-    validation = await _standings(evaluator, steps.validation, merged)
-    test = None if steps.test is None else await _standings(evaluator, steps.test, merged)
-    fronts = [steps.repeats.front(front) for entry in entries.values() for front in entry.fronts]
+    merged = [approach.merged for approach in validated.values()]
+    validation = await _standings(evaluator, scores.validation, merged)
+    test = None if scores.test is None else await _standings(evaluator, scores.test, merged)
+    fronts = [
+        scores.repeats.front(front) for approach in validated.values() for front in approach.fronts
+    ]
     found, approaches = iter(await evaluator.run_in_worker(indicators, fronts)), []
-    for at, (name, entry) in enumerate(entries.items()):
+    for at, (name, approach) in enumerate(validated.items()):
         repeats = [
             Repeat(
                 each.hypervolume,
                 each.epsilon,
                 seed=design.seed_of(k),
-                configurations=finding.configurations,
-                charged=finding.charged,
+                configurations=result.configurations,
+                charged=result.charged,
             )
-            for k, (finding, each) in enumerate(zip(entry.repeats, found, strict=False))
+            for k, (result, each) in enumerate(zip(approach.repeats, found, strict=False))
         ]
         values = [(each.hypervolume, each.epsilon) for each in repeats]
         quartiles = np.quantile(values, [0.25, 0.5, 0.75], axis=0).tolist()
-        front = [_finalist(design.problem, config, steps) for config in entry.merged]
+        front = [_finalist(design.problem, config, scores) for config in approach.merged]
         first = design.problem.objectives[0].name
         approaches.append(
             Approach(
@@ -93,12 +97,13 @@ async def _standings(
     return [Standing(each.hypervolume, each.epsilon, share) for each, share in pairs]
 
 
-def _finalist(problem: Problem, config: Config, steps: PhaseScores) -> Finalist:
+def _finalist(problem: Problem, config: Config, scores: PhaseScores) -> Finalist:
     def named(cost: Cost) -> dict[str, float]:
         pairs = zip(problem.objectives, cost, strict=True)
         return {goal.name: goal.sign * value + 0.0 for goal, value in pairs}
 
-    validated, tested = steps.validation[config], None if steps.test is None else steps.test[config]
+    validated = scores.validation[config]
+    tested = None if scores.test is None else scores.test[config]
     return Finalist(
         config=problem.space.values(config),
         changes=problem.space.changes(config),
@@ -129,4 +134,5 @@ def verdict_for(assessment: Assessment, repeats: int) -> str:
             beaten.setdefault(contrast.better, []).append(contrast.worse)
     ranked = sorted(beaten.items(), key=lambda item: -len(item[1]))
     wins = "; ".join(f"{name} beats {', '.join(sorted(others))}" for name, others in ranked)
-    return f"{lead} Over {repeats} repeats, at the 5% level, {wins or 'no two differ'}."
+    level = f"{SIGNIFICANCE_LEVEL:.0%}"
+    return f"{lead} Over {repeats} repeats, at the {level} level, {wins or 'no two differ'}."

@@ -1,4 +1,4 @@
-"""What a comparison consists of: its searches, their shares of the budget, and the defaults."""
+"""What an experiment consists of: its searches, their shares of the budget, and the defaults."""
 
 import random
 from collections.abc import Iterator
@@ -20,6 +20,8 @@ from paretune.protocol.sessions import Budget
 _BASIC_CONFIGS = 100  # that `basic` should afford; the paper's tried 166 on average
 _VALIDATION_SIZES = 10, 100  # the latter is the paper's
 _VALIDATION_SHARE = 0.25  # of the cost of training
+_LEAST_SECONDS = 1e-9  # to divide by
+_SEED_RANGE = 2**62
 
 
 class Search(NamedTuple):
@@ -56,7 +58,7 @@ class Design:
 
     def seed_of(self, repeat: int) -> int:
         """The same for every strategy, so that they meet the instances in the same order."""
-        return (self.seed * MOST_REPEATS + repeat) % 2**62
+        return (self.seed * MOST_REPEATS + repeat) % _SEED_RANGE
 
     def searches(self, basic_runs: int) -> list[Search]:
         """The baseline's are short, so they come last and fill cores that fall idle.
@@ -85,14 +87,14 @@ class Design:
 
     def basic_runs(self, run_seconds: float) -> int:
         """The paper's n, scaled down until the budget reaches enough configurations."""
-        by_time = (self.budget.target_time or inf) / max(run_seconds, 1e-9)
+        by_time = (self.budget.target_time or inf) / max(run_seconds, _LEAST_SECONDS)
         runs = min(by_time, self.budget.runs or inf) / _BASIC_CONFIGS
         return max(round(min(runs, self.problem.options.basic_runs)), 1)
 
     def validation_cases(self, training_seconds: float, case_seconds: float) -> list[Case]:
         """`case_seconds` is what one instance takes for all candidates together."""
         least, most = _VALIDATION_SIZES
-        affordable = _VALIDATION_SHARE * training_seconds / max(case_seconds, 1e-9)
+        affordable = _VALIDATION_SHARE * training_seconds / max(case_seconds, _LEAST_SECONDS)
         size = self.options.validation_size or max(round(min(affordable, most)), least)
         return self._shuffled(0, self.problem.train_count)[:size]
 

@@ -23,16 +23,18 @@ from paretune.daemon.space import Config
 from paretune.protocol.comparison import Assessment, Effort
 from paretune.protocol.sessions import Budget, Phase
 
-_PILOT_CASES = 5
+_PILOT_CASES = 5  # on which the time of a typical run is measured
 
 
 class ExperimentState(msgspec.Struct):
-    """It holds for the budget under which it was made."""
+    """What is saved. It holds for the budget under which it was made."""
 
     budget: Budget
     basic_runs: int | None = None
-    findings: dict[str, SearchResult] = {}
-    disproved: list[tuple[Config, Case, float]] = []
+    results: dict[str, SearchResult] = msgspec.field(name="findings", default_factory=dict)
+    contradicted_caps: list[tuple[Config, Case, float]] = msgspec.field(
+        name="disproved", default_factory=list
+    )
     version: int = 1
 
 
@@ -46,23 +48,25 @@ class Experiment:
             if saved
             else ExperimentState(design.budget)
         )
-        self._pool = SharedRuns(
-            evaluator, {(config, case): cap for config, case, cap in state.disproved}
+        self._shared = SharedRuns(
+            evaluator, {(config, case): cap for config, case, cap in state.contradicted_caps}
         )
         self.state = state if state.budget == design.budget else ExperimentState(design.budget)
         self.searches: Searches | None = None
-        self.checked = 0.0  # the share of the runs of validation, or of the test, that has begun
+        self.phase_progress = 0.0  # the share of the validation or test runs that has begun
         # Of validation and test only, so that nothing depends on what else was run.
         self.history = RunHistory(evaluator.problem)
 
     def save(self) -> bytes:
-        self.state.disproved = [(*key, cap) for key, cap in self._pool.disproved.items()]
+        self.state.contradicted_caps = [
+            (*key, cap) for key, cap in self._shared.contradicted_caps.items()
+        ]
         return msgspec.json.encode(self.state)
 
     @property
     def revision(self) -> tuple[int, int]:
         """Changes when there is more to save."""
-        return len(self.state.findings), len(self._pool.disproved)
+        return len(self.state.results), len(self._shared.contradicted_caps)
 
     async def run(self, enter: Callable[[Phase], None] = lambda _: None) -> Assessment:
         with self._evaluator.budget.stopping_at(inf):  # each search has a budget of its own
@@ -74,32 +78,32 @@ class Experiment:
         found = await self._train()
 
         enter("validate")
-        findings = [finding for repeats in found.values() for finding in repeats]
+        results = [result for repeats in found.values() for result in repeats]
         seconds = {
-            c: s for each in findings for c, s in zip(each.members, each.seconds, strict=True)
+            c: s for each in results for c, s in zip(each.members, each.seconds, strict=True)
         }
-        training = total([finding.charged for finding in findings])
+        training = total([result.charged for result in results])
         cases = design.validation_cases(training.target_time, fsum(seconds.values()))
         validation_effort = await self._run(dict.fromkeys(seconds, cases))
-        validation = self._scores(cases)
-        entries = {name: _entry(name, repeats, validation) for name, repeats in found.items()}
+        validation = self._scores_on(cases)
+        validated = {name: _validated(name, repeats, validation) for name, repeats in found.items()}
 
-        steps, test_effort, shared = PhaseScores(validation, None, validation), Effort(), cases
+        scores, test_effort, common = PhaseScores(validation, None, validation), Effort(), cases
         if tests := design.test_cases():
             enter("test")
             # All instances for the merged fronts; the many repeats make do with fewer.
-            shared = tests[: len(cases)]
-            plan = {c: shared for e in entries.values() for front in e.fronts for c in front}
-            plan |= {config: tests for entry in entries.values() for config in entry.merged}
+            common = tests[: len(cases)]
+            plan = {c: common for e in validated.values() for front in e.fronts for c in front}
+            plan |= {config: tests for approach in validated.values() for config in approach.merged}
             test_effort = await self._run(plan)
-            steps = PhaseScores(validation, self._scores(tests), self._scores(shared))
+            scores = PhaseScores(validation, self._scores_on(tests), self._scores_on(common))
 
-        approaches, contrasts = await assess(evaluator, design, entries, steps)
+        approaches, contrasts = await assess(evaluator, design, validated, scores)
         return Assessment(
             approaches=approaches,
             validation_size=len(cases),
             test_size=len(tests),
-            repeat_size=len(shared),
+            repeat_size=len(common),
             validation=validation_effort,
             test=test_effort,
             repeats_needed=repeats_needed(len(approaches)),
@@ -112,11 +116,11 @@ class Experiment:
         if "basic" in design.strategies and not state.basic_runs:
             state.basic_runs = design.options.basic_runs or design.basic_runs(await self._pilot())
         searches = design.searches(state.basic_runs or design.problem.options.basic_runs)
-        self.searches = Searches(self._pool, design, searches, state.findings)
+        self.searches = Searches(self._shared, design, searches, state.results)
         await self.searches.run()
         parts: dict[str, dict[int, list[SearchResult]]] = {name: {} for name in design.strategies}
         for search in searches:
-            parts[search.approach].setdefault(search.repeat, []).append(state.findings[search.key])
+            parts[search.approach].setdefault(search.repeat, []).append(state.results[search.key])
         defaults = design.defaults()
         found = {
             "default": [SearchResult(defaults, [0.0] * len(defaults), len(defaults), Effort())]
@@ -139,7 +143,7 @@ class Experiment:
         def requests() -> Iterator[tuple[Config, Case]]:
             pairs = ((config, case) for config, cases in plan.items() for case in cases)
             for begun, pair in enumerate(pairs):
-                self.checked = begun / count
+                self.phase_progress = begun / count
                 yield pair
 
         await run_all(self._evaluator, requests())
@@ -149,10 +153,10 @@ class Experiment:
                 self.history.add(config, case, runs[case])
                 times.append(runs[case].paid)
             await checkpoint()
-        self.checked = 0.0
+        self.phase_progress = 0.0
         return Effort(fsum(times), count)
 
-    def _scores(self, cases: Sequence[Case]) -> Scores:
+    def _scores_on(self, cases: Sequence[Case]) -> Scores:
         design = self._design
         return Scores(design.problem, self.history, cases, design.options.solved_only)
 
@@ -166,11 +170,11 @@ def _joined(parts: Sequence[SearchResult]) -> SearchResult:
     )
 
 
-def _entry(name: str, repeats: list[SearchResult], validation: Scores) -> ValidatedApproach:
+def _validated(name: str, repeats: list[SearchResult], validation: Scores) -> ValidatedApproach:
     """The default keeps its whole curve."""
     select: Callable[[Iterable[Config]], list[Config]]
     select = validation.eligible if name == "default" else validation.select
-    fronts = [select(finding.members) for finding in repeats]
+    fronts = [select(result.members) for result in repeats]
     return ValidatedApproach(
         repeats, fronts, select(config for front in fronts for config in front)
     )

@@ -11,8 +11,9 @@ from paretune.daemon.stats.pareto import Cost
 from paretune.protocol.comparison import Contrast, Indicators
 
 MOST_OBJECTIVES = 6  # the time for a hypervolume grows exponentially with them
-_BEYOND = 2.1  # the reference point, so that the ends of a front count too
-_LEVEL = 0.05
+_REFERENCE = 2.1  # on objectives scaled to [1, 2], so that the ends of a front count too
+SIGNIFICANCE_LEVEL = 0.05
+_DECIMALS = 12  # of an indicator, as rounding errors must not break ties
 
 
 def indicators(fronts: Sequence[Sequence[Cost]]) -> list[Indicators]:
@@ -25,7 +26,7 @@ def indicators(fronts: Sequence[Sequence[Cost]]) -> list[Indicators]:
 
     def best(points: Floats) -> Floats:
         if width == 1:  # moocore needs two; this one leaves volumes and distances as they are
-            points = np.column_stack([points[:, 0], np.full(len(points), _BEYOND - 1)])
+            points = np.column_stack([points[:, 0], np.full(len(points), _REFERENCE - 1)])
         return np.asarray(moocore.filter_dominated(points))
 
     sets = [best(np.array(front, float))[:, :width] if front else None for front in fronts]
@@ -33,24 +34,23 @@ def indicators(fronts: Sequence[Sequence[Cost]]) -> list[Indicators]:
     low, span = every.min(axis=0), np.ptp(every, axis=0)
     span[span == 0] = 1.0
     reference = best(1 + (every - low) / span)
-    corner = np.full(reference.shape[1], _BEYOND)
+    corner = np.full(reference.shape[1], _REFERENCE)
     whole, found = moocore.hypervolume(reference, ref=corner), []
     for points in sets:
         scaled = corner[None] if points is None else best(1 + (points - low) / span)
         lost = whole - moocore.hypervolume(scaled, ref=corner)
         epsilon = moocore.epsilon_additive(scaled, ref=reference)
-        found.append(Indicators(_tidy(lost), _tidy(epsilon)))
+        found.append(Indicators(_rounded(lost), _rounded(epsilon)))
     return found
 
 
-def _tidy(value: float) -> float:
-    """Rounding errors must not break ties."""
-    return max(round(float(value), 12), 0.0) + 0.0
+def _rounded(value: float) -> float:
+    return max(round(float(value), _DECIMALS), 0.0) + 0.0
 
 
 def repeats_needed(approaches: int) -> int:
     """With n pairs the least p is 2 / 2**n, which the correction multiplies by the tests."""
-    return ceil(log2(2 * comb(approaches, 2) / _LEVEL))
+    return ceil(log2(2 * comb(approaches, 2) / SIGNIFICANCE_LEVEL))
 
 
 def contrasts(values: Mapping[str, Sequence[float]]) -> list[Contrast]:
@@ -69,5 +69,5 @@ def contrasts(values: Mapping[str, Sequence[float]]) -> list[Contrast]:
     found, adjusted = [], 0.0
     for rank, (p, better, worse) in enumerate(sorted(tests)):
         adjusted = min(max(adjusted, (len(tests) - rank) * p), 1.0)
-        found.append(Contrast(better, worse, adjusted, adjusted <= _LEVEL))
+        found.append(Contrast(better, worse, adjusted, adjusted <= SIGNIFICANCE_LEVEL))
     return found

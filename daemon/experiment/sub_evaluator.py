@@ -15,27 +15,27 @@ from paretune.protocol.comparison import Effort
 from paretune.protocol.runs import RunStatus
 from paretune.protocol.sessions import Budget
 
-RunCaps = dict[tuple[Config, Case], float]
+CapsByRun = dict[tuple[Config, Case], float]
 
 
 class SharedRuns:
     """Answers as a fresh run under the cap would, and alike each time that it is asked.
 
     Times vary, so a run that was capped may end within that cap when it is repeated under a
-    higher one. `disproved` holds those caps, which still count as exceeded.
+    higher one. `contradicted_caps` holds those caps, which still count as exceeded.
     """
 
-    def __init__(self, evaluator: Evaluator, disproved: RunCaps) -> None:
-        self.evaluator, self.disproved = evaluator, disproved
-        self._exceeded: RunCaps = {}
+    def __init__(self, evaluator: Evaluator, contradicted_caps: CapsByRun) -> None:
+        self.evaluator, self.contradicted_caps = evaluator, contradicted_caps
+        self._exceeded: CapsByRun = {}
 
     async def run(self, config: Config, case: Case, cap: float | None) -> Outcome:
         outcome, key = await self.evaluator.run(config, case, cap), (config, case)
         if outcome.status is RunStatus.CAPPED:
             self._exceeded[key] = max(outcome.runtime, self._exceeded.get(key, 0.0))
         elif outcome.runtime < (exceeded := self._exceeded.pop(key, 0.0)):
-            self.disproved[key] = exceeded
-        if cap is not None and cap <= max(outcome.runtime, self.disproved.get(key, 0.0)):
+            self.contradicted_caps[key] = exceeded
+        if cap is not None and cap <= max(outcome.runtime, self.contradicted_caps.get(key, 0.0)):
             return Outcome(RunStatus.CAPPED, cap, took=outcome.took)
         return outcome
 
@@ -43,16 +43,16 @@ class SharedRuns:
 class SubEvaluator:
     """The evaluator of one search: one slot, a budget of its own, and no runs but its own.
 
-    `problem` may have only some of the pool's objectives.
+    `problem` may have only some of the shared evaluator's objectives.
     """
 
     slots = 1
 
-    def __init__(self, pool: SharedRuns, problem: Problem, budget: Budget) -> None:
+    def __init__(self, shared: SharedRuns, problem: Problem, budget: Budget) -> None:
         self.problem, self.history = problem, RunHistory(problem)
-        self._pool, self._account = pool, Account(budget)
+        self._shared, self._account = shared, Account(budget)
         self.budget = BudgetMeter(self._account)
-        self._columns = list(map(pool.evaluator.problem.objectives.index, problem.objectives))
+        self._columns = list(map(shared.evaluator.problem.objectives.index, problem.objectives))
         # Known runs queue too, so that the order never depends on how long a run took.
         self._turn = anyio.Lock()
 
@@ -71,7 +71,7 @@ class SubEvaluator:
                 return known
             if self.budget.left <= 0:
                 raise BudgetSpent
-            outcome = await self._pool.run(config, case, cap)
+            outcome = await self._shared.run(config, case, cap)
             if outcome.costs:
                 outcome = outcome._replace(costs=tuple(outcome.costs[at] for at in self._columns))
             self.history.add(config, case, outcome)
@@ -85,4 +85,4 @@ class SubEvaluator:
     async def run_in_worker(
         self, function: Callable[[*Arguments], Result], *args: *Arguments
     ) -> Result:
-        return await self._pool.evaluator.run_in_worker(function, *args)
+        return await self._shared.evaluator.run_in_worker(function, *args)

@@ -29,32 +29,32 @@ class Searches:
 
     def __init__(
         self,
-        pool: SharedRuns,
+        shared: SharedRuns,
         design: Design,
         searches: Sequence[Search],
-        findings: dict[str, SearchResult],
+        results: dict[str, SearchResult],
     ) -> None:
-        self._pool, self._design, self._searches = pool, design, searches
-        self._findings = findings
-        self._waiting = deque(search for search in searches if search.key not in findings)
+        self._shared, self._design, self._searches = shared, design, searches
+        self._results = results
+        self._waiting = deque(search for search in searches if search.key not in results)
         self._evaluators: dict[str, SubEvaluator] = {}  # of those under way
 
     async def run(self) -> None:
-        with self._pool.evaluator.watching_slots(self._fill_slots):
+        with self._shared.evaluator.watching_slots(self._fill_slots):
             async with anyio.create_task_group() as self._group:
                 self._fill_slots()
 
     @property
     def charged(self) -> Effort:
-        payers: list[SearchResult | SubEvaluator] = [
-            *self._findings.values(),
+        searches: list[SearchResult | SubEvaluator] = [
+            *self._results.values(),
             *self._evaluators.values(),
         ]
-        return total([payer.charged for payer in payers])
+        return total([search.charged for search in searches])
 
     @property
     def progress(self) -> float:
-        done = dict.fromkeys(self._findings, 1.0)
+        done = dict.fromkeys(self._results, 1.0)
         done |= {
             key: min(evaluator.budget.progress, 1.0) for key, evaluator in self._evaluators.items()
         }
@@ -62,9 +62,9 @@ class Searches:
         return sum(size * done.get(key, 0.0) for key, size in sizes.items()) / sum(sizes.values())
 
     def _fill_slots(self) -> None:
-        while self._waiting and len(self._evaluators) < max(self._pool.evaluator.slots, 1):
+        while self._waiting and len(self._evaluators) < max(self._shared.evaluator.slots, 1):
             search = self._waiting.popleft()
-            evaluator = SubEvaluator(self._pool, search.problem, search.budget)
+            evaluator = SubEvaluator(self._shared, search.problem, search.budget)
             self._evaluators[search.key] = evaluator
             self._group.start_soon(self._search, search, evaluator)
 
@@ -76,7 +76,7 @@ class Searches:
         members = members or [search.problem.space.default]  # which its user would be left with
         seconds = [fmean([run.paid for run in history.of(c).values()] or [0]) for c in members]
         tried = len(history.outcomes)
-        self._findings[search.key] = SearchResult(members, seconds, tried, evaluator.charged)
+        self._results[search.key] = SearchResult(members, seconds, tried, evaluator.charged)
         del self._evaluators[search.key]
         self._fill_slots()
 

@@ -21,7 +21,7 @@ async def run_all(evaluator: Evaluator, requests: Iterable[BatchRun]) -> bool:
     def make_room() -> None:
         room.set()
 
-    async def fly(request: BatchRun) -> None:
+    async def run_one(request: BatchRun) -> None:
         nonlocal in_flight, affordable
         try:
             await evaluator.run(*request)
@@ -34,7 +34,7 @@ async def run_all(evaluator: Evaluator, requests: Iterable[BatchRun]) -> bool:
         async with anyio.create_task_group() as group:
             for request in requests:
                 in_flight += 1
-                group.start_soon(fly, request)
+                group.start_soon(run_one, request)
                 while in_flight >= max(evaluator.slots, 1):
                     await room.wait()
                     room = anyio.Event()
@@ -44,7 +44,7 @@ async def run_all(evaluator: Evaluator, requests: Iterable[BatchRun]) -> bool:
 
 
 def default_runs_on_disputes(evaluator: Evaluator) -> list[tuple[Config, Case]]:
-    """Runs of the default on training instances with disputed answers: it is the chief witness."""
+    """Runs of the default on training instances with disputed answers, as it is trusted most."""
     problem, history = evaluator.problem, evaluator.history
     default = problem.space.default
     cases = (Case(i) for i in sorted(history.answer_check.disputed) if i < problem.train_count)

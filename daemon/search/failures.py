@@ -8,6 +8,9 @@ from paretune.daemon.arrays import Floats
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.stats.objectives import TIMES
 
+# Of the worst success, where a geomean is maximised: a zero would decide the whole mean.
+_GEOMEAN_SHARE = 0.5
+
 
 class FailureCosts:
     """A time is K cutoffs under PAR-K and one otherwise.
@@ -44,7 +47,7 @@ class FailureCosts:
             elif objective.name in TIMES:
                 np.maximum(row, objective.penalty * self._problem.cutoff, out=row)
             elif objective.maximize and objective.statistic == "geomean":
-                row /= 2  # a zero would decide the whole mean
+                row *= _GEOMEAN_SHARE
             else:
                 usual = self._magnitude[index] / max(self.successes, 1)
                 row += np.maximum(np.abs(row), usual or 1.0)

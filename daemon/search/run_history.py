@@ -39,7 +39,7 @@ class RunHistory:
             self._failures.note_success(case.instance, outcome.costs)
             if case.instance < self._problem.train_count:
                 for index, test in self._limit_tests.items():
-                    test.note(config, case.instance, outcome.costs[index])
+                    test.add(config, case.instance, outcome.costs[index])
             if outcome.answer is not None:
                 self.answer_check.add(config, case.instance, outcome.answer)
 
@@ -61,7 +61,7 @@ class RunHistory:
         return self.gave_wrong_answer(config) or self.is_out_of_limits(config)
 
     def is_out_of_limits(self, config: Config) -> bool:
-        if not self._limit_tests or config == self._problem.space.default:  # which is the yardstick
+        if not self._limit_tests or config == self._problem.space.default:  # the baseline stays
             return False
         return any(test.rejects(config) for test in self._limit_tests.values())
 
@@ -82,7 +82,7 @@ class RunHistory:
     def cost(self, config: Config, cases: Sequence[Case]) -> tuple[float, ...]:
         """Each objective's statistic over `cases`, all of which the configuration has run.
 
-        It is for comparisons: beyond a limit it is a stand-in that loses to all within.
+        It is for comparisons: beyond a limit it is a penalty that loses to all within.
         """
         cost = tuple(self._problem.summarise(self.run_costs(config, cases)).tolist())
         return ranked(self._problem.objectives, cost)

@@ -13,7 +13,7 @@ TIMES = ("runtime", "wall_time")
 MEASURED = (*TIMES, "memory")
 LARGEST_VALUE = 1e100  # beyond lie stand-ins for infinity, whose sums and squares overflow
 _STATISTIC = re.compile(r"(mean|median|geomean)|(q)(100|\d\d?)|(par)([1-9]\d{0,5})")
-_GEOMEAN_FLOOR = 1e-6  # one zero would otherwise decide the whole mean
+GEOMEAN_FLOOR = 1e-6  # one zero would otherwise decide the whole mean
 
 
 @cache
@@ -48,14 +48,14 @@ class Objective(msgspec.Struct, frozen=True):
 
     def admits(self, value: float) -> bool:
         """Whether the statistic is defined for it. A geomean takes rounding errors for zero."""
-        return self.statistic != "geomean" or value >= -_GEOMEAN_FLOOR
+        return self.statistic != "geomean" or value >= -GEOMEAN_FLOOR
 
     def summarise(self, costs: Floats) -> Floats:
         """The statistic of per-run costs, along the last axis."""
         kind, number = parse_statistic(self.statistic)
         values = self.sign * costs
         if kind == "geomean":
-            summary = np.exp(np.log(np.maximum(values, _GEOMEAN_FLOOR)).mean(axis=-1))
+            summary = np.exp(np.log(np.maximum(values, GEOMEAN_FLOOR)).mean(axis=-1))
         elif kind in ("median", "q"):
             summary = np.quantile(values, number / 100 if kind == "q" else 0.5, axis=-1)
         else:

@@ -10,6 +10,9 @@ from paretune.daemon.space import Config
 
 Cost = tuple[float, ...]
 
+_LOG_OFFSET = 0.01  # times the median positive cost, which keeps the logarithm of a zero finite
+_LEAST_RANGE = 1e-300  # to divide by
+
 
 def dominates(first: Cost, second: Cost) -> bool:
     return first != second and all(map(le, first, second))
@@ -60,6 +63,7 @@ def normalised(points: Floats) -> Floats:
     """Each objective from 0 to 1; by ratios if none is negative, lest an outlier crowd the rest."""
     for column in points.T:
         if column.min() >= 0 and column.max() > 0:
-            np.log(column + 0.01 * np.median(column[column > 0]), out=column)
-    scaled: Floats = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300)
+            np.log(column + _LOG_OFFSET * np.median(column[column > 0]), out=column)
+    ranges = np.maximum(np.ptp(points, axis=0), _LEAST_RANGE)
+    scaled: Floats = (points - points.min(axis=0)) / ranges
     return scaled

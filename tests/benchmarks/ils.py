@@ -16,7 +16,7 @@ RUNS = 40_000
 async def replay(name, problem, cache):
     """The process time at each run asked for."""
     evaluator, times = MemoryEvaluator(problem, None, runs=1, cache=cache), []
-    evaluator.paid.append(None)  # the budget is spent
+    evaluator.account.spent.runs = 1  # the budget is spent
     run = evaluator.run
 
     async def timed(*request):

@@ -2,8 +2,8 @@
 
 from array import array
 from bisect import bisect_left
+from dataclasses import dataclass, field
 from itertools import islice
-from math import exp, log
 
 import numpy as np
 
@@ -13,136 +13,109 @@ from paretune.daemon.search.failures import FailureCosts
 from paretune.daemon.search.objective_bounds import ranked
 from paretune.daemon.search.problem import Outcome
 from paretune.daemon.space import Config
-from paretune.daemon.stats.objectives import Objective, parse_statistic
 from paretune.daemon.stats.pareto import Cost, distance
 from paretune.protocol.runs import RunStatus
 
-GEOMEAN_FLOOR = float(Objective("", "geomean").summarise(np.zeros(1)))
-_MEMO_SIZE = 16
+_CACHED_COSTS = 16  # per configuration
 
 
-class Record:
-    """A configuration's standing. There is one per configuration, so identity is equality."""
+@dataclass(eq=False, slots=True)
+class ConfigStats:
+    """What the search knows of a configuration. There is one each, so identity is equality."""
 
-    __slots__ = (
-        "asked", "changes", "columns", "config", "done", "failed", "floor", "level", "memo",
-    )  # fmt: skip
-
-    def __init__(self, config: Config, changes: int, objectives: int) -> None:
-        self.config, self.changes = config, changes  # the latter from the default
-        self.level = 0  # on how many cases it is judged
-        self.done = 0  # how many of them it has finished; fewer if the next was capped
-        self.floor = 0.0  # the cap that its next run is known to exceed
-        self.asked = 0  # how many cases have been run or started, speculation included
-        # By objective, from a leading zero: running sums for a mean, single costs for a quantile.
-        self.columns = [array("d", [0.0]) for _ in range(objectives)]
-        self.failed: list[int] = []  # positions, which add nothing to the columns
-        self.memo: dict[tuple[int, int], Cost] = {}
+    config: Config
+    changes: int  # how many parameters differ from the default
+    columns: list["array[float]"]  # by objective, the cost of each run; a zero where it failed
+    failed: list[int] = field(default_factory=list)  # positions in the sequence of cases
+    level: int = 0  # on how many cases it is judged
+    done: int = 0  # how many of them it has finished; fewer if the next was capped
+    requested: int = 0  # how many cases have been run or started, speculation included
+    exceeded_cap: float = 0.0  # the cap that its next run is known to exceed
+    cached_costs: dict[tuple[int, int], Cost] = field(default_factory=dict)
 
     @property
     def known(self) -> int:
         """How many results are in the columns, speculative ones included."""
-        return len(self.columns[0]) - 1
+        return len(self.columns[0])
 
     @property
     def has_succeeded(self) -> bool:
-        return bisect_left(self.failed, self.done) < self.done
+        return len(self.failures_among(self.done)) < self.done
+
+    def failures_among(self, count: int) -> list[int]:
+        return self.failed[: bisect_left(self.failed, count)]
+
+    def append(self, outcome: Outcome) -> None:
+        if not outcome.costs:
+            self.failed.append(self.known)
+        for index, column in enumerate(self.columns):
+            column.append(outcome.costs[index] if outcome.costs else 0.0)
 
 
-class Ledger:
-    """Only `accept` moves what the search decides by, so speculation cannot change its course."""
+class CostTable:
+    """The part of the run history that the search has asked for.
+
+    Only `accept` moves what the search decides by, so speculation cannot change its course.
+    """
 
     def __init__(self, evaluator: Evaluator, seed: int) -> None:
         problem = self.problem = evaluator.problem
         self._history = evaluator.history
         self.cases = list(islice(problem.training_cases(seed), problem.options.max_runs))
-        self.records: dict[Config, Record] = {}
-        self.default = self.record(problem.space.default)
+        self.rows: dict[Config, ConfigStats] = {}
+        self.default = self.row(problem.space.default)
         self._failures = FailureCosts(problem)
-        self._instances = [case.instance for case in self.cases]
-        kinds = [parse_statistic(objective.statistic)[0] for objective in problem.objectives]
-        self._kinds = [{"par": "mean", "median": "q"}.get(kind, kind) for kind in kinds]
         self._has_limits = any(goal.limit is not None for goal in problem.objectives)
-        self._signs = [objective.sign for objective in problem.objectives]
 
-    def record(self, config: Config) -> Record:
-        if (record := self.records.get(config)) is None:
+    def row(self, config: Config) -> ConfigStats:
+        if config not in self.rows:
             changes = distance(config, self.problem.space.default)
-            record = self.records[config] = Record(config, changes, len(self.problem.objectives))
-        return record
+            columns = [array("d") for _ in self.problem.objectives]
+            self.rows[config] = ConfigStats(config, changes, columns)
+        return self.rows[config]
 
-    def is_barred(self, record: Record) -> bool:
-        return self._history.is_barred(record.config)
+    def is_barred(self, conf: ConfigStats) -> bool:
+        return self._history.is_barred(conf.config)
 
-    def read(self, record: Record, limit: int) -> int:
-        """Copy results from the evidence, up to a gap or `limit`. Returns how many are known."""
-        position, runs = record.known, self._history.of(record.config)
-        while position < limit:
-            outcome = runs.get(self.cases[position])
+    def read(self, conf: ConfigStats, limit: int) -> int:
+        """Copy results from the run history, up to a gap or `limit`. Returns how many are known."""
+        runs = self._history.of(conf.config)
+        while conf.known < limit:
+            outcome = runs.get(self.cases[conf.known])
             if outcome is None or outcome.status is RunStatus.CAPPED:
                 break
-            self._append(record, position, outcome)
-            position += 1
-        return position
+            conf.append(outcome)
+        return conf.known
 
-    def accept(self, record: Record, outcome: Outcome) -> None:
+    def accept(self, conf: ConfigStats, outcome: Outcome) -> None:
         """Count the configuration's next run, which was not capped."""
-        position = record.done
-        if position == record.known:
-            self._append(record, position, outcome)
+        if conf.done == conf.known:
+            conf.append(outcome)
         if outcome.costs:
-            self._failures.note_success(self._instances[position], outcome.costs)
-        record.done, record.floor = position + 1, 0.0
-        record.level = max(record.level, record.done)
-        record.asked = max(record.asked, record.done)
+            self._failures.note_success(self.cases[conf.done].instance, outcome.costs)
+        conf.done, conf.exceeded_cap = conf.done + 1, 0.0
+        conf.level = max(conf.level, conf.done)
+        conf.requested = max(conf.requested, conf.done)
 
-    def _append(self, record: Record, position: int, outcome: Outcome) -> None:
-        if not outcome.costs:
-            record.failed.append(position)
-        for index, (kind, column) in enumerate(zip(self._kinds, record.columns, strict=True)):
-            term = outcome.costs[index] if outcome.costs else 0.0
-            if kind == "geomean" and outcome.costs:
-                term = log(max(self._signs[index] * term, GEOMEAN_FLOOR))
-            column.append(term if kind == "q" else column[-1] + term)
-
-    def cost(self, record: Record, count: int) -> Cost:
-        """Each objective's statistic on the first `count` cases, which must be known."""
-        # What a failure counts as moves with each success.
-        has_failed = bool(record.failed) and record.failed[0] < count
-        key = (count, self._failures.successes if has_failed else 0)
-        if key not in record.memo:
-            if len(record.memo) >= _MEMO_SIZE:
-                record.memo.clear()
-            record.memo[key] = self._summarise(record, count)
-        return record.memo[key]
-
-    def rank(self, record: Record, count: int) -> Cost:
-        """The cost for comparisons, in which one beyond a limit loses to all within."""
-        cost = self.cost(record, count)
-        return ranked(self.problem.objectives, cost) if self._has_limits else cost
-
-    def _summarise(self, record: Record, count: int) -> Cost:
-        failed = record.failed[: bisect_left(record.failed, count)]
-        stand_ins = self._failures.on([self._instances[i] for i in failed]) if failed else None
-        cost = []
-        for index, (kind, column) in enumerate(zip(self._kinds, record.columns, strict=True)):
-            sign = self._signs[index]
-            if kind == "q":
-                costs = self.run_costs(record, index, count)
-                cost.append(float(self.problem.objectives[index].summarise(costs)))
-            elif kind == "mean":
-                extra = 0.0 if stand_ins is None else float(stand_ins[index].sum())
-                cost.append((column[count] + extra) / count)
-            else:
-                logs = column[count]
-                if stand_ins is not None:
-                    logs += float(np.log(np.maximum(sign * stand_ins[index], GEOMEAN_FLOOR)).sum())
-                cost.append(sign * exp(logs / count))
-        return tuple(cost)
-
-    def run_costs(self, record: Record, objective: int, count: int) -> Floats:
-        """The first `count` single costs of an objective whose statistic is a quantile."""
-        costs = np.array(record.columns[objective][1 : count + 1])
-        if failed := record.failed[: bisect_left(record.failed, count)]:
-            costs[failed] = self._failures.on([self._instances[i] for i in failed])[objective]
+    def run_costs(self, conf: ConfigStats, count: int) -> Floats:
+        """By objective, the cost of each run on the first `count` cases, which must be known."""
+        costs = np.array([column[:count] for column in conf.columns])
+        if failed := conf.failures_among(count):
+            costs[:, failed] = self._failures.on([self.cases[at].instance for at in failed])
         return costs
+
+    def cost(self, conf: ConfigStats, count: int) -> Cost:
+        """Each objective's statistic on the first `count` cases."""
+        # What a failure counts as moves with each success.
+        has_failed = bool(conf.failed) and conf.failed[0] < count
+        key, cache = (count, self._failures.successes if has_failed else 0), conf.cached_costs
+        if key not in cache:
+            if len(cache) >= _CACHED_COSTS:
+                cache.clear()
+            cache[key] = tuple(self.problem.summarise(self.run_costs(conf, count)).tolist())
+        return cache[key]
+
+    def ranked_cost(self, conf: ConfigStats, count: int) -> Cost:
+        """The cost for comparisons, in which one beyond a limit loses to all within."""
+        cost = self.cost(conf, count)
+        return ranked(self.problem.objectives, cost) if self._has_limits else cost

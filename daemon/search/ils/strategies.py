@@ -1,4 +1,4 @@
-"""MO-BasicILS and MO-FocusedILS as strategies: search, confirm, save and carry on."""
+"""MO-BasicILS and MO-FocusedILS as strategies: search, validate, save and carry on."""
 
 from typing import ClassVar
 
@@ -7,9 +7,9 @@ from anyio.lowlevel import checkpoint
 
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.ils.algorithm import IteratedLocalSearch
-from paretune.daemon.search.ils.basic import Basic
-from paretune.daemon.search.ils.focused import Focused
-from paretune.daemon.search.ils.intensifier import Archive, Comparison
+from paretune.daemon.search.ils.basic import BasicIntensifier
+from paretune.daemon.search.ils.focused import FocusedIntensifier
+from paretune.daemon.search.ils.intensifier import Archive, Intensifier
 from paretune.daemon.search.ils.random_search import RandomSampling
 from paretune.daemon.search.problem import Front
 from paretune.daemon.search.strategy import resume
@@ -20,103 +20,105 @@ from paretune.daemon.stats.pareto import select_front
 _VERSION = 1
 
 
-class _Member(msgspec.Struct, array_like=True):
+class _SavedConfig(msgspec.Struct, array_like=True):
     values: dict[str, Value]
     runs: int
 
 
-class _State(msgspec.Struct):
+class _IlsState(msgspec.Struct):
     """All else is rebuilt from runs, which are free the second time."""
 
     version: int
     iteration: int = 0
     limit: int = 0
     default_runs: int = 0
-    incumbents: list[_Member] = []
-    current_arch: list[_Member] = []
-    arch: list[_Member] = []
+    incumbents: list[_SavedConfig] = []
+    current_arch: list[_SavedConfig] = []
+    arch: list[_SavedConfig] = []
 
 
 class ParamILS:
-    variant: ClassVar[type[Comparison]]
+    variant: ClassVar[type[Intensifier]]
     algorithm: ClassVar[type[IteratedLocalSearch]] = IteratedLocalSearch
 
     def __init__(self, evaluator: Evaluator, seed: int, state: bytes | None) -> None:
         self._evaluator, self._space = evaluator, evaluator.problem.space
-        self._comparison = self.variant(evaluator, seed)
-        self._ledger = self._comparison.ledger
-        self._ils = self.algorithm(self._comparison, seed)
+        self._intensifier = self.variant(evaluator, seed)
+        self._table = self._intensifier.table
+        self._ils = self.algorithm(self._intensifier, seed)
         self._unread_state = state
         self._validation: Validation | None = None
 
     async def search(self) -> None:
         await self._restore()
         self._validation = None
-        async with self._comparison.lookahead.running():
+        async with self._intensifier.speculator.running():
             await self._ils.run()
 
     async def confirm(self) -> Front:
         await self._restore()
-        best = sorted(self._comparison.incumbents, key=lambda conf: -conf.done)
+        best = sorted(self._intensifier.incumbents, key=lambda conf: -conf.done)
         candidates = [conf.config for conf in best] or self._evaluator.problem.initial_configs()
-        self._validation = Validation(self._evaluator, candidates, self._ledger.cases)
+        self._validation = Validation(self._evaluator, candidates, self._table.cases)
         return await self._validation.run()
 
     def front(self) -> Front:
         if self._validation:
             return self._validation.front()
-        ledger = self._ledger
-        entrants = [ledger.default, *(conf for conf in self._comparison.incumbents if conf.done)]
-        if not (count := min(conf.done for conf in entrants)):
+        table = self._table
+        candidates = [table.default, *(conf for conf in self._intensifier.incumbents if conf.done)]
+        if not (count := min(conf.done for conf in candidates)):
             return Front([], [])
-        costs = {c.config: ledger.rank(c, count) for c in entrants if not ledger.is_barred(c)}
-        size = ledger.problem.options.front_size
-        return Front(select_front(costs, self._space.default, size), ledger.cases[:count])
+        costs = {
+            c.config: table.ranked_cost(c, count) for c in candidates if not table.is_barred(c)
+        }
+        size = table.problem.options.front_size
+        return Front(select_front(costs, self._space.default, size), table.cases[:count])
 
     def save(self) -> bytes:
         if self._unread_state is not None:
             return self._unread_state
-        comparison, ils = self._comparison, self._ils
+        intensifier, ils = self._intensifier, self._ils
         archives = [
-            [_Member(self._space.values(conf.config), conf.done) for conf in archive]
-            for archive in (comparison.incumbents, ils.current_arch, ils.arch)
+            [_SavedConfig(self._space.values(conf.config), conf.done) for conf in archive]
+            for archive in (intensifier.incumbents, ils.current_arch, ils.arch)
         ]
-        progress = (ils.iteration, comparison.limit, self._ledger.default.done)
-        return msgspec.json.encode(_State(_VERSION, *progress, *archives))
+        progress = (ils.iteration, intensifier.limit, self._table.default.done)
+        return msgspec.json.encode(_IlsState(_VERSION, *progress, *archives))
 
     async def _restore(self) -> None:
         if self._unread_state is None:
             return
         # Without a state that it can read, the search starts over and replays its runs.
-        if state := await resume(self._evaluator, self._unread_state, _State, _VERSION):
-            comparison, ils = self._comparison, self._ils
-            default = _Member(self._space.values(self._space.default), state.default_runs)
-            await self._revive([default])
-            comparison.incumbents = await self._revive(state.incumbents)
-            ils.current_arch = await self._revive(state.current_arch)
-            ils.arch = await self._revive(state.arch)
-            ils.iteration, comparison.limit = state.iteration, state.limit
+        if state := await resume(self._evaluator, self._unread_state, _IlsState, _VERSION):
+            intensifier, ils = self._intensifier, self._ils
+            default = _SavedConfig(self._space.values(self._space.default), state.default_runs)
+            await self._restore_archive([default])
+            intensifier.incumbents = await self._restore_archive(state.incumbents)
+            ils.current_arch = await self._restore_archive(state.current_arch)
+            ils.arch = await self._restore_archive(state.arch)
+            ils.iteration, intensifier.limit = state.iteration, state.limit
         self._unread_state = None
 
-    async def _revive(self, members: list[_Member]) -> Archive:
-        ledger, archive = self._ledger, []
-        for member in members:
-            conf = ledger.record(self._space.config(member.values))
+    async def _restore_archive(self, saved: list[_SavedConfig]) -> Archive:
+        table, archive = self._table, []
+        for each in saved:
+            conf = table.row(self._space.config(each.values))
             runs = self._evaluator.history.of(conf.config)
-            for case in ledger.cases[conf.done : ledger.read(conf, member.runs)]:
-                ledger.accept(conf, runs[case])
+            for case in table.cases[conf.done : table.read(conf, each.runs)]:
+                table.accept(conf, runs[case])
             archive.append(conf)
             await checkpoint()
         return archive
 
 
 class BasicILS(ParamILS):
-    variant = Basic
+    variant = BasicIntensifier
 
 
 class FocusedILS(ParamILS):
-    variant = Focused
+    variant = FocusedIntensifier
 
 
 class RandomSearch(ParamILS):
-    variant, algorithm = Focused, RandomSampling
+    variant, algorithm = FocusedIntensifier, RandomSampling

@@ -101,7 +101,7 @@ class Compare(SessionKind):
         super()._note_spending()
         experiment, found = self._experiment, self._found
         if self._is_current and (searches := experiment.searches):
-            found.basic_runs, found.checked = experiment.state.basic_runs, experiment.checked
+            found.basic_runs, found.checked = experiment.state.basic_runs, experiment.phase_progress
             if (progress := searches.progress) >= found.trained:  # not while it catches up
                 found.trained, found.training = progress, searches.charged
             if experiment.revision != self._saved:

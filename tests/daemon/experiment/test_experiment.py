@@ -57,11 +57,11 @@ def test_neither_cores_nor_order_nor_the_cache_change_a_result():
 @pytest.mark.parametrize("strategy", ["random", "focused"])
 def test_a_repeat_is_what_a_session_on_one_core_would_be(strategy):
     plan = design()
-    finding = conduct(plan, slots=3)[1].state.findings[f"{strategy}/1/0"]
+    result = conduct(plan, slots=3)[1].state.results[f"{strategy}/1/0"]
     alone = tune(strategy, PROBLEM, landscape(), seed=plan.seed_of(1), seconds=80.0)
-    assert finding.members == alone.front.members
-    assert finding.charged.runs == len(alone.evaluator.paid)
-    assert finding.charged.target_time == pytest.approx(alone.evaluator.spent)
+    assert result.members == alone.front.members
+    assert result.charged.runs == len(alone.evaluator.paid)
+    assert result.charged.target_time == pytest.approx(alone.evaluator.spent)
 
 
 def test_searches_run_side_by_side():
@@ -84,8 +84,8 @@ def test_an_account_pays_for_cached_runs_and_sees_them_under_its_own_cap():
     run = problem.space.default, Case(0)
 
     async def ask():
-        pool = SharedRuns(MemoryEvaluator(problem, lambda *_: {"runtime": next(times)}), {})
-        first, second = (SubEvaluator(pool, problem, Budget(4.0)) for _ in range(2))
+        shared = SharedRuns(MemoryEvaluator(problem, lambda *_: {"runtime": next(times)}), {})
+        first, second = (SubEvaluator(shared, problem, Budget(4.0)) for _ in range(2))
         assert await first.run(*run, 3.0) == Outcome(RunStatus.CAPPED, 3.0)
         assert (await first.run(*run)).runtime == 2.0  # luckier this time
         assert (await first.run(*run)).runtime == 2.0

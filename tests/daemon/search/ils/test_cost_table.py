@@ -1,4 +1,4 @@
-"""Incremental costs and caps, against the plain statistic."""
+"""Costs of prefixes and caps, against the plain statistic."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paretune.daemon.search.ils.capping import MIN_CAP, can_cap, cap_for
-from paretune.daemon.search.ils.cost_table import Ledger
+from paretune.daemon.search.ils.cost_table import CostTable
 from paretune.daemon.stats.objectives import Objective
 from tests.daemon.search.toys import BOTH, CRASH, RUNTIME, make_problem, success
 from tests.memory import MemoryEvaluator
@@ -17,28 +17,28 @@ TIMES = st.floats(0, 40)
 
 def filled(objectives, outcomes):
     evaluator = MemoryEvaluator(make_problem((2,), objectives, train=4, max_runs=20), None)
-    ledger = Ledger(evaluator, 0)
-    for case, outcome in zip(ledger.cases, outcomes, strict=False):
-        evaluator.history.add(ledger.default.config, case, outcome)
-        ledger.accept(ledger.default, outcome)
-    return ledger, evaluator.history
+    table = CostTable(evaluator, 0)
+    for case, outcome in zip(table.cases, outcomes, strict=False):
+        evaluator.history.add(table.default.config, case, outcome)
+        table.accept(table.default, outcome)
+    return table, evaluator.history
 
 
 @given(STATISTICS, st.booleans(), st.lists(st.none() | TIMES, min_size=1, max_size=10))
-def test_costs_of_prefixes_are_those_of_the_evidence(statistic, maximize, values):
+def test_costs_of_prefixes_are_those_of_the_run_history(statistic, maximize, values):
     objective = Objective("size", statistic, maximize)
     outcomes = [CRASH if value is None else success(objective.sign * value) for value in values]
-    ledger, history = filled((objective,), outcomes)
+    table, history = filled((objective,), outcomes)
     for count in range(1, len(values) + 1):
-        plain = history.cost(ledger.default.config, ledger.cases[:count])
-        assert ledger.cost(ledger.default, count) == pytest.approx(plain)
+        plain = history.cost(table.default.config, table.cases[:count])
+        assert table.cost(table.default, count) == pytest.approx(plain)
 
 
 @given(STATISTICS, st.lists(TIMES, max_size=5), st.integers(0, 5), st.floats(1e-6, 40))
 def test_a_capped_configuration_could_not_have_won(statistic, times, later, bound):
     objective = Objective("runtime", statistic)
-    ledger, _ = filled((objective,), map(success, times))
-    cap = cap_for(ledger, ledger.default, len(times), len(times) + 1 + later, bound)
+    table, _ = filled((objective,), map(success, times))
+    cap = cap_for(table, table.default, len(times), len(times) + 1 + later, bound)
     assert cap == 0 or cap >= MIN_CAP
     if cap < 1e300:
         assert objective.summarise(np.array([*times, cap, *[0.0] * later])) > bound

@@ -201,13 +201,13 @@ def trajectory(name, problem, target, **limits):
     seen = []
 
     def watch(strategy):
-        comparison, nominate = strategy._comparison, strategy._comparison.nominate
+        intensifier, nominate = strategy._intensifier, strategy._intensifier.update_incumbents
 
         async def recorded(conf):
             await nominate(conf)
-            seen.append([(best.config, best.level) for best in comparison.incumbents])
+            seen.append([(best.config, best.level) for best in intensifier.incumbents])
 
-        comparison.nominate = recorded
+        intensifier.update_incumbents = recorded
 
     return seen, search(name, problem, target, prepare=watch, **limits).evaluator
 
@@ -242,7 +242,7 @@ def test_one_slot_pays_for_nothing_speculative(name):
     _, _, evaluator, strategy = search(
         name, make_problem(WIDE, basic_runs=5), landscape(), runs=500
     )
-    used = {config: conf.done for config, conf in strategy._ledger.records.items() if conf.done}
+    used = {config: conf.done for config, conf in strategy._table.rows.items() if conf.done}
     assert Counter(config for config, _, _ in evaluator.paid) == used
 
 
@@ -267,13 +267,13 @@ def test_a_replay_lets_other_tasks_run(name):
 
     async def replay():
         evaluator = MemoryEvaluator(problem, landscape(), runs=1, cache=cache)
-        evaluator.paid.append(None)  # the budget is spent
+        evaluator.account.spent.runs = 1  # the budget is spent
         strategy, gaps = driver.STRATEGIES[name](evaluator, 1, None), []
         task = asyncio.ensure_future(driver.search(strategy, evaluator))
         while not task.done():
-            before = strategy._comparison.updates
+            before = strategy._intensifier.updates
             await asyncio.sleep(0)
-            gaps.append(strategy._comparison.updates - before)
+            gaps.append(strategy._intensifier.updates - before)
         return evaluator, gaps
 
     evaluator, gaps = run_virtually(replay())
