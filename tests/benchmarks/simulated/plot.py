@@ -1,4 +1,4 @@
-"""Draw score against budget from the table of scores in docs/guided.md.
+"""Draw score against budget from the table of scores in docs/measurements.md.
 
 python -m tests.benchmarks.simulated.plot
 """
@@ -15,7 +15,8 @@ FAMILIES = ("sat", "mip", "tri", "solo")
 
 def scores():
     """By tuner: rows of the share of the budget and each family's score, or None."""
-    section = (DOCS / "guided.md").read_text().split("## Scores")[1].split("\n#")[0]
+    page = (DOCS / "measurements.md").read_text()
+    section = page.split("## Simulated solvers")[1].split("\n#")[0]
     rows = [line.strip("|").split("|") for line in section.splitlines() if line.startswith("|")]
     found = {}
     for tuner, share, *cells in rows[2:]:
