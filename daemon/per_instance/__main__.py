@@ -12,10 +12,10 @@ import anyio
 from msgspec.structs import replace
 
 from paretune.daemon.inputs import InputError, read_text
-from paretune.daemon.per_instance.consulting import Consultant
 from paretune.daemon.per_instance.features import is_our_own, source_of
 from paretune.daemon.per_instance.model import Model, decode_model
 from paretune.daemon.per_instance.recommend import Recommender
+from paretune.daemon.per_instance.service import Consultant
 from paretune.daemon.runner.machine import available_cores
 from paretune.protocol import wire
 from paretune.protocol.learning import Advice

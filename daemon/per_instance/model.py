@@ -7,7 +7,7 @@ import numpy as np
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.cssp.problem import MAX_DISTANCE
-from paretune.daemon.per_instance.performance import PerformanceMap
+from paretune.daemon.per_instance.performance_map import PerformanceMap
 from paretune.daemon.per_instance.scaling import Scaling
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.space import Value

@@ -12,10 +12,10 @@ from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.arguments import Arguments
 from paretune.daemon.per_instance.cssp import child
 from paretune.daemon.per_instance.cssp.problem import Problem, Solution
-from paretune.daemon.per_instance.cssp.routes import solve
+from paretune.daemon.per_instance.cssp.solve import solve
 from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.per_instance.model import Model
-from paretune.daemon.per_instance.performance import Predictor
+from paretune.daemon.per_instance.performance_map import Predictor
 from paretune.daemon.per_instance.pmlp.data import unlabelled
 from paretune.daemon.space import Value
 from paretune.daemon.target.runner import TargetRunner

@@ -7,11 +7,11 @@ import numpy as np
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes, Grid
-from paretune.daemon.per_instance.pmlp import worker
+from paretune.daemon.per_instance.pmlp import jobs as worker
 from paretune.daemon.per_instance.pmlp.data import Task, gather, weight_vector
 from paretune.daemon.per_instance.pmlp.draw import Draw
-from paretune.daemon.per_instance.pmlp.judging import Contest, Judgement, judge
 from paretune.daemon.per_instance.pmlp.plan import Examination
+from paretune.daemon.per_instance.pmlp.policy_evaluation import Contest, Judgement, judge
 from paretune.daemon.search.batch import BatchRun, default_runs_on_disputes, run_all
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import Case

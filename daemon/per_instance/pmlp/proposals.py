@@ -6,9 +6,9 @@ import numpy as np
 
 from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.per_instance.grid import Codes, Grid
-from paretune.daemon.per_instance.pmlp.chain import Chain
 from paretune.daemon.per_instance.pmlp.data import Task
 from paretune.daemon.per_instance.pmlp.draw import Draw, Pair
+from paretune.daemon.per_instance.pmlp.gibbs import Chain
 
 _WARM_SWEEPS, _COLD_SWEEPS = 4, 12
 _RUNS_PER_INSTANCE = 5  # at which further instances come into use

@@ -6,8 +6,8 @@ import numpy as np
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes
-from paretune.daemon.per_instance.pmlp.chain import Chain
 from paretune.daemon.per_instance.pmlp.data import Task
+from paretune.daemon.per_instance.pmlp.gibbs import Chain
 from paretune.daemon.stats.objectives import TIMES
 
 _LUCK = [NormalDist().inv_cdf((step + 0.5) / 7) for step in range(7)]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import anyio
 from anyio.abc import TaskGroup, TaskStatus
 
-from paretune.daemon.per_instance.consulting import Consultant
 from paretune.daemon.per_instance.model import decode_model
 from paretune.daemon.per_instance.recommend import Recommender
+from paretune.daemon.per_instance.service import Consultant
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import wrong_state
 from paretune.protocol.learning import Advice, ModelText

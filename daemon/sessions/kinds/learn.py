@@ -11,16 +11,16 @@ from msgspec.structs import replace
 
 from paretune.daemon.cache.stored_digests import digest_files
 from paretune.daemon.inputs import InputError
-from paretune.daemon.per_instance.consulting import advise_all
 from paretune.daemon.per_instance.features import with_feature_source
 from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.per_instance.model import Model
-from paretune.daemon.per_instance.pmlp.judging import Contest
 from paretune.daemon.per_instance.pmlp.learner import STRATEGIES, TRAINING_SHARE, Learner
 from paretune.daemon.per_instance.pmlp.plan import Examination
+from paretune.daemon.per_instance.pmlp.policy_evaluation import Contest
 from paretune.daemon.per_instance.pmlp.verdict import verdict_for
 from paretune.daemon.per_instance.recommend import Query, Recommender
 from paretune.daemon.per_instance.scaling import Scaling, fit_scaling
+from paretune.daemon.per_instance.service import advise_all
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.scenario.toml.learn import checked_weights
 from paretune.daemon.search.problem import Case

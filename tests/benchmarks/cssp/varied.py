@@ -8,9 +8,9 @@ import time
 
 import numpy as np
 
-from paretune.daemon.per_instance.cssp.routes import solve_quickly
+from paretune.daemon.per_instance.cssp.solve import solve_quickly
 from paretune.daemon.per_instance.grid import Grid
-from paretune.daemon.per_instance.performance import Predictor
+from paretune.daemon.per_instance.performance_map import Predictor
 from paretune.daemon.per_instance.pmlp.learner import STRATEGIES, TRAINING_SHARE, Learner
 from paretune.daemon.per_instance.scaling import fit_scaling
 from tests.benchmarks.simulated.session import problem_of, scorer_for, solver_named

@@ -6,7 +6,7 @@ import numpy as np
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.grid import Grid
-from paretune.daemon.per_instance.performance import PerformanceMap
+from paretune.daemon.per_instance.performance_map import PerformanceMap
 from paretune.daemon.per_instance.scaling import squared_distances
 from paretune.daemon.space import Space, space_from_table
 

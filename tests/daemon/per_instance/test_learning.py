@@ -6,13 +6,13 @@ import zlib
 import numpy as np
 import pytest
 
-from paretune.daemon.per_instance.cssp.routes import solve_quickly
+from paretune.daemon.per_instance.cssp.solve import solve_quickly
 from paretune.daemon.per_instance.grid import Grid
-from paretune.daemon.per_instance.performance import Predictor
-from paretune.daemon.per_instance.pmlp import fitting
-from paretune.daemon.per_instance.pmlp.insight import study
-from paretune.daemon.per_instance.pmlp.judging import Contest, judge
+from paretune.daemon.per_instance.performance_map import Predictor
+from paretune.daemon.per_instance.pmlp import svr as fitting
 from paretune.daemon.per_instance.pmlp.learner import Learner
+from paretune.daemon.per_instance.pmlp.policy_evaluation import Contest, judge
+from paretune.daemon.per_instance.pmlp.posterior import study
 from paretune.daemon.per_instance.scaling import fit_scaling
 from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.stats.objectives import Objective

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.cssp import child, minlp
 from paretune.daemon.per_instance.cssp.enumeration import enumerate_all
-from paretune.daemon.per_instance.cssp.local import search_locally
-from paretune.daemon.per_instance.cssp.routes import solve
+from paretune.daemon.per_instance.cssp.local_search import search_locally
+from paretune.daemon.per_instance.cssp.solve import solve
 from paretune.daemon.per_instance.grid import Grid
-from paretune.daemon.per_instance.performance import Predictor
+from paretune.daemon.per_instance.performance_map import Predictor
 from paretune.daemon.space import Space, read_space
 from tests.daemon.per_instance.maps import (
     FEATURES,

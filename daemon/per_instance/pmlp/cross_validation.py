@@ -10,13 +10,13 @@ from itertools import combinations
 import numpy as np
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.per_instance.cssp.routes import solve_quickly
+from paretune.daemon.per_instance.cssp.solve import solve_quickly
 from paretune.daemon.per_instance.grid import Codes
-from paretune.daemon.per_instance.performance import Predictor
+from paretune.daemon.per_instance.performance_map import Predictor
 from paretune.daemon.per_instance.pmlp.data import Runs, Task
-from paretune.daemon.per_instance.pmlp.fitting import SETTINGS, fit
-from paretune.daemon.per_instance.pmlp.insight import study
 from paretune.daemon.per_instance.pmlp.plan import Examination, Trial
+from paretune.daemon.per_instance.pmlp.posterior import study
+from paretune.daemon.per_instance.pmlp.svr import SETTINGS, fit
 from paretune.protocol.learning import Accuracy, Prediction
 
 MOST_TRIALS = 300

@@ -8,7 +8,7 @@ from contextlib import suppress
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.cssp import child
 from paretune.daemon.per_instance.cssp.enumeration import MAX_CELLS, QUICK_CELLS, enumerate_all
-from paretune.daemon.per_instance.cssp.local import search_locally
+from paretune.daemon.per_instance.cssp.local_search import search_locally
 from paretune.daemon.per_instance.cssp.problem import Problem, Solution
 
 _ENUMERATION_SHARE = 0.8  # of the time; the rest is for local search if that was too little

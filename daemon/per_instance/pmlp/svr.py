@@ -8,9 +8,9 @@ from sklearn.svm import SVR
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.cssp.problem import MAX_DISTANCE
-from paretune.daemon.per_instance.performance import PerformanceMap
+from paretune.daemon.per_instance.performance_map import PerformanceMap
 from paretune.daemon.per_instance.pmlp.data import Task
-from paretune.daemon.per_instance.pmlp.insight import Insight
+from paretune.daemon.per_instance.pmlp.posterior import Insight
 
 _CACHE_MB = 100
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes
-from paretune.daemon.per_instance.pmlp.chain import Chain
 from paretune.daemon.per_instance.pmlp.data import Runs, Task
+from paretune.daemon.per_instance.pmlp.gibbs import Chain
 from paretune.daemon.per_instance.pmlp.single import best_single
 from paretune.daemon.per_instance.scaling import squared_distances
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes
-from paretune.daemon.per_instance.performance import PerformanceMap
+from paretune.daemon.per_instance.performance_map import PerformanceMap
 from paretune.daemon.per_instance.pmlp.data import Task
 from paretune.daemon.per_instance.pmlp.draw import Draw
 from paretune.daemon.per_instance.pmlp.plan import Examination
@@ -29,15 +29,15 @@ def next_runs(
 
 
 def cross_validate(task: Task, seed: int) -> Examination:
-    from paretune.daemon.per_instance.pmlp.validation import examine
+    from paretune.daemon.per_instance.pmlp.cross_validation import examine
 
     return examine(task, np.random.default_rng(seed))
 
 
 def fit_all(task: Task, setting: int, seed: int) -> Fitted | None:
     """None if no run succeeded."""
-    from paretune.daemon.per_instance.pmlp.fitting import SETTINGS, fit
-    from paretune.daemon.per_instance.pmlp.insight import study
+    from paretune.daemon.per_instance.pmlp.posterior import study
+    from paretune.daemon.per_instance.pmlp.svr import SETTINGS, fit
 
     rng = np.random.default_rng(seed)
     if (insight := study(task, task.runs, rng)) is None:
