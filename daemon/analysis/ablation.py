@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from paretune.daemon.analysis.results import user_costs
-from paretune.daemon.analysis.yardstick import Yardstick
+from paretune.daemon.arrays import Floats
 from paretune.daemon.inputs import InputError
 from paretune.daemon.search.batch import run_all
 from paretune.daemon.search.evaluator import BudgetSpent, Evaluator
+from paretune.daemon.search.objective_bounds import excess
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config
 from paretune.protocol.decisions import Step
@@ -19,9 +20,16 @@ Changes = frozenset[str]  # the parameters that have the member's value
 
 _LEAST_CASES, _MOST_CASES = 4, 200
 _USUAL_STEPS = 8
+_CONFIGS_PER_STEP = 3  # that the budget should pay for, which decides the number of cases
+_FORWARD_SHARE = 0.5  # of the budget; the rest is for pruning
+_RESAMPLES = 200
+_FLOOR_SHARE = 1e-3  # of the lesser of the two costs, below which ratios cease to count
+_NOISE_DEVIATIONS = 2
+_SLACK = (0.05, 0.15)  # the share of a gain that may be lost: the least, and the most under noise
+_MOST_EXCUSED = 0.1  # the most that noise excuses in an objective with no gain
 
 
-class Path(NamedTuple):
+class AblationPath(NamedTuple):
     steps: list[Step]
     end: Config
     changed: Changes
@@ -31,19 +39,21 @@ class Path(NamedTuple):
 
 
 class Ablator:
-    """`promise` is each change's predicted share of the gain, which decides what is run first."""
+    """`predicted_gains` gives each change's share of the gain, and decides what is run first."""
 
-    def __init__(self, evaluator: Evaluator, member: Config, promise: Mapping[str, float]) -> None:
+    def __init__(
+        self, evaluator: Evaluator, member: Config, predicted_gains: Mapping[str, float]
+    ) -> None:
         self._evaluator, self._member, self._space = evaluator, member, evaluator.problem.space
         self._values = {
             parameter.name: value
             for parameter, value in zip(self._space.parameters, member, strict=True)
             if value not in (None, parameter.default)
         }
-        self._promise = {name: promise.get(name, 0.0) for name in self._values}
+        self._predicted_gains = {name: predicted_gains.get(name, 0.0) for name in self._values}
         self._all = frozenset(self._values)
 
-    async def run(self, cases: Sequence[Case]) -> Path | None:
+    async def run(self, cases: Sequence[Case]) -> AblationPath | None:
         """None if the member gains nothing on `cases`, those on which the front was chosen."""
         if not await self._calibrate(cases):
             return None
@@ -56,12 +66,12 @@ class Ablator:
                 await self._climb(shorter, path[-1])
                 path = shorter
             complete = True
-        if not self._yardstick.is_kept_by(self._config(path[-1])) and path[-1] != self._all:
+        if not self._gain_measure.is_kept_by(self._config(path[-1])) and path[-1] != self._all:
             path.append(self._all)
         configs = list(map(self._config, path))
         steps = list(map(self._step, configs[:1] + configs[:-1], configs))
-        return Path(
-            steps, configs[-1], path[-1], len(self._all), len(self._yardstick.cases), complete
+        return AblationPath(
+            steps, configs[-1], path[-1], len(self._all), len(self._gain_measure.cases), complete
         )
 
     async def _calibrate(self, cases: Sequence[Case]) -> bool:
@@ -72,25 +82,27 @@ class Ablator:
         times = [evaluator.history.of(c)[case].runtime for c in ends for case in cases]
         runs = 1 / max(evaluator.budget.share_of(float(np.mean(times)), 1), 1e-9)
         steps = max(min(len(self._all), _USUAL_STEPS), 1)
-        count = min(max(int(runs / (3 * steps)), _LEAST_CASES), _MOST_CASES, len(cases))
-        self._width = max(int(runs / count / (2 * steps)), 1)
+        count = min(
+            max(int(runs / (_CONFIGS_PER_STEP * steps)), _LEAST_CASES), _MOST_CASES, len(cases)
+        )
+        self._width = max(int(_FORWARD_SHARE * runs / count / steps), 1)
         for chosen in (cases[:count], cases):
-            self._yardstick = Yardstick(evaluator, self._member, chosen)
-            if self._yardstick.gained.any():
+            self._gain_measure = GainMeasure(evaluator, self._member, chosen)
+            if self._gain_measure.gained.any():
                 return True
         return False
 
     async def _climb(self, path: list[Changes], goal: Changes) -> None:
         """Each step runs the most promising changes, and takes the best."""
-        yardstick = self._yardstick
-        while path[-1] != goal and not yardstick.is_kept_by(self._config(path[-1])):
-            names = sorted(goal - path[-1], key=lambda name: (-self._promise[name], name))
+        gain_measure = self._gain_measure
+        while path[-1] != goal and not gain_measure.is_kept_by(self._config(path[-1])):
+            names = sorted(goal - path[-1], key=lambda name: (-self._predicted_gains[name], name))
             moves = [(n, m) for n in names if (m := self._move(path[-1], n, goal))][: self._width]
             await self._measure(move for _, move in moves)
-            before = yardstick.merit(self._config(path[-1]))
+            before = gain_measure.merit(self._config(path[-1]))
             for name, move in moves:
-                self._promise[name] = yardstick.merit(self._config(move)) - before
-            best = max(moves, key=lambda move: self._promise[move[0]], default=("", goal))
+                self._predicted_gains[name] = gain_measure.merit(self._config(move)) - before
+            best = max(moves, key=lambda move: self._predicted_gains[move[0]], default=("", goal))
             path.append(best[1])
 
     async def _prune(self, path: list[Changes]) -> None:
@@ -99,12 +111,12 @@ class Ablator:
         for name in sorted(kept - last if len(last) == 1 else kept, key=self._least_first):
             if (fewer := kept - {name}) and self._is_legal(fewer):
                 await self._measure([fewer])
-                if self._yardstick.is_kept_by(self._config(fewer)):
+                if self._gain_measure.is_kept_by(self._config(fewer)):
                     kept = fewer
                     path.append(kept)
 
     def _least_first(self, name: str) -> tuple[float, str]:
-        return self._promise[name], name
+        return self._predicted_gains[name], name
 
     def _move(self, made: Changes, name: str, goal: Changes) -> Changes | None:
         """With the changes that it needs to be active. None if that is forbidden."""
@@ -127,20 +139,73 @@ class Ablator:
         return self._space.config({name: self._values[name] for name in changes})
 
     async def _measure(self, moves: Iterable[Changes]) -> None:
-        configs, cases = list(map(self._config, moves)), self._yardstick.cases
+        configs, cases = list(map(self._config, moves)), self._gain_measure.cases
         if not await run_all(self._evaluator, ((c, case) for c in configs for case in cases)):
             raise BudgetSpent
 
     def _step(self, before: Config, config: Config) -> Step:
         evaluator, old = self._evaluator, self._space.values(before)
-        run_costs = evaluator.history.run_costs(config, self._yardstick.cases)
+        run_costs = evaluator.history.run_costs(config, self._gain_measure.cases)
         changes = {
             name: value
             for name, value in self._space.values(config).items()
             if name in self._values and value != old.get(name, self._default_of(name))
         }
         costs = user_costs(evaluator.problem, run_costs)
-        return Step(changes=changes, costs=costs, gain=self._yardstick.share(config) + 0.0)
+        return Step(changes=changes, costs=costs, gain=self._gain_measure.share(config) + 0.0)
 
     def _default_of(self, name: str) -> object:
         return self._space.parameters[self._space.index[name]].default
+
+
+class GainMeasure:
+    """How much of a member's gain over the default another configuration keeps.
+
+    Gains are measured as ratios where costs are positive: half as fast is never nearly as good.
+    """
+
+    def __init__(self, evaluator: Evaluator, member: Config, cases: Sequence[Case]) -> None:
+        self._history, self._problem, self.cases = evaluator.history, evaluator.problem, cases
+        ends = [self._run_costs(config) for config in (self._problem.space.default, member)]
+        self._floor = _FLOOR_SHARE * np.minimum(*map(self._problem.summarise, ends))[:, None]
+        self._start, self._goal = (self._scaled(self._problem.summarise(e))[:, 0] for e in ends)
+        bootstrap = self._problem.bootstrap(cases, _RESAMPLES)
+        noise = np.subtract(*(self._scaled(bootstrap.statistics(e)) for e in ends)).std(axis=1)
+        self._gain = gain = self._start - self._goal
+        self.gained = gain > noise if np.any(gain > noise) else gain > 0
+        self._size = np.where(self._floor[:, 0] > 0, 1.0, np.abs(self._goal))
+        self._slack = 1e-9 * self._size + np.where(
+            self.gained,
+            np.clip(noise, *(share * np.abs(gain) for share in _SLACK)),
+            np.maximum(
+                np.minimum(_NOISE_DEVIATIONS * noise, _MOST_EXCUSED * self._size),
+                _SLACK[0] * np.abs(gain),
+            ),
+        )
+
+    def share(self, config: Config) -> float:
+        """The mean over objectives, in which a surplus in one does not make up for another."""
+        shares = (self._start - self._cost(config))[self.gained] / self._gain[self.gained]
+        return float(np.minimum(shares, 1).mean())
+
+    def merit(self, config: Config) -> float:
+        """The share, less what it loses where the member gains nothing."""
+        harm = self._cost(config) - np.maximum(self._start, self._goal) - self._slack
+        harm = np.maximum(harm, 0) / np.maximum(self._size, 1e-9)
+        return self.share(config) - float(np.minimum(harm, 1)[~self.gained].sum())
+
+    def is_kept_by(self, config: Config) -> bool:
+        cost = tuple(self._problem.summarise(self._run_costs(config)).tolist())
+        if self._history.is_barred(config) or excess(self._problem.objectives, cost):
+            return False
+        return bool(np.all(self._cost(config) <= self._goal + self._slack))
+
+    def _run_costs(self, config: Config) -> Floats:
+        return self._history.run_costs(config, self.cases)
+
+    def _cost(self, config: Config) -> Floats:
+        return self._scaled(self._problem.summarise(self._run_costs(config)))[:, 0]
+
+    def _scaled(self, costs: Floats) -> Floats:
+        costs = costs.reshape(len(self._floor), -1)
+        return np.where(self._floor > 0, np.log(np.maximum(costs, self._floor.clip(1e-300))), costs)

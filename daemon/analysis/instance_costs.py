@@ -15,7 +15,7 @@ from paretune.protocol.runs import RunStatus, Value
 TOLERANCE = 0.05  # a smaller relative difference counts as neither better nor worse
 
 
-class Profile(Struct):
+class ConfigCosts(Struct):
     """One configuration's mean costs by objective and instance, and where a run of it failed."""
 
     config: dict[str, Value]
@@ -23,40 +23,40 @@ class Profile(Struct):
     failed: list[bool]
 
 
-class Pairs(Struct):
+class InstanceCosts(Struct):
     cases: list[Case]  # on which the front was chosen
     instances: list[int]  # the test instances if they were run, or else those of `cases`
-    default: Profile
-    members: list[Profile]
+    default: ConfigCosts
+    members: list[ConfigCosts]
 
-    def of(self, config: dict[str, Value]) -> Profile | None:
+    def of(self, config: dict[str, Value]) -> ConfigCosts | None:
         return next((member for member in self.members if member.config == config), None)
 
 
-def pair_up(
+def costs_by_instance(
     history: RunHistory,
     problem: Problem,
     members: Sequence[Config],
     cases: Sequence[Case],
     tested: Sequence[Case],
-) -> Pairs:
+) -> InstanceCosts:
     compared = tested or cases
     instances, which = np.unique([case.instance for case in compared], return_inverse=True)
     repeats = np.bincount(which)
 
-    def profile(config: Config) -> Profile:
+    def profile(config: Config) -> ConfigCosts:
         runs = history.of(config)
         failed = [runs[case].status is not RunStatus.SUCCESS for case in compared]
         means = (np.bincount(which, row) / repeats for row in history.run_costs(config, compared))
         unsolved = (np.bincount(which, failed) > 0).tolist()
-        return Profile(problem.space.values(config), [row.tolist() for row in means], unsolved)
+        return ConfigCosts(problem.space.values(config), [row.tolist() for row in means], unsolved)
 
     default = profile(problem.space.default)
-    return Pairs(list(cases), instances.tolist(), default, list(map(profile, members)))
+    return InstanceCosts(list(cases), instances.tolist(), default, list(map(profile, members)))
 
 
 def regressions(
-    problem: Problem, pairs: Pairs, ours: Profile, names: Sequence[str]
+    problem: Problem, pairs: InstanceCosts, ours: ConfigCosts, names: Sequence[str]
 ) -> list[Regression]:
     """`names` are those of all the scenario's instances."""
     theirs = pairs.default

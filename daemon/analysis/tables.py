@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-Record = Mapping[str, Any]
+TableRecord = Mapping[str, Any]
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -22,7 +22,7 @@ def as_text(cell: object) -> object:
     return cell
 
 
-class Sheet:
+class TableWriter:
     """A field that `layout` gives keys holds a mapping, which takes a CSV column for each key."""
 
     def __init__(
@@ -46,7 +46,7 @@ class Sheet:
             self._json.write(b"[")
             files.callback(self._json.write, b"\n]\n")
 
-    def add(self, records: Iterable[Record]) -> None:
+    def add(self, records: Iterable[TableRecord]) -> None:
         for record in records:
             if self._csv:
                 self._csv.writerow(map(as_text, self._cells(record)))
@@ -54,7 +54,7 @@ class Sheet:
                 self._json.write(self._comma + msgspec.json.encode(record))
                 self._comma = b",\n"
 
-    def _cells(self, record: Record) -> list[object]:
+    def _cells(self, record: TableRecord) -> list[object]:
         cells: list[object] = []
         for field, keys in self._layout.items():
             cells += map((record[field] or {}).get, keys) if keys else [record[field]]

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 
 from paretune.daemon.inputs import InputError, read_text
 from paretune.daemon.per_instance.features import is_our_own, source_of
-from paretune.daemon.per_instance.model import Model, decode_model
+from paretune.daemon.per_instance.model import LearnedModel, decode_model
 from paretune.daemon.per_instance.recommend import Recommender
-from paretune.daemon.per_instance.service import Consultant
+from paretune.daemon.per_instance.service import RecommendService
 from paretune.daemon.runner.machine import available_cores
 from paretune.protocol import wire
 from paretune.protocol.learning import Advice
@@ -23,7 +23,7 @@ from paretune.protocol.methods import Recommend
 from paretune.protocol.wire import ErrorCode, RequestError
 
 
-async def advise(file: str, trusted: bool, request: Recommend) -> Advice:
+async def _recommend(file: str, trusted: bool, request: Recommend) -> Advice:
     model = _on_this_machine(decode_model(read_text(Path(file)), file))
     options = model.scenario.learn
     computes = source_of(model.scenario) != "table" and request.instances and not request.features
@@ -34,15 +34,15 @@ async def advise(file: str, trusted: bool, request: Recommend) -> Advice:
             file,
         )
     try:
-        adviser = Recommender(model, sys.executable)
+        _recommendr = Recommender(model, sys.executable)
     except (LookupError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"the model file is damaged: {error!r}", file) from None
-    consultant = Consultant(adviser, sys.executable, os.environ)
-    async with consultant.extractor.executor:
-        return await consultant.recommend(request, available_cores())
+    service = RecommendService(_recommendr, sys.executable, os.environ)
+    async with service.extractor.executor:
+        return await service.recommend(request, available_cores())
 
 
-def _on_this_machine(model: Model) -> Model:
+def _on_this_machine(model: LearnedModel) -> LearnedModel:
     """Where the scenario's folder is missing, the current one takes its place."""
     scenario, target, learn = model.scenario, model.scenario.target, model.scenario.learn
     if os.path.isdir(target.folder):
@@ -77,7 +77,7 @@ def main() -> None:
         request_id, request = call.id or None, call.request()
         if not isinstance(request, Recommend):
             raise RequestError(ErrorCode.METHOD_NOT_FOUND, f"only {Recommend.method} is served")
-        advice = anyio.run(advise, options.model, options.trust, request)
+        advice = anyio.run(_recommend, options.model, options.trust, request)
         reply = wire.encode_result(request_id, advice)
     except InputError as error:
         reply = wire.encode_error(request_id, RequestError(ErrorCode.BAD_INPUT, str(error)))

@@ -8,7 +8,7 @@ from paretune.daemon.target.template import RUN_PLACEHOLDERS, Template
 from paretune.daemon.target.wrappers import WRAPPER_PLACEHOLDERS
 
 
-class Arguments:
+class TargetArguments:
     def __init__(self, scenario: Scenario) -> None:
         names = {parameter.name for parameter in scenario.space.parameters}
         self._calls = CommandBuilder(scenario.target, scenario.instances, names)

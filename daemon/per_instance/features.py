@@ -26,6 +26,8 @@ from paretune.protocol.runs import RunStatus
 Source = Literal["table", "command", "function", "built-in"]
 
 MAX_FEATURES = 1000
+_WALL_FACTOR, _WALL_MARGIN = 3, 2.0  # the wall-clock limit, from the CPU limit
+_OUTPUT_BYTES = 2**20
 BUILT_IN = {
     "paretune.scenarios.solvers.mip_features:features": r"\.(mps|lp)(\.(gz|bz2|xz))?$",
     "paretune.scenarios.solvers.cnf_features:features": r"\.(cnf|dimacs)(\.(gz|bz2|xz))?$",
@@ -122,8 +124,8 @@ class Extractor:
             argv=() if function else tuple(self._command.render(texts, ())),
             call=(instance.name,) if function else None,
             cpu_limit=limit,
-            wall_limit=3 * limit + 2,
-            keep_stdout=2**20,
+            wall_limit=_WALL_FACTOR * limit + _WALL_MARGIN,
+            keep_stdout=_OUTPUT_BYTES,
         )
 
 

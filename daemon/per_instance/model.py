@@ -1,4 +1,4 @@
-"""Everything that advice needs, as one JSON document."""
+"""Everything that a recommendation needs, as one JSON document."""
 
 from typing import Any, Literal
 
@@ -14,7 +14,7 @@ from paretune.daemon.space import Value
 from paretune.protocol.learning import BaselinePolicy, Policy
 
 
-class Model(msgspec.Struct, frozen=True, kw_only=True, eq=False):
+class LearnedModel(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     format: Literal["paretune-model-1"] = "paretune-model-1"
     scenario: Scenario  # without its instances, and with its constraints in the space
     values: list[list[Value]]  # the grid
@@ -32,9 +32,9 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, eq=False):
         return msgspec.json.encode(self, enc_hook=np.ndarray.tolist)
 
 
-def decode_model(text: bytes | str, file: str | None = None) -> Model:
+def decode_model(text: bytes | str, file: str | None = None) -> LearnedModel:
     try:
-        model = msgspec.json.decode(text, type=Model, dec_hook=_array)
+        model = msgspec.json.decode(text, type=LearnedModel, dec_hook=_array)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"not a model file of this Paretune: {error}", file) from None
     if not _is_consistent(model):
@@ -49,7 +49,7 @@ def _array(_: type, numbers: Any) -> Any:
     return array
 
 
-def _is_consistent(model: Model) -> bool:
+def _is_consistent(model: LearnedModel) -> bool:
     fitted, scaling, features = model.performance, model.scaling, len(model.feature_names)
     sizes, inputs = [len(each) for each in model.values], features + len(scaling.gappy)
     supports = len(fitted.alphas)

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.per_instance.cssp.problem import Kernel, Problem
+from paretune.daemon.per_instance.cssp.problem import CSSP, Kernel
 from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.per_instance.scaling import squared_distances
 
@@ -40,10 +40,10 @@ class Predictor:
         sums: Floats = np.einsum("ij,ij->i", self._weights(inputs), similar)
         return sums + self._constants(inputs)
 
-    def problem(self, inputs: Floats, grid: Grid | None = None) -> Problem:
+    def problem(self, inputs: Floats, grid: Grid | None = None) -> CSSP:
         """The search for one instance's configuration, on the map's grid or a restriction of it."""
         weights = np.bincount(self._terms, self._weights(inputs[None])[0]).astype(float)
-        return Problem(grid or self._grid, self._kernel, weights, float(self._constants(inputs)))
+        return CSSP(grid or self._grid, self._kernel, weights, float(self._constants(inputs)))
 
     def _weights(self, inputs: Floats) -> Floats:
         fitted = self._map

@@ -1,28 +1,29 @@
 """From a model and an instance's features to a configuration."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import anyio
 import numpy as np
 from msgspec.structs import replace
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.per_instance.arguments import Arguments
-from paretune.daemon.per_instance.cssp import child
-from paretune.daemon.per_instance.cssp.problem import Problem, Solution
-from paretune.daemon.per_instance.cssp.solve import solve
+from paretune.daemon.per_instance.arguments import TargetArguments
+from paretune.daemon.per_instance.cssp.problem import CSSP, Solution
+from paretune.daemon.per_instance.cssp.solve import export_minlp, solve
 from paretune.daemon.per_instance.grid import Codes, Grid
-from paretune.daemon.per_instance.model import Model
+from paretune.daemon.per_instance.model import LearnedModel
 from paretune.daemon.per_instance.performance_map import Predictor
 from paretune.daemon.per_instance.pmlp.data import unlabelled
-from paretune.daemon.space import Value
+from paretune.daemon.space import Config, Value
 from paretune.daemon.target.runner import TargetRunner
 from paretune.daemon.target.spec import Instance
 from paretune.protocol.learning import BASELINES, Policy, Recommendation
 
 _SEED = 1
+_KEPT = 8  # target runners, and restricted grids
 
 
 class Query(NamedTuple):
@@ -37,69 +38,81 @@ class Query(NamedTuple):
 
 
 class Recommender:
-    def __init__(self, model: Model, python: str = "python") -> None:
+    def __init__(self, model: LearnedModel, python: str = "python") -> None:
         self.model = model
         self._grid = Grid(model.scenario.space, model.values, excluded=model.excluded)
         self._predictor = Predictor(model.performance, self._grid)
-        self._python, self._arguments = python, Arguments(model.scenario)
-        self._driver_for = lru_cache(maxsize=8)(self._driver)
+        self._python, self._arguments = python, TargetArguments(model.scenario)
+        self._runner_for = lru_cache(maxsize=_KEPT)(self._runner)
         self._fallback = np.array(model.single)
         if model.fallback == "default":
             self._fallback = self._grid.codes(self._grid.space.default)
-        self.grid_for = lru_cache(maxsize=8)(self._restricted)
+        self._grid_for = lru_cache(maxsize=_KEPT)(self._restricted)
 
-    def _driver(self, cutoff: float) -> TargetRunner:
+    def _runner(self, cutoff: float) -> TargetRunner:
         scenario = self.model.scenario
         target = replace(scenario.target, cutoff=cutoff)
-        driver = replace(scenario, target=target).target_runner(self._grid.space)
-        driver.context(self._python, {})
-        return driver
+        runner = replace(scenario, target=target).target_runner(self._grid.space)
+        runner.context(self._python, {})
+        return runner
 
     def _restricted(
         self, pins: tuple[tuple[str, Value], ...], constraints: tuple[str, ...]
     ) -> Grid:
         return self._grid.restricted(dict(pins), constraints) if pins or constraints else self._grid
 
-    def advise(self, instance: Instance, features: Floats, query: Query) -> Recommendation:
+    async def recommend(
+        self, instances: Sequence[Instance], features: Floats, query: Query
+    ) -> list[Recommendation]:
+        """`features` has a row for each instance."""
+        grid = await anyio.to_thread.run_sync(self._grid_for, query.pins, query.constraints)
+        rows = zip(instances, features, strict=True)
+        return [await self._recommend(instance, row, grid, query) for instance, row in rows]
+
+    async def _recommend(
+        self, instance: Instance, features: Floats, grid: Grid, query: Query
+    ) -> Recommendation:
         start, model = time.perf_counter(), self.model
-        grid = self.grid_for(query.pins, query.constraints)
         problem = self._predictor.problem(model.scaling(features[None])[0], grid)
-        reason = self._distrust(features) if query.fall_back else ""
+        reason = self._why_fall_back(features) if query.fall_back else ""
         source: Policy = model.fallback if reason else "model"
         if reason:
-            codes = self._nearest_to_fallback(grid, query)
+            codes = await self._nearest_to_fallback(grid, query)
             solution = Solution(codes, float(problem.values(codes[None])[0]), "")
         else:
-            solution = solve(problem, query.solver, query.time_limit, query.env)
+            solution = await solve(problem, query.solver, query.time_limit, query.env)
         [config] = grid.configs(solution.codes[None])
         seconds, cutoff = time.perf_counter() - start, query.cutoff or model.scenario.target.cutoff
-        # The command changes folder, where a name relative to the caller would mean nothing.
-        located = replace(instance, listed="")
         return Recommendation(
             instance=instance.as_listed,
             config=grid.space.values(config),
             predicted=self._cost(solution.value),
             arguments=self._arguments.of(grid.space.values(config)),
-            command=self._driver_for(cutoff).command_line(config, located, _SEED, cutoff),
+            command=await anyio.to_thread.run_sync(self._command_line, config, instance, cutoff),
             source=source,
             reason=reason,
             method=solution.method,
             optimal=solution.proved,
             bound=None if solution.bound is None else self._cost(solution.bound),
             search_seconds=seconds,
-            minlp=query.minlp and child.export(problem, query.minlp),
+            minlp=query.minlp and await export_minlp(problem, query.minlp),
         )
 
-    def _distrust(self, features: Floats) -> str:
+    def _command_line(self, config: Config, instance: Instance, cutoff: float) -> str:
+        # The command changes folder, where a name relative to the caller would mean nothing.
+        located = replace(instance, listed="")
+        return self._runner_for(cutoff).command_line(config, located, _SEED, cutoff)
+
+    def _why_fall_back(self, features: Floats) -> str:
         if self.model.policy != "model":
             return f"the model was not shown to beat {BASELINES[self.model.fallback]}"
-        return self.model.scaling.doubt(features)
+        return self.model.scaling.why_unfamiliar(features)
 
-    def _nearest_to_fallback(self, grid: Grid, query: Query) -> Codes:
+    async def _nearest_to_fallback(self, grid: Grid, query: Query) -> Codes:
         codes, _, legal = grid.settle(self._fallback[None])
         if legal[0]:
             return np.asarray(codes[0])
-        return solve(Problem.nearest(grid, self._fallback), "auto", query.time_limit).codes
+        return (await solve(CSSP.nearest(grid, self._fallback), "auto", query.time_limit)).codes
 
     def _cost(self, label: float) -> float:
         return self.model.sign * float(unlabelled(np.array(label), self.model.unit))

@@ -6,11 +6,15 @@ from msgspec import Struct
 from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes
 
-_SKEWED = 1.5
+_SKEWED = 1.5  # from this skewness on, a log scale is tried
+_KNEE_QUANTILE = 0.1  # of a feature's sizes
+_CONSTANT_SPREAD = 0.25  # of its size, for a feature that never varied
+_MOST_MISSING = 0.5  # of a feature's values, and of an instance's usual features
 _SOFT_LIMIT = 4.0  # standard deviations
 _LARGEST = 1e100  # so that squares stay finite
 _LANDMARKS = 1000
-_LEAST_REACH = 3.0
+# An instance is unfamiliar at a multiple of the distance of landmarks to their nearest neighbours.
+_NEIGHBOUR_QUANTILE, _REACH_FACTOR, _LEAST_REACH = 0.95, 2, 3.0
 
 
 class Scaling(Struct, frozen=True, eq=False):
@@ -33,10 +37,12 @@ class Scaling(Struct, frozen=True, eq=False):
         bounded = _SOFT_LIMIT * np.tanh(self.scores(features) / _SOFT_LIMIT)
         return np.hstack([bounded, np.isnan(features[:, self.gappy.astype(np.intp)])])
 
-    def doubt(self, features: Floats) -> str:
+    def why_unfamiliar(self, features: Floats) -> str:
         """Why a model cannot be trusted on one instance, if it cannot."""
         missing = np.isnan(features)
-        if missing.all() or missing[self.usual.astype(np.intp)].sum() > len(self.usual) / 2:
+        if missing.all() or missing[self.usual.astype(np.intp)].sum() > _MOST_MISSING * len(
+            self.usual
+        ):
             return "most of its features are missing"
         gaps = self.landmarks - np.clip(self.scores(features[None]), -_LARGEST, _LARGEST)
         if np.einsum("ij,ij->i", gaps, gaps).min() > self.reach**2:
@@ -50,18 +56,20 @@ def fit_scaling(features: Floats) -> Scaling:
     knees = np.array([_knee(column) for column in known])
     columns = [_compressed(column, knee) for column, knee in zip(known, knees, strict=True)]
     centres = np.array([column.mean() for column in columns])
-    # A constant tells a model nothing, but another value of it marks a stranger.
-    spreads = np.array([_spread(column) or max(abs(column[0]), 1) / 4 for column in columns])
+    # A constant tells a model nothing, but another value of it marks an unfamiliar instance.
+    spreads = np.array(
+        [_spread(column) or max(abs(column[0]), 1) * _CONSTANT_SPREAD for column in columns]
+    )
     missing = np.isnan(features)
     spreads[missing.all(axis=0)] = _LARGEST**2  # never known, so any value scores next to nothing
-    usual = np.flatnonzero(missing.mean(axis=0) < 0.5)
+    usual = np.flatnonzero(missing.mean(axis=0) < _MOST_MISSING)
     gappy = np.flatnonzero(missing.any(axis=0) & ~missing.all(axis=0))
     sample = np.random.default_rng(0).permutation(len(features))[:_LANDMARKS]
     landmarks = Scaling(knees, centres, spreads, gappy, usual, features, 0).scores(features[sample])
     squared = squared_distances(landmarks, landmarks)
     np.fill_diagonal(squared, np.inf)
-    lonely = np.sqrt(np.quantile(squared.min(axis=1), 0.95, method="lower"))
-    reach = float(np.clip(2 * lonely, _LEAST_REACH, _LARGEST))
+    gap = np.sqrt(np.quantile(squared.min(axis=1), _NEIGHBOUR_QUANTILE, method="lower"))
+    reach = float(np.clip(_REACH_FACTOR * gap, _LEAST_REACH, _LARGEST))
     return Scaling(knees, centres, spreads, gappy, usual, landmarks.round(2), reach)
 
 
@@ -83,7 +91,7 @@ def _skew(column: Floats) -> float:
 def _knee(column: Floats) -> float:
     if _skew(column) < _SKEWED:
         return 0.0
-    knee = max(float(np.quantile(np.abs(column[column != 0]), 0.1)), 1 / _LARGEST)
+    knee = max(float(np.quantile(np.abs(column[column != 0]), _KNEE_QUANTILE)), 1 / _LARGEST)
     return knee if _skew(np.arcsinh(column / knee)) < _skew(column) else 0.0
 
 

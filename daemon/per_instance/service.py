@@ -1,6 +1,5 @@
-"""Answering a request for advice, for the daemon and for a model file alike."""
+"""Answering a `recommend` request, for the daemon and for a model file alike."""
 
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -14,18 +13,16 @@ from paretune.daemon.per_instance.recommend import Query, Recommender
 from paretune.daemon.scenario.instances.features import feature_number, read_features
 from paretune.daemon.scenario.instances.lists import INSTANCE_FILE, absolute, locate, some
 from paretune.daemon.target.spec import Instance
-from paretune.protocol.learning import Advice, Recommendation
+from paretune.protocol.learning import Advice
 from paretune.protocol.methods import Caller, Recommend
 
-_BETWEEN_BREAKS = 0.1  # seconds of work in a thread, after which a request can be cancelled
 
+class RecommendService:
+    """Use it within `async with service.extractor.executor`, which keeps a helper warm."""
 
-class Consultant:
-    """Use it within `async with consultant.extractor.executor`, which keeps a helper warm."""
-
-    def __init__(self, adviser: Recommender, python: str, env: Mapping[str, str]) -> None:
-        self._adviser, self._scenario = adviser, adviser.model.scenario
-        self._names = adviser.model.feature_names
+    def __init__(self, recommender: Recommender, python: str, env: Mapping[str, str]) -> None:
+        self._recommender, self._scenario = recommender, recommender.model.scenario
+        self._names = recommender.model.feature_names
         self.extractor = Extractor(self._scenario, python, env)
 
     async def recommend(self, request: Recommend, cores: int) -> Advice:
@@ -44,7 +41,7 @@ class Consultant:
         instances, features, seconds = await self._described(request, cwd, cores)
         if request.minlp and len(instances) > 1:
             raise InputError("a MINLP is for one instance; name it")
-        answers = await advise_all(self._adviser, instances, features, query)
+        answers = await self._recommender.recommend(instances, features, query)
         for answer, taken in zip(answers, seconds, strict=False):
             answer.feature_seconds = taken
         return Advice(answers)
@@ -101,23 +98,6 @@ class Consultant:
     def _inline(self, row: Mapping[str, float | None]) -> Floats:
         numbers = [feature_number(str(value)) for value in row.values()]
         return np.array(numbers, dtype=float)[columns(list(row), self._names)]
-
-
-async def advise_all(
-    adviser: Recommender, instances: Sequence[Instance], features: Floats, query: Query
-) -> list[Recommendation]:
-    answers: list[Recommendation] = []
-
-    def work() -> None:
-        until = time.monotonic() + _BETWEEN_BREAKS
-        for row in range(len(answers), len(instances)):
-            answers.append(adviser.advise(instances[row], features[row], query))
-            if time.monotonic() > until:
-                break
-
-    while len(answers) < len(instances):
-        await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
-    return answers
 
 
 def columns(given: Sequence[str], wanted: Sequence[str], file: Path | None = None) -> list[int]:

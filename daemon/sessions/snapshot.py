@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from paretune.daemon.analysis.instance_costs import Pairs
+from paretune.daemon.analysis.instance_costs import InstanceCosts
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.evaluation.session_runs import Payer, SessionRuns
 from paretune.daemon.search.budget import Account
@@ -26,7 +26,7 @@ class Snapshot:
     bound: BoundScenario
     fingerprint: Fingerprint | None  # None if it has never started
     instance_ids: list[int]
-    pairs: Pairs | None
+    pairs: InstanceCosts | None
 
     @classmethod
     async def open(cls, services: Services, live: Session) -> "Snapshot":
@@ -37,7 +37,7 @@ class Snapshot:
         view = msgspec.structs.replace(
             live, spent=copy(live.spent), comparison=copy(live.comparison)
         )
-        pairs = msgspec.json.decode(stored, type=Pairs) if stored else None
+        pairs = msgspec.json.decode(stored, type=InstanceCosts) if stored else None
         return cls(services, view, bound, fingerprint, ids, pairs)
 
     @property

@@ -7,7 +7,7 @@ import argparse
 
 import numpy as np
 
-from paretune.daemon.analysis.importance.table import study, tabulate
+from paretune.daemon.analysis.importance.table import analyse_parameters, tabulate
 from paretune.daemon.search import driver
 from tests.benchmarks.simulated.landscape import Landscape
 from tests.benchmarks.simulated.session import problem_of
@@ -49,7 +49,7 @@ def main():
     for solver in map(Landscape, options.landscapes):
         evaluator, _ = searched(solver, options.strategy, options.share)
         table = tabulate(evaluator.history, evaluator.problem)
-        found = study(evaluator.problem, table, None).importance
+        found = analyse_parameters(evaluator.problem, table, None).importance
         for ranking, truth in zip(found, true_shares(solver), strict=True):
             shares = dict(zip((p.name for p in solver.parameters), truth, strict=True))
             best = sorted(shares, key=shares.get, reverse=True)

@@ -17,8 +17,8 @@ KILLS, LONGEST_LIFE = (100, 3.0) if FULL else (3, 1.0)
 
 def test_a_worker_in_the_middle_of_a_job_dies_with_its_daemon(tmp_path):
     job = "import time; open('busy', 'w').close(); time.sleep(600)"
-    source = "import sys, anyio; from paretune.daemon.runner.compute_pool import in_worker\n"
-    source += "anyio.run(in_worker, exec, sys.argv[1])"
+    source = "import sys, anyio; from paretune.daemon.runner.compute_pool import run_in_worker\n"
+    source += "anyio.run(run_in_worker, exec, sys.argv[1])"
     with subprocess.Popen([sys.executable, "-c", source, job], cwd=tmp_path) as parent:
         try:
             wait_until((tmp_path / "busy").exists)

@@ -3,13 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr
 
 from paretune.daemon.arrays import Flags, Floats, Indices
+from paretune.daemon.stats.censored import truncated_normal
 
-_ROUNDS = 40
-_HEAD_START = 2.0
-_LEAST_VARIANCE = 1e-3  # of costs that are scaled to a variance of 1
+_ROUNDS, _BACKFITTING_ROUNDS = 40, 4
+# These are for costs that are scaled to a variance of 1.
+_CENSORED_START = 2.0  # above its bound
+_FIRST_PRIOR, _FIRST_NOISE, _FIRST_REMAINDER = 0.05, 0.3, 0.1
+_PRIOR_RANGE, _INTERCEPT_PRIOR = (1e-7, 10), 100.0
+_LEAST_VARIANCE, _MOST_NOISE = 1e-3, 4
+_MOST_LEVERAGE = 0.999
 
 
 class Effects(NamedTuple):
@@ -31,38 +35,36 @@ def fit_effects(
     counts, visits = np.bincount(config), np.bincount(instance)
     design = np.column_stack([columns, np.ones(len(columns))])
     groups = np.append(owners, owners.max() + 1)
-    priors = np.full(groups[-1] + 1, 0.05)
+    priors = np.full(groups[-1] + 1, _FIRST_PRIOR)
     # Costs behind a bound creep up slowly from round to round, so they start well above it.
-    noise, remainder, filled = 0.3, 0.1, y + _HEAD_START * cut
+    noise, remainder, filled = _FIRST_NOISE, _FIRST_REMAINDER, y + _CENSORED_START * cut
     predicted, level, hardness = np.zeros(len(counts)), np.zeros(len(counts)), np.zeros(len(visits))
     for _ in range(_ROUNDS):
-        trust = remainder / (remainder + noise / counts)
-        for _ in range(4):
+        reliability = remainder / (remainder + noise / counts)
+        for _ in range(_BACKFITTING_ROUNDS):
             hardness = np.bincount(instance, filled - level[config]) / (visits + noise)
             means = np.bincount(config, filled - hardness[instance]) / counts
-            level = predicted + trust * (means - predicted)
+            level = predicted + reliability * (means - predicted)
         weights = 1 / (remainder + noise / counts)
-        priors[-1] = 100.0
+        priors[-1] = _INTERCEPT_PRIOR
         inverse = np.linalg.inv((design.T * weights) @ design + np.diag(1 / priors[groups]))
         coefficients = inverse @ (design.T @ (weights * means))
         used = np.bincount(groups, 1 - np.diag(inverse) / priors[groups])
-        priors = np.clip(np.bincount(groups, coefficients**2) / np.maximum(used, 1e-9), 1e-7, 10)
+        priors = np.clip(
+            np.bincount(groups, coefficients**2) / np.maximum(used, 1e-9), *_PRIOR_RANGE
+        )
         predicted = design @ coefficients
-        leverage = np.minimum(((design @ inverse) * design).sum(axis=1) * weights, 0.999)
-        level = predicted + trust * (means - predicted)
-        doubt = trust * noise / counts + (1 - trust) ** 2 * leverage / weights
-        remainder = np.mean((level - predicted) ** 2 + trust * noise / counts)
-        remainder = max(remainder + np.mean(trust**2 * leverage / weights), _LEAST_VARIANCE)
+        leverage = np.minimum(((design @ inverse) * design).sum(axis=1) * weights, _MOST_LEVERAGE)
+        level = predicted + reliability * (means - predicted)
+        level_variance = reliability * noise / counts + (1 - reliability) ** 2 * leverage / weights
+        remainder = np.mean((level - predicted) ** 2 + reliability * noise / counts)
+        remainder = max(remainder + np.mean(reliability**2 * leverage / weights), _LEAST_VARIANCE)
         expected = level[config] + hardness[instance]
-        unsure = doubt[config] + noise / (visits[instance] + noise)
-        filled[cut], spread = _beyond(y[cut], expected[cut], noise)
-        squares = np.sum((filled - expected) ** 2 + unsure) + spread.sum()
-        noise = float(np.clip(squares / len(y), _LEAST_VARIANCE, 4))
+        run_variance = level_variance[config] + noise / (visits[instance] + noise)
+        filled[cut], narrowing = truncated_normal(y[cut], expected[cut], noise)
+        squares = (
+            np.sum((filled - expected) ** 2 + run_variance)
+            + noise * np.clip(1 - narrowing, 0, 1).sum()
+        )
+        noise = float(np.clip(squares / len(y), _LEAST_VARIANCE, _MOST_NOISE))
     return Effects(coefficients[:-1], means, weights, (means - predicted) / (1 - leverage))
-
-
-def _beyond(bound: Floats, mean: Floats, variance: float) -> tuple[Floats, Floats]:
-    """The mean and variance of a normal variable that is known to exceed `bound`."""
-    z = (bound - mean) / np.sqrt(variance)
-    hazard = np.exp(-(z**2) / 2 - log_ndtr(-z)) / np.sqrt(2 * np.pi)
-    return mean + np.sqrt(variance) * hazard, variance * np.clip(1 + z * hazard - hazard**2, 0, 1)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.stats import hypergeom
 
-from paretune.daemon.analysis.importance.table import Table
+from paretune.daemon.analysis.importance.table import RunTable
 from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.space import Config, Space
 from paretune.protocol.decisions import Hazard
@@ -13,17 +13,17 @@ from paretune.protocol.runs import RunStatus
 
 _LEVEL = 0.05  # the chance of a false alarm, over all values together
 _MOST_VOTES = 3  # of one configuration, whose runs are not independent
-_MOST_HAZARDS = 5  # of one kind
+_MOST_CORRELATES = 5  # of one kind
 _LEAST_RATIO = 3.0
 _THRESHOLDS = 12
 
 
-def find_hazards(space: Space, table: Table) -> list[Hazard]:
+def failure_correlates(space: Space, table: RunTable) -> list[Hazard]:
     kinds = (RunStatus.WRONG, RunStatus.CRASHED, RunStatus.MEMOUT)
     return [found for kind in kinds if kind in table.status for found in _of(kind, space, table)]
 
 
-def _of(status: RunStatus, space: Space, table: Table) -> Iterator[Hazard]:
+def _of(status: RunStatus, space: Space, table: RunTable) -> Iterator[Hazard]:
     """The strongest first. Setting its runs aside clears values that only kept it company."""
     failed, size = table.status == status, len(table.configs)
     visits = np.bincount(table.instance)
@@ -37,7 +37,7 @@ def _of(status: RunStatus, space: Space, table: Table) -> Iterator[Hazard]:
     masks = np.array([mask for _, _, mask in suspects])
     # One failing configuration does not tell which of its values is to blame.
     least = 1 if len({name for name, _, _ in suspects}) == 1 else 2
-    for _ in range(_MOST_HAZARDS):
+    for _ in range(_MOST_CORRELATES):
         votes = np.minimum(runs, _MOST_VOTES)
         against = votes * failures / np.maximum(runs, 1)
         if against.sum() < 1:
@@ -46,9 +46,9 @@ def _of(status: RunStatus, space: Space, table: Table) -> Iterator[Hazard]:
             np.rint(masks @ against) - 1, votes.sum(), np.rint(against.sum()), masks @ votes
         )
         rates, others = _rates(masks, failures, runs), _rates(~masks, failures, runs)
-        telling = (masks @ (failures > 0).astype(int) >= least) & (rates >= _LEAST_RATIO * others)
-        best = int(np.where(telling, chances, 1.0).argmin())
-        if not telling[best] or chances[best] * len(suspects) > _LEVEL:
+        eligible = (masks @ (failures > 0).astype(int) >= least) & (rates >= _LEAST_RATIO * others)
+        best = int(np.where(eligible, chances, 1.0).argmin())
+        if not eligible[best] or chances[best] * len(suspects) > _LEVEL:
             return
         name, value, mask = suspects[best]
         yield Hazard(

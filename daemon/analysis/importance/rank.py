@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
 from paretune.daemon.analysis.importance.additive_model import Effects, fit_effects
-from paretune.daemon.analysis.importance.table import Table
+from paretune.daemon.analysis.importance.table import RunTable
 from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.space import Config, Space
@@ -19,7 +19,12 @@ _MOST_LEVELS = 10  # into which an ordered parameter is divided
 _MOST_COLUMNS = 600
 _LEAST_SHARE = 0.005
 _FOREST_CONFIGS = 30  # fewer show no interaction
-_PROBES = 200
+_FOREST = {"n_estimators": 40, "min_samples_leaf": 3, "max_features": 0.5}
+_LEAST_FOREST_R2 = 0.05
+_PROBES, _PROBED_PARAMETERS = 200, 20
+_LOG_OFFSET = 0.1  # of the median cost
+_LEAST_GAIN = 0.1  # standard deviations; smaller predicted gains are not scaled up to a whole
+_LOSS_WEIGHT = 0.25  # of an objective in which the member is predicted to lose
 
 
 class _Basis:
@@ -56,12 +61,15 @@ class _Basis:
 
 
 def rank_parameters(
-    problem: Problem, table: Table, member: Config | None
+    problem: Problem, table: RunTable, member: Config | None
 ) -> tuple[list[Importance], dict[str, float]]:
     """Also how much of its gain each of the member's changes is predicted to bring."""
     space, ranking = problem.space, []
     names, all_codes = list(space.index), _codes(space, table.configs)
-    ends, promise = _codes(space, [space.default, member or space.default]), np.zeros(len(names))
+    ends, predicted_gains = (
+        _codes(space, [space.default, member or space.default]),
+        np.zeros(len(names)),
+    )
     for index, goal in enumerate(problem.objectives):
         y, cut, usable = _response(problem, table, index)
         tried, config = np.unique(table.config[usable], return_inverse=True)
@@ -81,9 +89,10 @@ def rank_parameters(
             shares = {names[at]: round(float(sizes[at]), 4) for at in order}
             explained = _explained(fit.means, surprises, fit.weights)
             gains = np.subtract(*basis.effects(ends, fit.coefficients))
-            promise += gains / max(np.abs(gains).sum(), 0.1) * (1 if gains.sum() > 0 else 0.25)
+            weight = 1 if gains.sum() > 0 else _LOSS_WEIGHT
+            predicted_gains += gains / max(np.abs(gains).sum(), _LEAST_GAIN) * weight
         ranking.append(Importance(objective=goal.name, shares=shares, explained=explained))
-    return ranking, dict(zip(names, promise.tolist(), strict=True))
+    return ranking, dict(zip(names, predicted_gains.tolist(), strict=True))
 
 
 def _codes(space: Space, configs: Sequence[Config]) -> Floats:
@@ -93,14 +102,14 @@ def _codes(space: Space, configs: Sequence[Config]) -> Floats:
     return np.where(np.isnan(codes), defaults, codes)
 
 
-def _response(problem: Problem, table: Table, index: int) -> tuple[Floats, Flags, Flags]:
+def _response(problem: Problem, table: RunTable, index: int) -> tuple[Floats, Flags, Flags]:
     """The usable runs' costs, as logarithms if they can be; which are bounds; which are usable."""
     goal = problem.objectives[index]
     cut = np.isin(table.status, [RunStatus.CAPPED, RunStatus.TIMEOUT]) & (goal.name in TIMES)
     usable = cut | (table.status == RunStatus.SUCCESS)
     values = np.where(cut, table.runtime, goal.sign * table.costs[:, index])[usable]
     if len(values) and values.min() >= 0 and values.max() > 0:
-        values = np.log(values + 0.1 * np.median(values[values > 0]))
+        values = np.log(values + _LOG_OFFSET * np.median(values[values > 0]))
     return goal.sign * values, cut[usable], usable
 
 
@@ -109,16 +118,16 @@ def _interactions(codes: Floats, fit: Effects) -> tuple[Floats, Floats]:
     sizes = np.zeros(codes.shape[1])
     if len(codes) < _FOREST_CONFIGS:
         return sizes, fit.surprises
-    forest = ExtraTreesRegressor(
-        40, min_samples_leaf=3, max_features=0.5, bootstrap=True, oob_score=True, random_state=0
-    ).fit(codes, fit.surprises)
+    forest = ExtraTreesRegressor(**_FOREST, bootstrap=True, oob_score=True, random_state=0).fit(
+        codes, fit.surprises
+    )
     left = fit.surprises - forest.oob_prediction_
-    if _explained(fit.surprises, left, fit.weights) < 0.05:
+    if _explained(fit.surprises, left, fit.weights) < _LEAST_FOREST_R2:
         return sizes, fit.surprises
     rng = np.random.default_rng(0)
     probes = codes[rng.integers(len(codes), size=_PROBES)]
     before = forest.predict(probes)
-    for at in np.argsort(-forest.feature_importances_)[:20]:
+    for at in np.argsort(-forest.feature_importances_)[:_PROBED_PARAMETERS]:
         changed = probes.copy()
         changed[:, at] = rng.choice(np.unique(codes[:, at]), _PROBES)
         sizes[at] = np.mean((forest.predict(changed) - before) ** 2) / 2

@@ -1,4 +1,4 @@
-"""The evidence as arrays, and the worker process's job on them."""
+"""The run history as arrays, and the compute worker's job on them."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from paretune.protocol.decisions import Hazard, Importance
 from paretune.protocol.runs import RunStatus
 
 
-class Table(NamedTuple):
+class RunTable(NamedTuple):
     """A row for each training run."""
 
     configs: list[Config]
@@ -24,13 +24,13 @@ class Table(NamedTuple):
     costs: Floats  # NaN unless it succeeded
 
 
-class Findings(NamedTuple):
+class ParameterAnalysis(NamedTuple):
     importance: list[Importance]
-    hazards: list[Hazard]
-    promise: dict[str, float]  # each change's predicted share of a member's gain
+    correlates: list[Hazard]
+    predicted_gains: dict[str, float]  # each change's predicted share of a member's gain
 
 
-def tabulate(history: RunHistory, problem: Problem) -> Table:
+def tabulate(history: RunHistory, problem: Problem) -> RunTable:
     configs, blank = list(history.outcomes), (np.nan,) * len(problem.objectives)
     overruled = [config in history.answer_check.overruled() for config in configs]
     runs = [
@@ -40,7 +40,7 @@ def tabulate(history: RunHistory, problem: Problem) -> Table:
         if case.instance < problem.train_count
     ]
     statuses = [RunStatus.WRONG if overruled[row] else each.status for row, _, each in runs]
-    return Table(
+    return RunTable(
         configs,
         np.array([row for row, _, _ in runs], dtype=np.intp),
         np.array([instance for _, instance, _ in runs], dtype=np.intp),
@@ -50,12 +50,14 @@ def tabulate(history: RunHistory, problem: Problem) -> Table:
     )
 
 
-def study(problem: Problem, table: Table, member: Config | None) -> Findings:
+def analyse_parameters(
+    problem: Problem, table: RunTable, member: Config | None
+) -> ParameterAnalysis:
     from threadpoolctl import threadpool_limits
 
-    from paretune.daemon.analysis.importance.failures import find_hazards
+    from paretune.daemon.analysis.importance.failures import failure_correlates
     from paretune.daemon.analysis.importance.rank import rank_parameters
 
     with threadpool_limits(1):
-        importance, promise = rank_parameters(problem, table, member)
-    return Findings(importance, find_hazards(problem.space, table), promise)
+        importance, predicted_gains = rank_parameters(problem, table, member)
+    return ParameterAnalysis(importance, failure_correlates(problem.space, table), predicted_gains)

@@ -1,8 +1,8 @@
-"""A session as one HTML page. The libraries load on the call, so only in the worker process."""
+"""A session as one HTML page. The libraries load on the call, so only in a compute worker."""
 
 from typing import NamedTuple
 
-from paretune.daemon.analysis.instance_costs import Pairs
+from paretune.daemon.analysis.instance_costs import InstanceCosts
 from paretune.daemon.scenario.spec import Scenario
 from paretune.protocol.decisions import Choice, Explanation, Milestone
 from paretune.protocol.sessions import Session
@@ -14,19 +14,19 @@ class Plots(NamedTuple):
     scatters: list[str]
 
 
-class Facts(NamedTuple):
+class ReportData(NamedTuple):
     view: Session
     scenario: Scenario
     version: str
     cpu: str
     choice: Choice | None
-    pairs: Pairs | None
+    pairs: InstanceCosts | None
     explanation: Explanation
     plots: Plots
 
 
 def draw(
-    view: Session, choice: Choice | None, pairs: Pairs | None, trajectory: list[Milestone]
+    view: Session, choice: Choice | None, pairs: InstanceCosts | None, trajectory: list[Milestone]
 ) -> Plots:
     from paretune.daemon.analysis.report import plots
 
@@ -36,10 +36,10 @@ def draw(
     return Plots(plots.fronts(view), plots.progress(view, trajectory), scatters)
 
 
-def render(facts: Facts) -> str:
+def render(data: ReportData) -> str:
     from paretune.daemon.analysis.report.page import page
 
-    return page(facts)
+    return page(data)
 
 
 def render_comparison(view: Session, version: str, cpu: str) -> str:

@@ -7,13 +7,13 @@ from importlib.resources import files
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from paretune.daemon.analysis.instance_costs import TOLERANCE
-from paretune.daemon.analysis.report import Facts
+from paretune.daemon.analysis.report import ReportData
 from paretune.protocol.sessions import Session
 
 
-def page(facts: Facts) -> str:
-    values = facts._asdict() | facts.plots._asdict()
-    return fill("page.html", **values, command=_command(facts), tolerance=TOLERANCE)
+def page(data: ReportData) -> str:
+    values = data._asdict() | data.plots._asdict()
+    return fill("page.html", **values, command=_command(data), tolerance=TOLERANCE)
 
 
 def fill(name: str, view: Session, **values: object) -> str:
@@ -30,8 +30,8 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value + 0:.4g}"
 
 
-def _command(facts: Facts) -> list[str]:
-    view, budget = facts.view, facts.view.budget
+def _command(data: ReportData) -> list[str]:
+    view, budget = data.view, data.view.budget
     options = {
         "--strategy": view.strategy,
         "--seed": view.seed,
@@ -43,4 +43,4 @@ def _command(facts: Facts) -> list[str]:
     words = ["paretune", "run", view.scenario]
     words += [f"{option}={value}" for option, value in options.items() if value is not None]
     words += [f"--objective={goal.name}:{goal.statistic}" for goal in view.objectives]
-    return words + ["--no-test"] * (not facts.scenario.test)
+    return words + ["--no-test"] * (not data.scenario.test)

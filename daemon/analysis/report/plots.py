@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
-from paretune.daemon.analysis.instance_costs import TOLERANCE, Profile
+from paretune.daemon.analysis.instance_costs import TOLERANCE, ConfigCosts
 from paretune.protocol.decisions import Milestone
 from paretune.protocol.sessions import Costs, ObjectiveInfo, Session
 
@@ -80,7 +80,7 @@ def progress(view: Session, trajectory: Sequence[Milestone]) -> list[str]:
     return plots
 
 
-def scatters(view: Session, default: Profile, member: Profile, place: int) -> list[str]:
+def scatters(view: Session, default: ConfigCosts, member: ConfigCosts, place: int) -> list[str]:
     plots, stride = [], -(-len(default.failed) // _MOST_DOTS)
     for index, goal in enumerate(view.objectives[:MOST_PANELS]):
         theirs, ours = (np.array(each.costs[index][::stride]) for each in (default, member))

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from paretune.daemon.arrays import Flags
-from paretune.daemon.per_instance.cssp.problem import Problem, Solution
+from paretune.daemon.per_instance.cssp.problem import CSSP, Solution
 from paretune.daemon.per_instance.grid import Codes, Grid
 
 QUICK_CELLS = 1_000_000
@@ -20,7 +20,7 @@ _CHUNK = 20_000
 _masks: WeakKeyDictionary[Grid, Flags] = WeakKeyDictionary()
 
 
-def enumerate_all(problem: Problem, deadline: float = math.inf) -> Solution | None:
+def enumerate_all(problem: CSSP, deadline: float = math.inf) -> Solution | None:
     """None if no configuration is legal. Raises TimeoutError at the deadline."""
     grid, kernel = problem.grid, problem.kernel
     if grid not in _masks:

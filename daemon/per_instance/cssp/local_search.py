@@ -9,7 +9,7 @@ import time
 import numpy as np
 from numpy.typing import NDArray
 
-from paretune.daemon.per_instance.cssp.problem import Problem, Solution
+from paretune.daemon.per_instance.cssp.problem import CSSP, Solution
 from paretune.daemon.per_instance.grid import Codes, Grid
 
 Singles = NDArray[np.float32]
@@ -19,12 +19,15 @@ _BEST_STARTS, _OTHER_STARTS = 6, 6
 _RANDOM_TRIES = 4000
 _DOUBLE_MOVES = 48
 _RESTARTS = 4
-_NOISE = 1e-6  # of the terms' sizes: a smaller gain may be rounding
+_FIRST_STRIDE_SHARE = 0.25  # of the parameters, that a first step may change together
+_STRIDE_SHRINKAGE = 3  # after a step that failed
+_LARGEST_EXPONENT = 60  # in single precision
+_ROUNDING = 1e-6  # of the terms' sizes: a smaller gain may be rounding
 
 
-def search_locally(problem: Problem, deadline: float = math.inf) -> Solution | None:
+def search_locally(problem: CSSP, deadline: float = math.inf) -> Solution | None:
     """None if it met no legal configuration, though there may be one."""
-    search = _Search(problem, deadline)
+    search = _LocalSearch(problem, deadline)
     codes = search.starts()
     if not len(codes):
         return None
@@ -41,8 +44,8 @@ def search_locally(problem: Problem, deadline: float = math.inf) -> Solution | N
     return Solution(best, value, "local search")
 
 
-class _Search:
-    def __init__(self, problem: Problem, deadline: float) -> None:
+class _LocalSearch:
+    def __init__(self, problem: CSSP, deadline: float) -> None:
         self._grid, self._anchors, self._deadline = problem.grid, problem.kernel.anchors, deadline
         self._one_hot, self._distances, self._factors = problem.kernel.for_descent
         self._weights = (problem.weights / (np.abs(problem.weights).max() or 1)).astype(np.float32)
@@ -62,12 +65,13 @@ class _Search:
         return np.unique(np.vstack([codes[best], codes[-_OTHER_STARTS:]]), axis=0)
 
     def descend(self, starts: Codes) -> tuple[Codes, Singles]:
-        """Two matrix products evaluate all single exchanges. The best few are made together."""
+        """Two matrix products score all one-parameter changes. The best few are made together."""
         grid = self._grid
         codes, active, _ = grid.settle(starts)
         terms, pinned = self._terms(codes), np.isin(grid.owners, list(grid.pins))
         refused = np.zeros((len(codes), len(grid.owners)), dtype=bool)
-        strides, live = np.full(len(codes), len(grid.sizes) // 4 + 1), np.arange(len(codes))
+        strides = np.full(len(codes), int(_FIRST_STRIDE_SHARE * len(grid.sizes)) + 1)
+        live = np.arange(len(codes))
         while len(live) and time.monotonic() < self._deadline:
             own, enough = grid.one_hot(codes[live]).astype(np.float32), _to_beat(terms[live])
             after = (terms[live] @ self._one_hot / (own @ self._factors)) @ self._factors
@@ -77,12 +81,14 @@ class _Search:
             live, counts, moves = live[hopeful], counts[hopeful], np.argsort(after[hopeful])
             wanted = codes[live]
             for rank in reversed(range(counts.max(initial=0))):  # the best move has the last word
-                _exchange(grid, wanted, np.flatnonzero(counts > rank), moves[counts > rank, rank])
+                _apply_moves(
+                    grid, wanted, np.flatnonzero(counts > rank), moves[counts > rank, rank]
+                )
             moved = grid.settle(wanted)
             new_terms = self._terms_after(codes[live], terms[live], moved.codes)
             better = moved.legal & (new_terms.sum(axis=1) < enough[hopeful])
             refused[live, moves[:, 0]] |= ~better & (counts == 1)
-            strides[live] = np.where(better, counts + 1, np.maximum(counts // 3, 1))
+            strides[live] = np.where(better, counts + 1, np.maximum(counts // _STRIDE_SHRINKAGE, 1))
             gainers = live[better]
             codes[gainers], active[gainers] = moved.codes[better], moved.active[better]
             terms[gainers] = new_terms[better]
@@ -97,7 +103,7 @@ class _Search:
         second = np.concatenate([moves, self._rng.choice(moves, _DOUBLE_MOVES)])
         rows = np.tile(codes, (len(first), 1))
         for each in (first, second):
-            _exchange(grid, rows, np.arange(len(rows)), each)
+            _apply_moves(grid, rows, np.arange(len(rows)), each)
         rows = np.unique(_legal(grid, rows), axis=0)
         values = self._terms_after(codes[None], terms, rows).sum(axis=1)
         best = np.argsort(values)[:_RESTARTS]
@@ -112,12 +118,12 @@ class _Search:
         change = (self._grid.one_hot(old) - self._grid.one_hot(new)).astype(np.float32)
         columns = np.flatnonzero(change.any(axis=0))
         factors: Singles = change[:, columns] @ self._distances[columns]
-        np.exp(np.minimum(factors, 60, out=factors), out=factors)
+        np.exp(np.minimum(factors, _LARGEST_EXPONENT, out=factors), out=factors)
         return np.multiply(factors, terms, out=factors)
 
 
 def _to_beat(terms: Singles) -> Singles:
-    return np.asarray(terms.sum(axis=-1) - _NOISE * np.abs(terms).sum(axis=-1))
+    return np.asarray(terms.sum(axis=-1) - _ROUNDING * np.abs(terms).sum(axis=-1))
 
 
 def _legal(grid: Grid, rows: Codes) -> Codes:
@@ -125,6 +131,6 @@ def _legal(grid: Grid, rows: Codes) -> Codes:
     return codes[legal]
 
 
-def _exchange(grid: Grid, codes: Codes, rows: Codes, moves: Codes) -> None:
+def _apply_moves(grid: Grid, codes: Codes, rows: Codes, moves: Codes) -> None:
     """Give each of the rows the value of one one-hot column."""
     codes[rows, grid.owners[moves]] = moves - grid.starts[grid.owners[moves]]

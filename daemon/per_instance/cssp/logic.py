@@ -18,6 +18,7 @@ States = dict[int, Codes]
 Sum = dict[int | None, Floats]  # a number by parameter and state; under None, a constant
 
 _SMALL_TABLE, _LARGEST_TABLE = 200, 200_000
+_STRICT_MARGIN = 1e-5  # of a sum's range: by this much it must differ from zero to count as unequal
 
 
 class Logic:
@@ -159,7 +160,7 @@ class Logic:
         total = sum(terms) + float(finite.get(None, 0.0))
         large = 1 + sum(float(np.abs(numbers).max()) for numbers in finite.values())
         whole = all((numbers % 1 == 0).all() for numbers in finite.values())
-        margin = 1.0 if whole else 1e-5 * large
+        margin = 1.0 if whole else _STRICT_MARGIN * large
 
         def positive(number: Linear) -> Linear:
             truth = self._new()

@@ -1,9 +1,7 @@
-"""The search problem as a Pyomo MINLP. As a program, this is the other end of `child`."""
+"""The CSSP as a Pyomo MINLP. Only compute workers import this."""
 
 import math
-import os
-import pickle
-import signal
+import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -13,18 +11,19 @@ import pyomo.environ as pyo
 from pyomo.core.expr import LinearExpression
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.per_instance.cssp.child import Claim
 from paretune.daemon.per_instance.cssp.logic import Logic
-from paretune.daemon.per_instance.cssp.problem import Problem
+from paretune.daemon.per_instance.cssp.problem import CSSP, SolverResult
 from paretune.daemon.space.values import shown
 
 # The objective is not convex, so the bounds of any other solver mean nothing.
 _GLOBAL = ("scip", "baron", "couenne", "gurobi", "maingo")
 _TIME_OPTIONS = {"bonmin": "bonmin.time_limit", "couenne": "bonmin.time_limit", "baron": "MaxTime"}
 _SOLVER_SHARE = 0.7  # of the time that is left: handing the model over takes some
+_LEAST_SECONDS = 0.01
+_NO_BOUND = 1e15  # solvers have their own stand-ins for infinity
 
 
-def formulate(problem: Problem) -> Any:
+def formulate(problem: CSSP) -> Any:
     """Minimise the constant plus the sum of weight * exp(-squared distance to an anchor).
 
     On one-hot variables each squared distance is linear.
@@ -47,12 +46,12 @@ def formulate(problem: Problem) -> Any:
     return model
 
 
-def solve(problem: Problem, name: str, deadline: float) -> Claim:
+def solve(problem: CSSP, name: str, deadline: float) -> SolverResult:
     solver = pyo.SolverFactory("scip_direct" if name == "scip" else name)
     if not solver.available(exception_flag=False):
         raise InputError(f"Pyomo finds no solver {shown(name)}; use auto, enumerate, local or scip")
     model = formulate(problem)
-    seconds = max(_SOLVER_SHARE * (deadline - time.monotonic()), 0.01)
+    seconds = max(_SOLVER_SHARE * (deadline - time.monotonic()), _LEAST_SECONDS)
     if name in _TIME_OPTIONS:
         options: dict[str, Any] = {"options": {_TIME_OPTIONS[name]: seconds}}
     else:
@@ -60,39 +59,25 @@ def solve(problem: Problem, name: str, deadline: float) -> Claim:
     results = solver.solve(model, load_solutions=False, **options)
     is_global = name.startswith(_GLOBAL)
     if is_global and results.solver.termination_condition == pyo.TerminationCondition.infeasible:
-        return Claim(bound=math.inf)
+        return SolverResult(bound=math.inf)
     bound = results.problem.lower_bound if is_global else None
-    claim = Claim(bound=bound if isinstance(bound, float) and abs(bound) < 1e15 else -math.inf)
+    result = SolverResult(
+        bound=bound if isinstance(bound, float) and abs(bound) < _NO_BOUND else -math.inf
+    )
     if not len(results.solution):
-        return claim
+        return result
     results.solver.status = pyo.SolverStatus.ok  # or a solution at the time limit is refused
     model.solutions.load_from(results)
     codes = problem.grid.unset.copy()
     for (at, state), x in model.x.items():
         if state < problem.grid.sizes[at] and (x.value or 0) > 0.5:
             codes[at] = state
-    return claim._replace(codes=np.array(codes))
+    return result._replace(codes=np.array(codes))
 
 
-def export(problem: Problem, suffix: str) -> str:
-    path = Path(f"cssp.{suffix}")
-    formulate(problem).write(str(path), io_options={"symbolic_solver_labels": True})
-    return path.read_text()
-
-
-def main() -> None:
-    function, arguments, deadline = pickle.loads(Path("call").read_bytes())
-    signal.alarm(math.ceil(max(deadline - time.monotonic(), 0)) + 2)  # in case the parent is gone
-    try:
-        result: object = (solve if function == "solve" else export)(*arguments)
-    except InputError as error:
-        result = error
-    except Exception as error:
-        result = InputError(f"Pyomo could not {function} the MINLP: {str(error)[:500]}")
-    Path("partial").write_bytes(pickle.dumps(result))
-    os.rename("partial", "result")
-    os._exit(0)  # taking a large model apart would only use up time
-
-
-if __name__ == "__main__":
-    main()
+def export(problem: CSSP, suffix: str) -> str:
+    """The MINLP in the format that this file suffix stands for."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"cssp.{suffix}")
+        formulate(problem).write(str(path), io_options={"symbolic_solver_labels": True})
+        return path.read_text()

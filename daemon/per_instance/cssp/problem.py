@@ -1,5 +1,6 @@
-"""Minimise a weighted sum of Gaussian kernels over the legal rows of a grid."""
+"""The configuration space search problem: minimise a sum of Gaussian kernels on a grid."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes, Grid
 
 MAX_DISTANCE = 30.0  # between two values, so that dividing by their similarity is safe
+_CHANGE_DISTANCE = 0.1  # of one changed parameter, when the nearest configuration is sought
 
 
 class Kernel:
@@ -39,16 +41,16 @@ class Kernel:
         return np.exp(exponents, out=exponents)
 
 
-class Problem(NamedTuple):
+class CSSP(NamedTuple):
     grid: Grid
     kernel: Kernel
     weights: Floats  # by anchor
     constant: float
 
     @classmethod
-    def nearest(cls, grid: Grid, codes: Codes) -> "Problem":
+    def nearest(cls, grid: Grid, codes: Codes) -> "CSSP":
         """Find the legal configuration that differs least from this one."""
-        unlike = [0.1 * (1 - np.eye(size)) for size in grid.sizes]
+        unlike = [_CHANGE_DISTANCE * (1 - np.eye(size)) for size in grid.sizes]
         return cls(grid, Kernel(grid, codes[None], unlike), np.array([-1.0]), 0.0)
 
     def values(self, codes: Codes) -> Floats:
@@ -61,3 +63,10 @@ class Solution(NamedTuple):
     method: str
     proved: bool = False
     bound: float | None = None
+
+
+class SolverResult(NamedTuple):
+    """What a MINLP solver says, before it is checked."""
+
+    codes: Codes | None = None
+    bound: float = -math.inf  # infinite if nothing is legal

@@ -13,11 +13,11 @@ from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.stats.objectives import TIMES, Objective
 from paretune.protocol.runs import RunStatus
 
-_OFFSET = 0.1  # of a usual cost: below it, ratios cease to matter
-_BETWEEN_BREAKS = 200  # configurations
+_OFFSET_SHARE = 0.1  # of a usual cost: below it, ratios cease to matter
+_CONFIGS_BETWEEN_CHECKPOINTS = 200
 
 
-class Goal(NamedTuple):
+class Labelling(NamedTuple):
     """A label is a weighted mean of asinh(cost / offset): a log that takes zero and either sign."""
 
     objectives: tuple[Objective, ...]
@@ -47,7 +47,7 @@ def unlabelled(labels: Floats, unit: float) -> Floats:
     return unit * np.sinh(np.clip(labels, -200, 200))
 
 
-class Runs(NamedTuple):
+class LabelledRuns(NamedTuple):
     """A run that was cut short has a label somewhere from `low` to `high`."""
 
     instances: Codes
@@ -58,14 +58,14 @@ class Runs(NamedTuple):
     solved: Flags
     capped: Flags
 
-    def where(self, rows: Codes | Flags) -> "Runs":
-        return Runs._make(column[rows] for column in self)
+    def where(self, rows: Codes | Flags) -> "LabelledRuns":
+        return LabelledRuns._make(column[rows] for column in self)
 
     @property
     def size(self) -> int:
         return len(self.low)
 
-    def at_most(self, limit: int, rng: np.random.Generator) -> "Runs":
+    def at_most(self, limit: int, rng: np.random.Generator) -> "LabelledRuns":
         """A sample of whole instances, as only runs on the same one can be compared."""
         if self.size <= limit:
             return self
@@ -76,15 +76,17 @@ class Runs(NamedTuple):
         return self.where(np.lexsort((turns, thinned))[:limit])
 
 
-class Task(NamedTuple):
-    """All that the worker is told."""
+class TrainingData(NamedTuple):
+    """All that a compute worker is told."""
 
     grid: Grid
     inputs: Floats  # scaled features, by training instance
     order: Codes  # in which instances come into use
-    twins: Codes  # equal for entries that are the same instance under another seed or name
-    goal: Goal
-    runs: Runs
+    instance_groups: (
+        Codes  # equal for entries that are the same instance under another seed or name
+    )
+    labelling: Labelling
+    runs: LabelledRuns
     cutoff: float
     deterministic: bool
 
@@ -96,11 +98,11 @@ def weight_vector(problem: Problem, weights: Mapping[str, float]) -> Floats:
 
 async def gather(
     history: RunHistory, problem: Problem, grid: Grid, weights: Floats
-) -> tuple[Goal, Runs]:
-    """The training runs in the evidence. A failed one has its failure cost as its upper label."""
+) -> tuple[Labelling, LabelledRuns]:
+    """The training runs so far. A failed one has its failure cost as its upper label."""
     rows, costs, codes = [], [], []
     for count, (config, outcomes) in enumerate(list(history.outcomes.items())):
-        if count % _BETWEEN_BREAKS == 0:
+        if count % _CONFIGS_BETWEEN_CHECKPOINTS == 0:
             await checkpoint()
         cases = [case for case in outcomes if case.instance < problem.train_count]
         codes.append(grid.codes(config))
@@ -114,17 +116,23 @@ async def gather(
     (instances, configs), seconds = table[:2].astype(np.intp), table[2]
     solved, capped, timed_out = table[3:] > 0
     by_objective = np.hstack([np.empty((len(weights), 0)), *costs])
-    goal = Goal(problem.objectives, weights, np.array([_offset(c[solved]) for c in by_objective]))
+    labelling = Labelling(
+        problem.objectives, weights, np.array([_offset(c[solved]) for c in by_objective])
+    )
     all_codes = np.array(codes, dtype=np.intp).reshape(-1, len(grid.sizes))[configs]
-    high = low = goal.labels(by_objective)
-    timed = goal.only is not None and goal.only.name in TIMES
+    high = low = labelling.labels(by_objective)
+    timed = labelling.only is not None and labelling.only.name in TIMES
     if timed:
-        reached = np.arcsinh(np.where(capped, seconds, problem.cutoff) / goal.unit)
+        reached = np.arcsinh(np.where(capped, seconds, problem.cutoff) / labelling.unit)
         low = np.where(capped | timed_out, np.minimum(reached, high), high)
-    runs = Runs(instances, all_codes, low, high, seconds, solved, capped)
-    return goal, runs if timed else runs.where(~capped)
+    runs = LabelledRuns(instances, all_codes, low, high, seconds, solved, capped)
+    return labelling, runs if timed else runs.where(~capped)
 
 
 def _offset(costs: Floats) -> float:
     sizes = np.abs(costs[costs != 0])
-    return _OFFSET * float(np.sqrt(np.median(sizes)) * np.sqrt(sizes.mean())) if len(sizes) else 1.0
+    return (
+        _OFFSET_SHARE * float(np.sqrt(np.median(sizes)) * np.sqrt(sizes.mean()))
+        if len(sizes)
+        else 1.0
+    )

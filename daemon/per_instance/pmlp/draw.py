@@ -1,10 +1,10 @@
-"""One draw of the surrogate's unknowns.
+"""One draw of the surrogate's unknowns. It is a latent factor model:
 
     label = level[instance] + main effects + effects of some pairs of parameters
-            + tastes[values] . traits[instance] + noise
-    traits[instance] = inputs[instance] @ mapping + a part of the instance's own
+            + loadings[values] . factors[instance] + noise
+    factors[instance] = inputs[instance] @ mapping + a part of the instance's own
 
-The surrogate steers the training runs and shapes the kernel. It gives no advice.
+The surrogate steers the training runs and shapes the kernel. It recommends nothing itself.
 """
 
 from dataclasses import dataclass
@@ -20,13 +20,13 @@ Pair = tuple[int, int]
 @dataclass
 class Draw:
     main: Floats  # by one-hot column
-    tastes: Floats  # by one-hot column and trait
+    loadings: Floats  # by one-hot column and factor
     pairs: dict[Pair, Floats]  # by the two parameters' codes
-    mapping: Floats  # by input and trait
-    traits: Floats  # by instance and trait
+    mapping: Floats  # by input and factor
+    factors: Floats  # by instance and factor
     # Variances, which are learnt too. Those of effects and noise are in units of the labels' own.
     main_variances: Floats  # by parameter
-    taste_variances: Floats
+    loading_variances: Floats
     pair_variances: dict[Pair, float]
     input_variances: Floats
     own_variance: float

@@ -1,4 +1,4 @@
-"""The worker process's jobs. Heavy libraries load on the call, so never in the daemon."""
+"""The jobs for compute workers. Heavy libraries load on the call, so never in the daemon."""
 
 from typing import NamedTuple
 
@@ -7,9 +7,9 @@ import numpy as np
 from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes
 from paretune.daemon.per_instance.performance_map import PerformanceMap
-from paretune.daemon.per_instance.pmlp.data import Task
+from paretune.daemon.per_instance.pmlp.data import TrainingData
 from paretune.daemon.per_instance.pmlp.draw import Draw
-from paretune.daemon.per_instance.pmlp.plan import Examination
+from paretune.daemon.per_instance.pmlp.policy_evaluation import CrossValidation
 
 _FINAL_RUNS = 5000
 
@@ -21,26 +21,26 @@ class Fitted(NamedTuple):
 
 
 def next_runs(
-    task: Task, draw: Draw | None, count: int, steered: bool, seed: int
+    data: TrainingData, draw: Draw | None, count: int, steered: bool, seed: int
 ) -> tuple[Draw, Codes, Codes, Floats]:
     from paretune.daemon.per_instance.pmlp.proposals import propose
 
-    return propose(task, draw, count, steered, np.random.default_rng([seed, task.runs.size]))
+    return propose(data, draw, count, steered, np.random.default_rng([seed, data.runs.size]))
 
 
-def cross_validate(task: Task, seed: int) -> Examination:
-    from paretune.daemon.per_instance.pmlp.cross_validation import examine
+def cross_validate(data: TrainingData, seed: int) -> CrossValidation:
+    from paretune.daemon.per_instance.pmlp.cross_validation import nested_cross_validation
 
-    return examine(task, np.random.default_rng(seed))
+    return nested_cross_validation(data, np.random.default_rng(seed))
 
 
-def fit_all(task: Task, setting: int, seed: int) -> Fitted | None:
+def fit_all(data: TrainingData, setting: int, seed: int) -> Fitted | None:
     """None if no run succeeded."""
-    from paretune.daemon.per_instance.pmlp.posterior import study
+    from paretune.daemon.per_instance.pmlp.posterior import fit_posterior
     from paretune.daemon.per_instance.pmlp.svr import SETTINGS, fit
 
     rng = np.random.default_rng(seed)
-    if (insight := study(task, task.runs, rng)) is None:
+    if (posterior := fit_posterior(data, data.runs, rng)) is None:
         return None
-    performance = fit(task, insight, SETTINGS[setting], _FINAL_RUNS, rng)
-    return Fitted(performance, insight.single, SETTINGS[setting]._asdict())
+    performance = fit(data, posterior, SETTINGS[setting], _FINAL_RUNS, rng)
+    return Fitted(performance, posterior.single, SETTINGS[setting]._asdict())

@@ -1,20 +1,25 @@
-"""Whether the map earns its place, from real runs of its choices and of their rivals."""
+"""Whether to follow the model, the single best solver or the default, by real runs of each."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, field
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes
-from paretune.daemon.per_instance.pmlp.data import Goal
+from paretune.daemon.per_instance.pmlp.data import Labelling
 from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
-from paretune.daemon.stats.bootstrap import MIN_UNITS
+from paretune.daemon.stats.bootstrap import MIN_UNITS, Bootstrap
+from paretune.daemon.stats.objectives import Objective
 from paretune.protocol.learning import (
+    BASELINES,
     POLICIES,
+    Accuracy,
     BaselinePolicy,
+    Learning,
     Policy,
     PolicyComparison,
     PolicyCosts,
@@ -27,28 +32,48 @@ _MODEL_CONFIDENCE = 0.8
 _CERTAIN, _NOT_REFUTED = 0.975, 0.5
 
 
-class Contest(NamedTuple):
+class HeldOutChoice(Struct, frozen=True, array_like=True):
+    """The codes that were chosen for an instance by a map, and for all, without knowing it."""
+
+    instance: int
+    choice: list[int]
+    single: list[int]
+
+
+class CrossValidation(Struct, frozen=True):
+    """What cross-validation leaves to be run for real. A session keeps it as its checkpoint."""
+
+    setting: int  # which hyperparameters did best
+    choices: list[HeldOutChoice] = field(name="trials")
+    accuracy: Accuracy | None = None
+
+
+class PolicyCase(NamedTuple):
     """A case with the configuration of each of POLICIES."""
 
     case: Case
     configs: tuple[Config, Config, Config]
 
 
-class Judgement(NamedTuple):
+class PolicyDecision(NamedTuple):
     comparison: PolicyComparison | None
     policy: Policy
     fallback: BaselinePolicy
 
 
-def judge(
-    history: RunHistory, problem: Problem, goal: Goal, contests: Sequence[Contest], twins: Codes
-) -> Judgement:
+def choose_policy(
+    history: RunHistory,
+    problem: Problem,
+    labelling: Labelling,
+    policy_cases: Sequence[PolicyCase],
+    instance_groups: Codes,
+) -> PolicyDecision:
     """The costs of the policies, and the one to follow. All the runs must be known."""
-    if not contests:
-        return Judgement(None, "default", "default")
+    if not policy_cases:
+        return PolicyDecision(None, "default", "default")
     costs, summaries = {}, {}
     for index, policy in enumerate(POLICIES):
-        runs = [(contest.configs[index], contest.case) for contest in contests]
+        runs = [(policy_case.configs[index], policy_case.case) for policy_case in policy_cases]
         costs[policy] = np.hstack([history.run_costs(config, [case]) for config, case in runs])
         statistics = zip(problem.objectives, problem.summarise(costs[policy]).tolist(), strict=True)
         failed = [
@@ -59,46 +84,63 @@ def judge(
             costs={objective.name: objective.sign * cost + 0.0 for objective, cost in statistics},
             unsolved=sum(failed) / len(failed),
         )
-    cases = [contest.case for contest in contests]
+    cases = [policy_case.case for policy_case in policy_cases]
     cases = [
-        Case(int(twins[c.instance]), c.repeat) if c.instance < len(twins) else c for c in cases
+        Case(int(instance_groups[c.instance]), c.repeat) if c.instance < len(instance_groups) else c
+        for c in cases
     ]
     instances = len({case.instance for case in cases})
-    odds = _Odds(problem, goal, cases, costs)
-    single, default = (goal.labels(problem.summarise(costs[p])) for p in POLICIES[1:])
-    rival: BaselinePolicy = "single" if odds.has_enough_runs and single < default else "default"
+    rates = _WinRates(problem, labelling, cases, costs)
+    single, default = (labelling.labels(problem.summarise(costs[p])) for p in POLICIES[1:])
+    fallback: BaselinePolicy = "single" if rates.has_enough_runs and single < default else "default"
     # More runs on the same few instances say nothing about new ones.
     can_tell = instances >= MIN_UNITS
-    earned = can_tell and odds.beats("model", rival, _MODEL_CONFIDENCE)
+    earned = can_tell and rates.beats("model", fallback, _MODEL_CONFIDENCE)
     comparison = PolicyComparison(
         runs=len(cases),
         instances=instances,
-        confidence=odds.of_statistic("model", rival) if can_tell else None,
+        confidence=rates.of_statistic("model", fallback) if can_tell else None,
         **{str(policy): summary for policy, summary in summaries.items()},
     )
-    return Judgement(comparison, "model" if earned else rival, rival)
+    return PolicyDecision(comparison, "model" if earned else fallback, fallback)
 
 
-class _Odds:
+class _WinRates:
     """Shares of paired bootstrap resamples in which one policy does better than another."""
 
     def __init__(
-        self, problem: Problem, goal: Goal, cases: list[Case], costs: dict[Policy, Floats]
+        self, problem: Problem, labelling: Labelling, cases: list[Case], costs: dict[Policy, Floats]
     ) -> None:
         bootstrap = problem.bootstrap(cases, _RESAMPLES)
         self.has_enough_runs = bootstrap.has_enough_runs
-        self._statistics = {p: goal.labels(bootstrap.statistics(c)) for p, c in costs.items()}
+        self._statistics = {p: labelling.labels(bootstrap.statistics(c)) for p, c in costs.items()}
         _, rows = np.unique([case.instance for case in cases], return_inverse=True)
         counts = np.bincount(rows)
-        draws = np.random.default_rng(0).integers(len(counts), size=(_RESAMPLES, len(counts)))
-        self._labels = {
-            policy: (np.bincount(rows, goal.labels(each)) / counts)[draws].mean(axis=1)
-            for policy, each in costs.items()
-        }
+        means = {p: np.bincount(rows, labelling.labels(c)) / counts for p, c in costs.items()}
+        by_instance = Bootstrap([Objective("label")], range(len(counts)), _RESAMPLES)
+        self._labels = {p: by_instance.statistics(mean[None])[0] for p, mean in means.items()}
 
-    def of_statistic(self, policy: Policy, rival: Policy) -> float:
-        return float(np.mean(self._statistics[policy] < self._statistics[rival]))
+    def of_statistic(self, policy: Policy, fallback: Policy) -> float:
+        return float(np.mean(self._statistics[policy] < self._statistics[fallback]))
 
-    def beats(self, policy: Policy, rival: Policy, confidence: float) -> bool:
-        certain = np.mean(self._labels[policy] < self._labels[rival]) >= _CERTAIN
-        return self.of_statistic(policy, rival) >= (_NOT_REFUTED if certain else confidence)
+    def beats(self, policy: Policy, fallback: Policy, confidence: float) -> bool:
+        certain = np.mean(self._labels[policy] < self._labels[fallback]) >= _CERTAIN
+        return self.of_statistic(policy, fallback) >= (_NOT_REFUTED if certain else confidence)
+
+
+def verdict_for(found: Learning) -> str:
+    """What a learning session's results mean, in plain words."""
+    compared, fallback = found.validation, BASELINES[found.fallback]
+    if compared is None:
+        return f"The budget left too few runs to assess the model, so {fallback} is recommended."
+    if compared.confidence is None:
+        return (
+            f"Assessing the model takes {MIN_UNITS} distinct instances, and the training set and "
+            f"the budget gave {compared.instances}, so {fallback} is recommended."
+        )
+    evidence = (
+        f"it did better in {compared.confidence:.0%} of resamples of {compared.runs:,} unseen runs"
+    )
+    if found.policy == "model":
+        return f"Recommendations follow the model. Against {fallback}, {evidence}."
+    return f"The model was not shown to beat {fallback}, which is recommended: {evidence}."

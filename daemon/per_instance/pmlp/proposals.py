@@ -6,62 +6,74 @@ import numpy as np
 
 from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.per_instance.grid import Codes, Grid
-from paretune.daemon.per_instance.pmlp.data import Task
+from paretune.daemon.per_instance.pmlp.data import TrainingData
 from paretune.daemon.per_instance.pmlp.draw import Draw, Pair
-from paretune.daemon.per_instance.pmlp.gibbs import Chain
+from paretune.daemon.per_instance.pmlp.gibbs import GibbsSampler
 
 _WARM_SWEEPS, _COLD_SWEEPS = 4, 12
 _RUNS_PER_INSTANCE = 5  # at which further instances come into use
-_CHANGES = 8  # tries to turn a run that is known already into a new one
+_CAP_DEVIATIONS = 3.0  # of noise, by which a run may be slower than its instance's best
+_LOG_CAP_SLACK = (1.1, 2.0)  # the least and the most that this comes to
+_CAP_OFFSET = 0.1  # of the labels' unit, so that very quick instances have room too
+_SINGLE_CAP_FACTOR = 3  # a configuration for all instances need not be near the best on each
+_UNSOLVED_WEIGHT = 0.5  # of an instance that no run has solved, when instances are drawn
+_CHANGE_TRIES = 8  # to turn a run that is known already into a new one
+_FIRST_CHANGES = 1.5  # parameters that the first try redraws
 
 
-class Role(NamedTuple):
+class ProposalKind(NamedTuple):
     share: float
     is_single: bool  # it seeks the best configuration for all instances
-    heat: float  # how much of the posterior's doubt it acts on
-    whim: float  # how much of the prior's, so that runs on one instance keep differing
+    thompson_scale: float  # of its draw from the posterior; 0 takes the mean
+    prior_scale: (
+        float  # the scale of a draw from the prior, so that runs on one instance keep differing
+    )
 
 
-_ROLES = (
-    Role(0.15, True, 0.0, 0.0),
-    Role(0.1, True, 1.0, 0.2),
-    Role(0.3, False, 1.0, 0.0),
-    Role(0.3, False, 1.0, 0.3),
-    Role(0.15, False, 1.0, 0.7),
+_PROPOSAL_KINDS = (
+    ProposalKind(0.15, True, 0.0, 0.0),
+    ProposalKind(0.1, True, 1.0, 0.2),
+    ProposalKind(0.3, False, 1.0, 0.0),
+    ProposalKind(0.3, False, 1.0, 0.3),
+    ProposalKind(0.15, False, 1.0, 0.7),
 )
 
 
 def propose(
-    task: Task, draw: Draw | None, count: int, steered: bool, rng: np.random.Generator
+    data: TrainingData, draw: Draw | None, count: int, steered: bool, rng: np.random.Generator
 ) -> tuple[Draw, Codes, Codes, Floats]:
     """The surrogate's new state, and instances, configurations and time caps for the runs."""
-    chain, grid, runs = Chain(task, task.runs, rng, draw), task.grid, task.runs
+    sampler, grid, runs = GibbsSampler(data, data.runs, rng, draw), data.grid, data.runs
     for sweep in range(_WARM_SWEEPS if draw else _COLD_SWEEPS):
         if sweep % _WARM_SWEEPS == 0:
-            chain.choose_pairs()
-        chain.sweep()
-    instances = _instances(task, count, rng)
-    roles = np.array(_ROLES)[rng.choice(len(_ROLES), count, p=[role.share for role in _ROLES])]
-    best = np.full(len(task.inputs), np.inf)
+            sampler.choose_pairs()
+        sampler.sweep()
+    instances = _instances(data, count, rng)
+    kinds = np.array(_PROPOSAL_KINDS)[
+        rng.choice(len(_PROPOSAL_KINDS), count, p=[kind.share for kind in _PROPOSAL_KINDS])
+    ]
+    best = np.full(len(data.inputs), np.inf)
     np.minimum.at(best, runs.instances[runs.solved], runs.seconds[runs.solved])
     # The first run on an instance has no cap, so it takes no risks.
-    roles[~np.isin(instances, runs.instances), 2:] = 0
-    is_single, heat, whim = roles[:, 1] > 0, roles[:, 2], roles[:, 3]
-    codes = _favourites(task, chain, instances, is_single, heat, whim)
+    kinds[~np.isin(instances, runs.instances), 2:] = 0
+    is_single, thompson_scale, prior_scale = kinds[:, 1] > 0, kinds[:, 2], kinds[:, 3]
+    codes = _thompson_choices(data, sampler, instances, is_single, thompson_scale, prior_scale)
     if not steered:
         codes = _changed(grid, codes, np.ones(count), rng)
-    codes, fresh = _made_new(task, instances, codes, rng)
-    slack = np.exp(np.clip(3 * chain.unit * np.sqrt(chain.draw.noise_variance), 1.1, 2.0))
-    caps = slack * (best[instances] + 0.1 * task.goal.unit) * np.where(is_single, 3, 1)
-    kept = grid.settle(codes).legal & (fresh | (not task.deterministic))
-    return chain.draw, instances[kept], codes[kept], caps[kept]
+    codes, fresh = _made_new(data, instances, codes, rng)
+    margin = _CAP_DEVIATIONS * sampler.unit * np.sqrt(sampler.draw.noise_variance)
+    slack = np.exp(np.clip(margin, *_LOG_CAP_SLACK))
+    caps = slack * (best[instances] + _CAP_OFFSET * data.labelling.unit)
+    caps *= np.where(is_single, _SINGLE_CAP_FACTOR, 1)
+    kept = grid.settle(codes).legal & (fresh | (not data.deterministic))
+    return sampler.draw, instances[kept], codes[kept], caps[kept]
 
 
-def _instances(task: Task, count: int, rng: np.random.Generator) -> Codes:
+def _instances(data: TrainingData, count: int, rng: np.random.Generator) -> Codes:
     """Some new ones, and otherwise those that have had few runs, are quick and can be solved."""
-    runs, total = task.runs, len(task.inputs)
+    runs, total = data.runs, len(data.inputs)
     tried = np.bincount(runs.instances, minlength=total)
-    seen, unseen = np.flatnonzero(tried), task.order[tried[task.order] == 0]
+    seen, unseen = np.flatnonzero(tried), data.order[tried[data.order] == 0]
     wanted = (runs.size + count) // _RUNS_PER_INSTANCE - len(seen)
     if not len(seen):
         return np.resize(unseen, count)
@@ -69,26 +81,35 @@ def _instances(task: Task, count: int, rng: np.random.Generator) -> Codes:
     seconds = np.bincount(runs.instances, runs.seconds)[seen] / tried[seen] + 1e-9
     solvable = np.bincount(runs.instances, runs.solved)[seen] > 0
     usual = np.median(seconds[solvable] if solvable.any() else seconds)
-    due = np.minimum(1, np.sqrt(usual / seconds)) * np.where(solvable, 1, 0.5)
-    odds = (due / tried[seen]) ** 2
-    chosen = np.concatenate([new, rng.choice(seen, count - len(new), p=odds / odds.sum())])
+    due = np.minimum(1, np.sqrt(usual / seconds)) * np.where(solvable, 1, _UNSOLVED_WEIGHT)
+    weights = (due / tried[seen]) ** 2
+    chosen = np.concatenate([new, rng.choice(seen, count - len(new), p=weights / weights.sum())])
     return rng.permutation(chosen)
 
 
-def _favourites(
-    task: Task, chain: Chain, instances: Codes, is_single: Flags, heat: Floats, whim: Floats
+def _thompson_choices(
+    data: TrainingData,
+    sampler: GibbsSampler,
+    instances: Codes,
+    is_single: Flags,
+    thompson_scale: Floats,
+    prior_scale: Floats,
 ) -> Codes:
-    draw, grid, rng = chain.draw, task.grid, chain.rng
-    # Only what features reveal of the traits: a choice that knew more would bias the labels.
-    known = task.inputs @ draw.mapping
-    traits = known[instances]
-    if len(chain.seen):
-        stakes = np.abs(task.goal.costs(chain.means(chain.runs.low))) + task.goal.unit
-        traits[is_single] = stakes @ draw.traits[chain.seen] / stakes.sum()
-    traits += whim[:, None] * known.std(axis=0) * rng.normal(size=traits.shape)
-    main, tastes, pairs = chain.sample_effects(heat)
-    whims = whim[:, None] * np.sqrt(draw.main_variances)[grid.owners] * rng.normal(size=main.shape)
-    return _minimise(grid, main + np.einsum("ijk,ik->ij", tastes, traits) + whims, pairs)
+    draw, grid, rng = sampler.draw, data.grid, sampler.rng
+    # Only what features reveal of the factors: a choice that knew more would bias the labels.
+    known = data.inputs @ draw.mapping
+    factors = known[instances]
+    if len(sampler.seen):
+        stakes = np.abs(data.labelling.costs(sampler.means(sampler.runs.low))) + data.labelling.unit
+        factors[is_single] = stakes @ draw.factors[sampler.seen] / stakes.sum()
+    factors += prior_scale[:, None] * known.std(axis=0) * rng.normal(size=factors.shape)
+    main, loadings, pairs = sampler.sample_effects(thompson_scale)
+    jitter = (
+        prior_scale[:, None]
+        * np.sqrt(draw.main_variances)[grid.owners]
+        * rng.normal(size=main.shape)
+    )
+    return _minimise(grid, main + np.einsum("ijk,ik->ij", loadings, factors) + jitter, pairs)
 
 
 def _minimise(grid: Grid, effects: Floats, pairs: dict[Pair, Floats]) -> Codes:
@@ -120,17 +141,17 @@ def _changed(grid: Grid, codes: Codes, rates: Floats, rng: np.random.Generator) 
 
 
 def _made_new(
-    task: Task, instances: Codes, codes: Codes, rng: np.random.Generator
+    data: TrainingData, instances: Codes, codes: Codes, rng: np.random.Generator
 ) -> tuple[Codes, Flags]:
     """Runs that are known or proposed already, changed more and more; and which are now new."""
-    done = task.runs.where(~task.runs.capped)
+    done = data.runs.where(~data.runs.capped)
     taken = {row.tobytes() for row in np.column_stack([done.instances, done.codes])}
     codes, fresh = codes.copy(), np.zeros(len(codes), dtype=bool)
-    for rate in np.geomspace(min(1.5 / codes.shape[1], 1), 1, _CHANGES):
-        allowed = task.grid.settle(codes).legal
+    for rate in np.geomspace(min(_FIRST_CHANGES / codes.shape[1], 1), 1, _CHANGE_TRIES):
+        allowed = data.grid.settle(codes).legal
         for row in np.flatnonzero(allowed & ~fresh):
             key = np.append(instances[row], codes[row]).tobytes()
             fresh[row] = key not in taken
             taken.add(key)
-        codes = _changed(task.grid, codes, np.where(fresh, 0, rate), rng)
+        codes = _changed(data.grid, codes, np.where(fresh, 0, rate), rng)
     return codes, fresh

@@ -1,4 +1,4 @@
-"""Fitting the performance map."""
+"""Fitting the performance map by support vector regression."""
 
 from typing import NamedTuple
 
@@ -9,13 +9,16 @@ from sklearn.svm import SVR
 from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.cssp.problem import MAX_DISTANCE
 from paretune.daemon.per_instance.performance_map import PerformanceMap
-from paretune.daemon.per_instance.pmlp.data import Task
-from paretune.daemon.per_instance.pmlp.posterior import Insight
+from paretune.daemon.per_instance.pmlp.data import TrainingData
+from paretune.daemon.per_instance.pmlp.posterior import Posterior
 
 _CACHE_MB = 100
+_SVR_TOLERANCE = 0.01
+_RIDGE_PENALTIES = np.geomspace(0.3, 3000, 9)
+_LEAST_RIDGE_INSTANCES = 3
 
 
-class Setting(NamedTuple):
+class SVRSettings(NamedTuple):
     """Hyperparameters. Each gamma scales one part of the squared distance."""
 
     config_gamma: float
@@ -27,52 +30,56 @@ class Setting(NamedTuple):
 
 
 SETTINGS = (
-    Setting(0.15, 0.5, 0.0, 3.0, 0.05, 0.25),
-    Setting(0.5, 1.0, 0.0, 1.0, 0.05, 0.25),
-    Setting(0.5, 1.0, 0.0, 1.0, 0.2, 1.0),
-    Setting(0.5, 4.0, 0.0, 3.0, 0.05, 0.5),
-    Setting(0.3, 0.5, 0.3, 1.0, 0.1, 0.5),
-    Setting(0.5, 0.0, 1.0, 1.0, 0.2, 1.0),
+    SVRSettings(0.15, 0.5, 0.0, 3.0, 0.05, 0.25),
+    SVRSettings(0.5, 1.0, 0.0, 1.0, 0.05, 0.25),
+    SVRSettings(0.5, 1.0, 0.0, 1.0, 0.2, 1.0),
+    SVRSettings(0.5, 4.0, 0.0, 3.0, 0.05, 0.5),
+    SVRSettings(0.3, 0.5, 0.3, 1.0, 0.1, 0.5),
+    SVRSettings(0.5, 0.0, 1.0, 1.0, 0.2, 1.0),
 )
 
 
 def fit(
-    task: Task, insight: Insight, setting: Setting, limit: int, rng: np.random.Generator
+    data: TrainingData,
+    posterior: Posterior,
+    setting: SVRSettings,
+    limit: int,
+    rng: np.random.Generator,
 ) -> PerformanceMap:
     """An SVR on at most `limit` runs, and a ridge regression of the instances' levels."""
-    features = task.inputs.shape[1]
-    projection = np.sqrt(setting.projection_gamma) * insight.projection
+    features = data.inputs.shape[1]
+    projection = np.sqrt(setting.projection_gamma) * posterior.projection
     if setting.feature_gamma:
         alike = np.sqrt(setting.feature_gamma / (2 * features)) * np.eye(features)
         projection = np.hstack([projection, alike])
-    distances = [setting.config_gamma * table for table in insight.distances]
+    distances = [setting.config_gamma * table for table in posterior.distances]
     distances = [table / max(1, table.max() / MAX_DISTANCE) for table in distances]
-    rows = rng.permutation(insight.runs.size)[:limit]
-    instances, codes = insight.runs.instances[rows], insight.runs.codes[rows]
+    rows = rng.permutation(posterior.runs.size)[:limit]
+    instances, codes = posterior.runs.instances[rows], posterior.runs.codes[rows]
     placed = [_embedding(table)[codes[:, at]] for at, table in enumerate(distances)]
     svr = SVR(
         kernel="rbf",
         gamma=1.0,
         C=setting.c,
         epsilon=setting.epsilon,
-        tol=0.01,
+        tol=_SVR_TOLERANCE,
         cache_size=_CACHE_MB,
     ).fit(
-        np.hstack([task.inputs[instances] @ projection, *placed]),
-        (insight.smooth + setting.residual_share * insight.residuals)[rows] / insight.unit,
+        np.hstack([data.inputs[instances] @ projection, *placed]),
+        (posterior.smooth + setting.residual_share * posterior.residuals)[rows] / posterior.unit,
     )
     # Labels that all lie within epsilon leave no support vector.
     support, alphas = (svr.support_, svr.dual_coef_[0]) if len(svr.support_) else ([0], np.zeros(1))
     used, support_points = np.unique(instances[support], return_inverse=True)
-    level_weights, level_intercept = _fit_levels(task.inputs[insight.seen], insight.levels)
+    level_weights, level_intercept = _fit_levels(data.inputs[posterior.seen], posterior.levels)
     return PerformanceMap(
         projection=projection,
         distances=distances,
-        points=task.inputs[used] @ projection,
+        points=data.inputs[used] @ projection,
         support_points=support_points,
         support_codes=codes[support],
-        alphas=insight.unit * alphas,
-        intercept=insight.unit * float(svr.intercept_[0]),
+        alphas=posterior.unit * alphas,
+        intercept=posterior.unit * float(svr.intercept_[0]),
         level_weights=level_weights,
         level_intercept=level_intercept,
     )
@@ -86,7 +93,7 @@ def _embedding(distances: Floats) -> Floats:
 
 
 def _fit_levels(inputs: Floats, levels: Floats) -> tuple[Floats, float]:
-    if len(levels) < 3:
+    if len(levels) < _LEAST_RIDGE_INSTANCES:
         return np.zeros(inputs.shape[1]), float(levels.mean())
-    ridge = RidgeCV(alphas=np.geomspace(0.3, 3000, 9)).fit(inputs, levels)
+    ridge = RidgeCV(alphas=_RIDGE_PENALTIES).fit(inputs, levels)
     return ridge.coef_, float(ridge.intercept_)

@@ -5,8 +5,8 @@ import math
 import anyio
 import msgspec
 
-from paretune.daemon.analysis.ablation import Ablator, Path
-from paretune.daemon.analysis.importance.table import study, tabulate
+from paretune.daemon.analysis.ablation import AblationPath, Ablator
+from paretune.daemon.analysis.importance.table import analyse_parameters, tabulate
 from paretune.daemon.cluster.backend import WaitReporter
 from paretune.daemon.errors import first_error
 from paretune.daemon.evaluation.evaluator import SessionEvaluator
@@ -53,7 +53,7 @@ async def explain(snapshot: Snapshot, request: Explain) -> Explanation:
     await session_runs.recall(_MOST_CONFIGS, _MOST_RUNS)
     table = await anyio.to_thread.run_sync(tabulate, session_runs.history, problem)
     member = problem.space.config(choice.point.config) if choice else None
-    findings = await run_in_worker(study, problem, table, member)
+    findings = await run_in_worker(analyse_parameters, problem, table, member)
     notices = snapshot.caveats + [
         f"The runs say little about {each.objective}, so its ranking is uncertain."
         for each in findings.importance
@@ -62,14 +62,14 @@ async def explain(snapshot: Snapshot, request: Explain) -> Explanation:
     ablation = None
     if request.runs and choice:
         try:
-            ablation = await _ablate(snapshot, choice, session_runs, findings.promise)
+            ablation = await _ablate(snapshot, choice, session_runs, findings.predicted_gains)
         except _NoPath as reason:
             notices.append(f"There is no ablation: {reason}")
     return Explanation(
         session=view.session,
         runs=len(table.config),
         importance=findings.importance,
-        hazards=findings.hazards,
+        hazards=findings.correlates,
         ablation=ablation,
         notices=notices,
     )
@@ -85,14 +85,14 @@ async def latest_ablation(snapshot: Snapshot) -> Ablation | None:
 
 
 async def _ablate(
-    snapshot: Snapshot, choice: Choice, session_runs: SessionRuns, promise: dict[str, float]
+    snapshot: Snapshot, choice: Choice, session_runs: SessionRuns, predicted_gains: dict[str, float]
 ) -> Ablation:
     bound, point, account = snapshot.bound, choice.point, session_runs.payer.account
     if point.config == bound.space.values(bound.space.default):
         raise _NoPath(f"member {choice.member} is the default.")
     await _require_unchanged(snapshot, session_runs)
     try:
-        path = await _walk(snapshot, choice, session_runs, promise)
+        path = await _walk(snapshot, choice, session_runs, predicted_gains)
     finally:
         with anyio.move_on_after(_LAST_LOOK, shield=True):
             if session_runs.unverified:
@@ -117,8 +117,8 @@ async def _ablate(
 
 
 async def _walk(
-    snapshot: Snapshot, choice: Choice, session_runs: SessionRuns, promise: dict[str, float]
-) -> Path:
+    snapshot: Snapshot, choice: Choice, session_runs: SessionRuns, predicted_gains: dict[str, float]
+) -> AblationPath:
     bound, path = snapshot.bound, None
     reason = f"member {choice.member} is better than the default in nothing."
     cases = snapshot.pairs.cases if snapshot.pairs else []
@@ -141,7 +141,9 @@ async def _walk(
                 )
                 evaluator = SessionEvaluator(bound, session_runs, health, backend, runs)
                 member = bound.space.config(choice.point.config)
-                path = await Ablator(evaluator, member, promise).run(cases) if cases else None
+                path = (
+                    await Ablator(evaluator, member, predicted_gains).run(cases) if cases else None
+                )
                 await evaluator.drain()
                 session_runs.payer.account.spent.wall_time = evaluator.budget.wall_time
         if patience.cancelled_caught:

@@ -10,7 +10,7 @@ from typing import Any
 import anyio
 import msgspec
 
-from paretune.daemon.analysis.tables import Record, Sheet
+from paretune.daemon.analysis.tables import TableRecord, TableWriter
 from paretune.daemon.inputs import InputError
 from paretune.daemon.server.handlers.export_comparison import Layout, Tables, comparison_tables
 from paretune.daemon.sessions.snapshot import Snapshot
@@ -36,7 +36,7 @@ async def export(snapshot: Snapshot, request: ExportSession) -> Export:
         with TemporaryDirectory(dir=folder, prefix=".export-") as drafts:
             with ExitStack() as files:
                 sheets = {
-                    table: Sheet(files, Path(drafts, table), forms, layout)
+                    table: TableWriter(files, Path(drafts, table), forms, layout)
                     for table, (layout, _) in tables.items()
                 }
                 for table, (_, records) in tables.items():
@@ -83,14 +83,14 @@ async def _tables(snapshot: Snapshot) -> Tables:
     }
 
 
-def _front(snapshot: Snapshot) -> Iterator[Record]:
+def _front(snapshot: Snapshot) -> Iterator[TableRecord]:
     view = snapshot.view
     labelled: list[tuple[Any, object]] = [*enumerate(view.front, 1)]
     for label, point in labelled + [("default", view.default)] * (view.default is not None):
         yield {"member": label, **msgspec.to_builtins(point)}
 
 
-def _steps(trajectory: list[Milestone]) -> Iterator[Record]:
+def _steps(trajectory: list[Milestone]) -> Iterator[TableRecord]:
     for step, milestone in enumerate(trajectory, 1):
         for costs in milestone.costs:
             yield {"step": step, **msgspec.structs.asdict(milestone), "costs": costs}
@@ -113,7 +113,7 @@ async def _pages(snapshot: Snapshot) -> AsyncIterator[list[ListedRun]]:
             )
 
 
-def _run(snapshot: Snapshot, instances: list[str], listed: ListedRun) -> Record:
+def _run(snapshot: Snapshot, instances: list[str], listed: ListedRun) -> TableRecord:
     run = listed.run
     return {
         "run": listed.id,

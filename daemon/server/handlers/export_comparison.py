@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import msgspec
 
-from paretune.daemon.analysis.tables import Record
+from paretune.daemon.analysis.tables import TableRecord
 from paretune.protocol.comparison import Assessment
 
 Layout = dict[str, list[str] | None]  # a field that holds a mapping comes with its keys
-Tables = dict[str, tuple[Layout, Iterable[Record]]]
+Tables = dict[str, tuple[Layout, Iterable[TableRecord]]]
 
 
 def comparison_tables(done: Assessment, goals: list[str], parameters: list[str]) -> Tables:

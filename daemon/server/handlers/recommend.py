@@ -8,7 +8,7 @@ from anyio.abc import TaskGroup, TaskStatus
 
 from paretune.daemon.per_instance.model import decode_model
 from paretune.daemon.per_instance.recommend import Recommender
-from paretune.daemon.per_instance.service import Consultant
+from paretune.daemon.per_instance.service import RecommendService
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import wrong_state
 from paretune.protocol.learning import Advice, ModelText
@@ -22,7 +22,7 @@ _LOOK_SECONDS = 5.0
 
 @dataclass
 class _Ready:
-    consultant: Consultant
+    service: RecommendService
     users: int = 0
     last_used: float = field(default_factory=time.monotonic)
 
@@ -45,7 +45,7 @@ class RecommendHandlers:
         ready, cores = self._ready[key], self._services.scheduler.cores
         ready.users += 1
         try:
-            return await ready.consultant.recommend(request, cores)
+            return await ready.service.recommend(request, cores)
         finally:
             ready.users, ready.last_used = ready.users - 1, time.monotonic()
 
@@ -55,18 +55,18 @@ class RecommendHandlers:
             raise RequestError(ErrorCode.NO_SUCH_SESSION, f"session {view.session} was removed")
         return text
 
-    async def _load(self, view: Session) -> Consultant:
+    async def _load(self, view: Session) -> RecommendService:
         text, spec = await self._stored(view), await self._services.sessions.spec(view.session)
-        adviser = await anyio.to_thread.run_sync(
+        recommender = await anyio.to_thread.run_sync(
             lambda: Recommender(decode_model(text), spec.python)
         )
-        return Consultant(adviser, spec.python, spec.env)
+        return RecommendService(recommender, spec.python, spec.env)
 
     async def _keep_ready(
-        self, key: tuple[int, float], consultant: Consultant, task_status: TaskStatus[None]
+        self, key: tuple[int, float], service: RecommendService, task_status: TaskStatus[None]
     ) -> None:
-        async with consultant.extractor.executor:
-            ready = self._ready[key] = _Ready(consultant)
+        async with service.extractor.executor:
+            ready = self._ready[key] = _Ready(service)
             task_status.started()
             while ready.users or time.monotonic() - ready.last_used < _IDLE_SECONDS:
                 await anyio.sleep(_LOOK_SECONDS)

@@ -2,7 +2,7 @@
 
 import anyio
 
-from paretune.daemon.analysis.report import Facts, Plots, draw, render, render_comparison
+from paretune.daemon.analysis.report import Plots, ReportData, draw, render, render_comparison
 from paretune.daemon.runner.compute_pool import run_in_worker, workers_kept
 from paretune.daemon.server.handlers.explain import explain, latest_ablation
 from paretune.daemon.server.handlers.export import export
@@ -49,7 +49,7 @@ class ResultHandlers:
             tasks.start_soon(make_plots)
             explanation = await explain(snapshot, methods.Explain(session=number, runs=False))
         explanation.ablation = await latest_ablation(snapshot)
-        facts = Facts(
+        facts = ReportData(
             view=view,
             scenario=snapshot.bound.scenario,
             version=self._version,

@@ -13,14 +13,15 @@ from paretune.daemon.cache.stored_digests import digest_files
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.features import with_feature_source
 from paretune.daemon.per_instance.grid import Codes, Grid
-from paretune.daemon.per_instance.model import Model
+from paretune.daemon.per_instance.model import LearnedModel
 from paretune.daemon.per_instance.pmlp.learner import STRATEGIES, TRAINING_SHARE, Learner
-from paretune.daemon.per_instance.pmlp.plan import Examination
-from paretune.daemon.per_instance.pmlp.policy_evaluation import Contest
-from paretune.daemon.per_instance.pmlp.verdict import verdict_for
+from paretune.daemon.per_instance.pmlp.policy_evaluation import (
+    CrossValidation,
+    PolicyCase,
+    verdict_for,
+)
 from paretune.daemon.per_instance.recommend import Query, Recommender
 from paretune.daemon.per_instance.scaling import Scaling, fit_scaling
-from paretune.daemon.per_instance.service import advise_all
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.scenario.toml.learn import checked_weights
 from paretune.daemon.search.problem import Case
@@ -38,10 +39,10 @@ _TESTS_SHOWN = 100
 
 
 class _State(msgspec.Struct):
-    """An examination holds for the budget under which it was made."""
+    """A cross-validation holds for the budget under which it was made."""
 
     budget: Budget
-    examination: Examination | None = None
+    cross_validation: CrossValidation | None = msgspec.field(default=None, name="examination")
     version: int = 1
 
 
@@ -69,7 +70,7 @@ class Learn(SessionKind):
 
     @classmethod
     def must_replan(cls, view: Session) -> bool:
-        return True  # it divides its budget between training and judging
+        return True  # it divides its budget between training and policy evaluation
 
     async def run(self, checkpoint: bytes | None) -> str:
         view = self._record.view
@@ -108,39 +109,39 @@ class Learn(SessionKind):
             self._found.weights,
             view.seed,
             view.strategy,
-            await self._twins(),
+            await self._instance_groups(),
         )
         await evaluator.recall()
-        if self._state.examination is None or self._state.budget != view.budget:
+        if self._state.cross_validation is None or self._state.budget != view.budget:
             record.enter("search")
             await learner.train(TRAINING_SHARE)
             record.enter("fit")
             with evaluator.budget.clock_stopped():
                 self._state = _State(view.budget, await learner.cross_validate())
             self._report_progress()
-        assert self._state.examination
+        assert self._state.cross_validation
         record.enter("confirm")
-        contests = await learner.try_out(self._state.examination)
+        policy_cases = await learner.run_held_out(self._state.cross_validation)
         if evaluator.budget.progress < 1:
             record.enter("search")
         more_is_left = await learner.train(1.0)
         record.enter("fit")
-        found, grounds = self._found, (self._state.examination, contests, features, scaling)
+        found, inputs = self._found, (self._state.cross_validation, policy_cases, features, scaling)
         found.test, found.test_overhead, found.tested = None, None, []
-        model = await self._conclude(*grounds)
+        model = await self._conclude(*inputs)
         if problem.test_count:
             record.enter("test")
             await self._test(model, features)
-            if set((await learner.task()).grid.excluded) - set(model.excluded):
+            if set((await learner.training_data()).grid.excluded) - set(model.excluded):
                 record.notice(
                     "The test met wrong answers, so the model is fitted again without the "
                     "configurations that gave them. The test's figures are from before that."
                 )
                 found.fitted = None
-                await self._conclude(*grounds)
+                await self._conclude(*inputs)
         return more_is_left
 
-    async def _twins(self) -> Codes:
+    async def _instance_groups(self) -> Codes:
         """Equal numbers for training instances with the same content, or else the same name."""
         bound, train = self._bound, self._bound.scenario.train
         files = await anyio.to_thread.run_sync(
@@ -160,68 +161,72 @@ class Learn(SessionKind):
 
     async def _conclude(
         self,
-        examination: Examination,
-        contests: list[Contest],
+        cross_validation: CrossValidation,
+        policy_cases: list[PolicyCase],
         features: Features,
         scaling: Scaling,
-    ) -> Model:
+    ) -> LearnedModel:
         learner, found, space = self._learner, self._found, self._bound.space
-        task = await learner.task()
-        if (fitted := await learner.fit(task, examination)) is None:
+        data = await learner.training_data()
+        if (fitted := await learner.fit(data, cross_validation)) is None:
             raise self._evaluator.health.watchdog.failure()
-        # A small extension of the budget cannot pay for a new judgement, so the old one stands.
-        if not found.validation or 2 * len(contests) >= found.validation.runs:
-            judgement = await anyio.to_thread.run_sync(learner.judge, task, contests)
-            found.validation, found.policy, found.fallback = judgement
-        model = Model(
+        # A small extension of the budget cannot pay for a new evaluation, so the old one stands.
+        if not found.validation or 2 * len(policy_cases) >= found.validation.runs:
+            decision = await anyio.to_thread.run_sync(learner.choose_policy, data, policy_cases)
+            found.validation, found.policy, found.fallback = decision
+        model = LearnedModel(
             scenario=replace(self._bound.scenario, train=(), test=(), notes=()),
-            values=[list(each) for each in task.grid.values],
-            excluded=sorted(task.grid.excluded),
+            values=[list(each) for each in data.grid.values],
+            excluded=sorted(data.grid.excluded),
             feature_names=features.names,
             scaling=scaling,
             performance=fitted.performance,
-            unit=task.goal.unit,
-            sign=task.goal.only.sign if task.goal.only else 1,
+            unit=data.labelling.unit,
+            sign=data.labelling.only.sign if data.labelling.only else 1,
             policy=found.policy or found.fallback,
             fallback=found.fallback,
             single=fitted.single.tolist(),
         )
         self._services.sessions.save_part(self._record.view.session, "model", model.encode())
-        found.fitted, found.accuracy = time.time(), examination.accuracy
+        found.fitted, found.accuracy = time.time(), cross_validation.accuracy
         found.hyperparameters = fitted.hyperparameters
         found.support_vectors = len(fitted.performance.alphas)
-        single = task.grid.configs(fitted.single[None])[0]
+        single = data.grid.configs(fitted.single[None])[0]
         found.single, found.single_changes = space.values(single), space.changes(single)
         self._publish()
         return model
 
-    async def _test(self, model: Model, features: Features) -> None:
-        """The model's own choices are tested, also where the advice does not follow them."""
+    async def _test(self, model: LearnedModel, features: Features) -> None:
+        """The model's own choices are tested, also where recommendations do not follow them."""
         found, space, first = self._found, self._bound.space, self._bound.problem.train_count
-        adviser = await anyio.to_thread.run_sync(Recommender, replace(model, policy="model"))
+        recommender = await anyio.to_thread.run_sync(Recommender, replace(model, policy="model"))
         instances = self._bound.scenario.test
-        answers = await advise_all(adviser, instances, features.matrix()[first:], Query())
-        rivals = space.config(found.single), space.default
-        contests = await self._learner.hold(
+        answers = await recommender.recommend(instances, features.matrix()[first:], Query())
+        fallbacks = space.config(found.single), space.default
+        policy_cases = await self._learner.run_policies(
             [
-                Contest(Case(position), (space.config(answer.config), *rivals))
+                PolicyCase(Case(position), (space.config(answer.config), *fallbacks))
                 for position, answer in enumerate(answers, first)
             ]
         )
-        task = await self._learner.task()
-        found.test, *_ = await anyio.to_thread.run_sync(self._learner.judge, task, contests)
+        data = await self._learner.training_data()
+        found.test, *_ = await anyio.to_thread.run_sync(
+            self._learner.choose_policy, data, policy_cases
+        )
         overhead = sum(features.seconds[first:]) + sum(each.search_seconds for each in answers)
         found.test_overhead = overhead / len(answers)
-        found.tested = [await self._tested(contest) for contest in contests[:_TESTS_SHOWN]]
+        found.tested = [
+            await self._tested(policy_case) for policy_case in policy_cases[:_TESTS_SHOWN]
+        ]
         self._publish()
 
-    async def _tested(self, contest: Contest) -> TestedInstance:
+    async def _tested(self, policy_case: PolicyCase) -> TestedInstance:
         runs = {}
-        for policy, config in zip(POLICIES, contest.configs, strict=True):
-            key = self._session_runs.key(config, contest.case)
+        for policy, config in zip(POLICIES, policy_case.configs, strict=True):
+            key = self._session_runs.key(config, policy_case.case)
             run = (await self._session_runs.cache.runs_of(key.config))[key]
             runs[str(policy)] = TestRun(RunStatus(run.status), run.metrics)
-        instance = self._bound.instances[contest.case.instance]
+        instance = self._bound.instances[policy_case.case.instance]
         return TestedInstance(instance.as_listed, runs)
 
     def _publish(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import anyio
 import msgspec
 
-from paretune.daemon.analysis.instance_costs import pair_up
+from paretune.daemon.analysis.instance_costs import costs_by_instance
 from paretune.daemon.analysis.results import describe
 from paretune.daemon.analysis.test_phase import run_tests
 from paretune.daemon.scenario.spec import Scenario
@@ -79,6 +79,6 @@ class Tune(SessionKind):
 
     def _save_pairs(self, front: Front, tested: Sequence[Case]) -> None:
         """From the run history, which also holds runs that other sessions paid for."""
-        pairs = pair_up(self._evaluator.history, self._bound.problem, *front, tested)
+        pairs = costs_by_instance(self._evaluator.history, self._bound.problem, *front, tested)
         session, self._paired = self._record.view.session, front
         self._services.sessions.save_part(session, "pairs", msgspec.json.encode(pairs))

@@ -17,7 +17,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from paretune.daemon.per_instance.grid import Grid
-from paretune.daemon.per_instance.model import Model
+from paretune.daemon.per_instance.model import LearnedModel
 from paretune.daemon.per_instance.scaling import fit_scaling
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.stats.objectives import Objective
@@ -49,7 +49,7 @@ def model_on(space, rng):
         level_weights=np.zeros(FEATURES),
     )
     parts = {"train": (), "objectives": (Objective("runtime"),), "budget": Budget(runs=1)}
-    return Model(
+    return LearnedModel(
         scenario=Scenario(name="random", source="", space=space.spec, target=target, **parts),
         values=[list(each) for each in grid.values],
         excluded=[],

@@ -1,4 +1,4 @@
-"""Learn on simulated solvers in memory, and compare the advice with the best single configuration.
+"""Learn on simulated solvers in memory, and compare the model with the best single configuration.
 
 python -m tests.benchmarks.cssp.varied varied-100 varied-101 [--share 0.25] [--strategy uniform]
 """
@@ -31,11 +31,16 @@ def learner_for(solver, share, strategy="steered", seed=1):
 
 async def learn(learner):
     await learner.train(TRAINING_SHARE)
-    examination = await learner.cross_validate()
-    contests = await learner.try_out(examination)
+    cross_validation = await learner.cross_validate()
+    policy_cases = await learner.run_held_out(cross_validation)
     await learner.train(1.0)
-    task = await learner.task()
-    return task, await learner.fit(task, examination), learner.judge(task, contests), examination
+    data = await learner.training_data()
+    return (
+        data,
+        await learner.fit(data, cross_validation),
+        learner.choose_policy(data, policy_cases),
+        cross_validation,
+    )
 
 
 def test_cost(solver, grid, performance, inputs):
@@ -56,15 +61,15 @@ def main():
     for name in options.landscapes:
         solver, start = solver_named(name), time.process_time()
         learner, scaling = learner_for(solver, options.share, options.strategy)
-        task, fitted, judgement, _ = run_virtually(learn(learner))
+        data, fitted, decision, _ = run_virtually(learn(learner))
         seconds, best = time.process_time() - start, scorer_for(name).known.min()
         inputs = scaling(solver.features[solver.test])
-        cost = test_cost(solver, task.grid, fitted.performance, inputs)
+        cost = test_cost(solver, data.grid, fitted.performance, inputs)
         print(
             f"{name} over_default={solver.test_cost(solver.default)[0] / cost:.3g}",
             f"over_best_single={best / cost:.3g}",
             f"own_single={best / solver.test_cost(fitted.single)[0]:.3g}",
-            f"policy={judgement.policy} runs={task.runs.size} cpu_s={seconds:.0f}",
+            f"policy={decision.policy} runs={data.runs.size} cpu_s={seconds:.0f}",
             flush=True,
         )
 

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from paretune.daemon.analysis.ablation import Ablator
-from paretune.daemon.analysis.importance.table import study, tabulate
+from paretune.daemon.analysis.importance.table import analyse_parameters, tabulate
 from paretune.daemon.search.batch import run_all
 from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.space import Space
@@ -27,13 +27,15 @@ def evaluator_for(target, forbidden=(), **options):
     return MemoryEvaluator(problem, target, **options)
 
 
-def studied(target, cap=lambda case: None):
+def analysed(target, cap=lambda case: None):
     """After two runs each of 150 random configurations."""
     evaluator, rng = evaluator_for(target), random.Random(1)
     configs = [evaluator.problem.space.sample(rng) for _ in range(150)]
     runs = [(config, Case(rng.randrange(40))) for config in configs * 2]
     run_virtually(run_all(evaluator, [(config, case, cap(case)) for config, case in runs]))
-    return study(evaluator.problem, tabulate(evaluator.history, evaluator.problem), None)
+    return analyse_parameters(
+        evaluator.problem, tabulate(evaluator.history, evaluator.problem), None
+    )
 
 
 def hardness(case):
@@ -47,11 +49,13 @@ def noise(values, case):
 def test_the_important_parameters_of_a_simulated_solver_are_found():
     solver = Landscape("tri-1")
     evaluator, _ = searched(solver, "focused", 1)
-    found = study(evaluator.problem, tabulate(evaluator.history, evaluator.problem), None)
+    found = analyse_parameters(
+        evaluator.problem, tabulate(evaluator.history, evaluator.problem), None
+    )
     for ranking, truth in zip(found.importance[:2], true_shares(solver), strict=False):
         best = {solver.parameters[index].name for index in truth.argsort()[-3:]}
         assert best <= set(list(ranking.shares)[:5])
-    assert found.hazards == []
+    assert found.correlates == []
 
 
 def test_a_value_whose_runs_are_all_capped_matters():
@@ -59,7 +63,7 @@ def test_a_value_whose_runs_are_all_capped_matters():
         slow = 50 if values["c"] == "on" else 1
         return {"runtime": slow * hardness(case) * noise(values, case)}
 
-    [ranking] = studied(target, cap=lambda case: 2 * hardness(case)).importance
+    [ranking] = analysed(target, cap=lambda case: 2 * hardness(case)).importance
     assert ranking.shares["c"] > 0.9
 
 
@@ -67,7 +71,7 @@ def test_parameters_that_matter_only_together_are_found():
     def target(values, case):
         return {"runtime": hardness(case) * (5 if values["d"] == values["e"] else 1)}
 
-    [ranking] = studied(target).importance
+    [ranking] = analysed(target).importance
     assert set(list(ranking.shares)[:2]) == {"d", "e"}
 
 
@@ -82,7 +86,7 @@ def test_values_that_go_with_failures_are_named_and_chance_is_not():
             status = "memout"
         return {"runtime": 1.0, "status": status}
 
-    wrong, crashed = studied(target).hazards
+    wrong, crashed = analysed(target).correlates
     assert (wrong.status, wrong.parameter, wrong.value) == ("wrong", "child", "on")
     assert (crashed.status, crashed.parameter) == ("crashed", "level")
     assert float(crashed.value.removesuffix(" or more")) == pytest.approx(0.8, abs=0.08)
@@ -93,7 +97,7 @@ def speed_ups(values, case):
     return {"runtime": 10 * hardness(case) / gains}
 
 
-def ablated(evaluator, promise):
+def ablated(evaluator, predicted_gains):
     member = evaluator.problem.space.config(dict.fromkeys([*"abcdefgh", "child"], "on"))
     default = evaluator.problem.space.default
 
@@ -102,7 +106,7 @@ def ablated(evaluator, promise):
             await run_all(evaluator, [(c, case) for c in (default, member) for case in CASES])
         evaluator.paid.clear()
         evaluator.account.spent.runs = 0
-        return await Ablator(evaluator, member, promise).run(CASES)
+        return await Ablator(evaluator, member, predicted_gains).run(CASES)
 
     return run_virtually(ablate())
 

@@ -1,10 +1,15 @@
 import os
+import signal
+import subprocess
 
 import anyio
 import psutil
 import pytest
 
-from paretune.daemon.runner.compute_pool import run_in_worker, workers_kept
+from paretune.daemon.runner import compute_pool
+from paretune.daemon.runner.compute_pool import run_in_fresh_worker, run_in_worker, workers_kept
+from tests.daemon.sessions.test_lifecycle import all_gone
+from tests.daemons import wait_until
 
 pytestmark = pytest.mark.anyio
 
@@ -29,3 +34,33 @@ async def test_a_cancelled_or_crashed_worker_is_replaced():
             await run_in_worker(os._exit, 1)
         assert await run_in_worker(os.getpid) != worker
     assert not psutil.pid_exists(worker)
+
+
+@pytest.mark.parametrize("mishap", [signal.SIGSTOP, signal.SIGKILL])
+async def test_the_job_of_a_frozen_or_killed_worker_is_repeated(mishap, monkeypatch):
+    monkeypatch.setattr(compute_pool, "STALL_SECONDS", 1.0)
+    async with workers_kept():
+        worker = await run_in_worker(os.getpid)
+        job = f"(os := __import__('os')).getpid() == {worker} and os.kill({worker}, {mishap:d})"
+        assert await run_in_worker(eval, job, {}) is False
+        assert not psutil.pid_exists(worker)
+
+
+async def test_a_long_job_is_left_to_work(monkeypatch):
+    monkeypatch.setattr(compute_pool, "STALL_SECONDS", 0.5)
+    job = "import time\nend = time.monotonic() + 0.8\nwhile time.monotonic() < end: pass"
+    async with workers_kept():
+        worker = await run_in_worker(os.getpid)
+        await run_in_worker(exec, job, {})
+        assert await run_in_worker(os.getpid) == worker
+
+
+async def test_a_fresh_worker_takes_its_programs_with_it_when_cancelled(tmp_path):
+    noted = tmp_path / "pid"
+    script = "echo $$ > $0.new; mv $0.new $0; exec sleep 600"
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(run_in_fresh_worker, subprocess.call, ["sh", "-c", script, noted])
+        await anyio.to_thread.run_sync(wait_until, noted.exists)
+        program = psutil.Process(int(noted.read_text()))
+        tasks.cancel_scope.cancel()
+    wait_until(lambda: all_gone([program]))

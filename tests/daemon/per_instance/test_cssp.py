@@ -2,6 +2,7 @@ import math
 import pickle
 import time
 
+import anyio
 import numpy as np
 import pyomo.environ as pyo
 import pytest
@@ -9,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.per_instance.cssp import child, minlp
+from paretune.daemon.per_instance.cssp import minlp
 from paretune.daemon.per_instance.cssp.enumeration import enumerate_all
 from paretune.daemon.per_instance.cssp.local_search import search_locally
-from paretune.daemon.per_instance.cssp.solve import solve
+from paretune.daemon.per_instance.cssp.solve import export_minlp, solve
 from paretune.daemon.per_instance.grid import Grid
 from paretune.daemon.per_instance.performance_map import Predictor
 from paretune.daemon.space import Space, read_space
@@ -32,8 +33,8 @@ seeds = st.integers(0, 10**6)
 
 def by_scip(problem):
     """In this process, which spares starting Python."""
-    claim = minlp.solve(problem, "scip", time.monotonic() + 100)
-    return None if claim.codes is None else (claim, problem.values(claim.codes[None])[0])
+    result = minlp.solve(problem, "scip", time.monotonic() + 100)
+    return None if result.codes is None else (result, problem.values(result.codes[None])[0])
 
 
 def case_on(space, supports=8):
@@ -61,10 +62,10 @@ def test_the_pyomo_objective_is_the_predictor(seed):
 def test_scip_enumeration_and_brute_force_agree(seed):
     grid, fitted, inputs = random_case(seed, supports=8)
     problem, best = Predictor(fitted, grid).problem(inputs), brute_force(grid, fitted, inputs)
-    exact, (claim, value) = enumerate_all(problem), by_scip(problem)
+    exact, (result, value) = enumerate_all(problem), by_scip(problem)
     assert exact.proved and exact.value == pytest.approx(best, abs=1e-9)
-    assert value == pytest.approx(best, abs=1e-5) and claim.bound == pytest.approx(best, abs=1e-4)
-    assert is_legal(grid, exact.codes) and is_legal(grid, claim.codes)
+    assert value == pytest.approx(best, abs=1e-5) and result.bound == pytest.approx(best, abs=1e-4)
+    assert is_legal(grid, exact.codes) and is_legal(grid, result.codes)
 
 
 def test_local_search_is_legal_and_nearly_always_optimal():
@@ -138,7 +139,7 @@ def test_contradictions_and_unknown_names_are_refused():
     grid, fitted, inputs = case_on(space_of(SUMS))
     problem = Predictor(fitted, grid).problem(inputs, grid.restricted({"a": 1, "c": 2}, []))
     with pytest.raises(InputError, match="no configuration"):
-        solve(problem, "auto", 60)
+        anyio.run(solve, problem, "auto", 60)
     assert minlp.solve(problem, "scip", time.monotonic() + 100).bound == math.inf
     for pins, constraints, cause in [
         ({"d": 1}, [], "unknown parameter 'd'"),
@@ -156,14 +157,14 @@ def test_scip_finds_the_one_legal_configuration_that_chance_misses():
     names = [f"p{at}" for at in range(12)]
     grid, fitted, inputs = case_on(space_of(dict.fromkeys(names, listed(6, "ordinal"))), 2)
     narrow = grid.restricted({}, [f"{' + '.join(names)} >= 60"])
-    found = solve(Predictor(fitted, grid).problem(inputs, narrow), "auto", 100)
+    found = anyio.run(solve, Predictor(fitted, grid).problem(inputs, narrow), "auto", 100)
     assert found.codes.tolist() == [5] * 12
     assert (found.method, found.proved) == ("scip", True)
 
 
 def test_a_solver_that_runs_out_of_time_leaves_a_legal_unproved_answer():
     grid, fitted, inputs = random_case(0, 400, parameters=30, most_values=5)
-    found = solve(Predictor(fitted, grid).problem(inputs), "scip", 0.3)
+    found = anyio.run(solve, Predictor(fitted, grid).problem(inputs), "scip", 0.3)
     assert is_legal(grid, found.codes) and not found.proved
 
 
@@ -172,7 +173,7 @@ def test_the_exported_minlp_is_one_that_scip_reads_and_agrees_with(tmp_path):
 
     grid, fitted, inputs = random_case(5, supports=6)
     problem, scip = Predictor(fitted, grid).problem(inputs), Model()
-    (tmp_path / "cssp.nl").write_text(child.export(problem, "nl"))
+    (tmp_path / "cssp.nl").write_text(anyio.run(export_minlp, problem, "nl"))
     scip.hideOutput()
     scip.readProblem(str(tmp_path / "cssp.nl"))
     scip.optimize()
@@ -183,12 +184,22 @@ def test_with_every_parameter_pinned_the_answer_is_the_pins():
     grid, fitted, inputs = case_on(space_of(SUMS))
     problem = Predictor(fitted, grid).problem(inputs, grid.restricted(dict.fromkeys("abc", 2), []))
     for solver in ("auto", "local"):
-        assert solve(problem, solver, 60).codes.tolist() == [2, 2, 2]
+        assert anyio.run(solve, problem, solver, 60).codes.tolist() == [2, 2, 2]
 
 
 def test_what_scip_has_at_its_time_limit_is_a_true_bound():
     grid, fitted, inputs = random_case(0, 40, parameters=10, most_values=4)
     problem = Predictor(fitted, grid).problem(inputs)
-    claim = minlp.solve(problem, "scip", time.monotonic() + 0.5)
-    assert claim.bound <= enumerate_all(problem).value + 1e-5
-    assert claim.codes is None or is_legal(grid, claim.codes)
+    result = minlp.solve(problem, "scip", time.monotonic() + 0.5)
+    assert result.bound <= enumerate_all(problem).value + 1e-5
+    assert result.codes is None or is_legal(grid, result.codes)
+
+
+def test_a_solver_is_found_on_the_callers_path(tmp_path):
+    (tmp_path / "bonmin").write_text(f"#!/bin/sh\n: > '{tmp_path}/called'\nexit 1\n")
+    (tmp_path / "bonmin").chmod(0o755)
+    grid, fitted, inputs = random_case(0)
+    problem = Predictor(fitted, grid).problem(inputs)
+    with pytest.raises(InputError):
+        anyio.run(solve, problem, "bonmin", 60, {"PATH": str(tmp_path)})
+    assert (tmp_path / "called").exists()
