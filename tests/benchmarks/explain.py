@@ -7,7 +7,8 @@ import argparse
 
 import numpy as np
 
-from paretune.daemon.analysis.importance.table import analyse_parameters, tabulate
+from paretune.daemon.analysis.importance.jobs import analyse_parameters
+from paretune.daemon.analysis.importance.table import tabulate
 from paretune.daemon.search import driver
 from tests.benchmarks.simulated.landscape import Landscape
 from tests.benchmarks.simulated.session import problem_of

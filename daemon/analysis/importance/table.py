@@ -1,4 +1,4 @@
-"""The run history as arrays, and the compute worker's job on them."""
+"""The run history as arrays."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from paretune.daemon.arrays import Floats, Indices
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
-from paretune.protocol.decisions import Hazard, Importance
 from paretune.protocol.runs import RunStatus
 
 
@@ -22,12 +21,6 @@ class RunTable(NamedTuple):
     status: NDArray[np.str_]
     runtime: Floats
     costs: Floats  # NaN unless it succeeded
-
-
-class ParameterAnalysis(NamedTuple):
-    importance: list[Importance]
-    correlates: list[Hazard]
-    predicted_gains: dict[str, float]  # each change's predicted share of a member's gain
 
 
 def tabulate(history: RunHistory, problem: Problem) -> RunTable:
@@ -48,16 +41,3 @@ def tabulate(history: RunHistory, problem: Problem) -> RunTable:
         np.array([outcome.runtime for _, _, outcome in runs]),
         np.array([outcome.costs or blank for _, _, outcome in runs]).reshape(-1, len(blank)),
     )
-
-
-def analyse_parameters(
-    problem: Problem, table: RunTable, member: Config | None
-) -> ParameterAnalysis:
-    from threadpoolctl import threadpool_limits
-
-    from paretune.daemon.analysis.importance.failures import failure_correlates
-    from paretune.daemon.analysis.importance.rank import rank_parameters
-
-    with threadpool_limits(1):
-        importance, predicted_gains = rank_parameters(problem, table, member)
-    return ParameterAnalysis(importance, failure_correlates(problem.space, table), predicted_gains)

@@ -7,7 +7,7 @@ from importlib.resources import files
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from paretune.daemon.analysis.instance_costs import TOLERANCE
-from paretune.daemon.analysis.report import ReportData
+from paretune.daemon.analysis.report.data import ReportData
 from paretune.protocol.sessions import Session
 
 

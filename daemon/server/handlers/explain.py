@@ -6,7 +6,8 @@ import anyio
 import msgspec
 
 from paretune.daemon.analysis.ablation import AblationPath, Ablator
-from paretune.daemon.analysis.importance.table import analyse_parameters, tabulate
+from paretune.daemon.analysis.importance.jobs import analyse_parameters
+from paretune.daemon.analysis.importance.table import tabulate
 from paretune.daemon.cluster.backend import WaitReporter
 from paretune.daemon.errors import first_error
 from paretune.daemon.evaluation.evaluator import SessionEvaluator

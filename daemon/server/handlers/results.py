@@ -2,7 +2,8 @@
 
 import anyio
 
-from paretune.daemon.analysis.report import Plots, ReportData, draw, render, render_comparison
+from paretune.daemon.analysis.report.data import Plots, ReportData
+from paretune.daemon.analysis.report.jobs import draw, render, render_comparison
 from paretune.daemon.runner.compute_pool import run_in_worker, workers_kept
 from paretune.daemon.server.handlers.explain import explain, latest_ablation
 from paretune.daemon.server.handlers.export import export

@@ -4,7 +4,8 @@ import random
 import pytest
 
 from paretune.daemon.analysis.ablation import Ablator
-from paretune.daemon.analysis.importance.table import analyse_parameters, tabulate
+from paretune.daemon.analysis.importance.jobs import analyse_parameters
+from paretune.daemon.analysis.importance.table import tabulate
 from paretune.daemon.search.batch import run_all
 from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.space import Space

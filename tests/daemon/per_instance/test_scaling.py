@@ -18,7 +18,7 @@ def test_any_table_gives_bounded_inputs(features):
     scaling = fit_scaling(features)
     for rows in (features, np.full_like(features, 1e300), np.full_like(features, np.nan)):
         assert (np.abs(scaling(rows)) <= 4).all()
-        assert scaling.doubt(rows[0]) is not None
+        assert scaling.why_unfamiliar(rows[0]) is not None
 
 
 def test_a_long_tail_is_taken_on_a_log_scale_and_gaps_become_a_feature():
@@ -30,18 +30,18 @@ def test_a_long_tail_is_taken_on_a_log_scale_and_gaps_become_a_feature():
     assert (inputs[:, 3] == (sizes <= 100)).all()
 
 
-def test_strangers_are_told_from_the_kin_of_the_training_instances():
+def test_unfamiliar_instances_are_told_from_those_like_the_training_instances():
     rng = np.random.default_rng(0)
     scaling = fit_scaling(rng.normal(size=(60, 10)))
-    assert not any(map(scaling.doubt, rng.normal(size=(200, 10))))
-    assert "far outside" in scaling.doubt(30 * np.eye(10)[0])
-    assert "missing" in scaling.doubt(np.array([0, 0, 0, *[np.nan] * 7]))
+    assert not any(map(scaling.why_unfamiliar, rng.normal(size=(200, 10))))
+    assert "far outside" in scaling.why_unfamiliar(30 * np.eye(10)[0])
+    assert "missing" in scaling.why_unfamiliar(np.array([0, 0, 0, *[np.nan] * 7]))
 
 
 def test_neither_unknown_features_nor_one_failed_extraction_mislead():
     features = np.full((60, 10), np.nan)
     features[1:, :3] = np.random.default_rng(0).normal(size=(59, 3))
     scaling = fit_scaling(features)
-    assert not scaling.doubt(features[1])
-    assert not scaling.doubt(np.nan_to_num(features[1], nan=1e6))
-    assert "missing" in scaling.doubt(np.array([0, *[np.nan] * 9]))
+    assert not scaling.why_unfamiliar(features[1])
+    assert not scaling.why_unfamiliar(np.nan_to_num(features[1], nan=1e6))
+    assert "missing" in scaling.why_unfamiliar(np.array([0, *[np.nan] * 9]))

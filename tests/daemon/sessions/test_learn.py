@@ -71,7 +71,7 @@ def test_a_session_learns_within_its_budget_and_reports_all_three_policies(learn
 
 def test_show_prints_the_comparison(daemon, learnt):
     shown = paretune(daemon, "show", learnt["session"]).stdout
-    for words in ("Cross-validated", "model's choices", "best single", "follows the model"):
+    for words in ("Cross-validated", "model's choices", "best single", "follow the model"):
         assert words in shown
 
 
