@@ -9,6 +9,7 @@ import time
 import numpy as np
 from numpy.typing import NDArray
 
+from paretune.daemon.per_instance.cssp.enumeration import QUICK_CELLS, enumerate_all
 from paretune.daemon.per_instance.cssp.problem import CSSP, Solution
 from paretune.daemon.per_instance.grid import Codes, Grid
 
@@ -23,6 +24,11 @@ _FIRST_STRIDE_SHARE = 0.25  # of the parameters, that a first step may change to
 _STRIDE_SHRINKAGE = 3  # after a step that failed
 _LARGEST_EXPONENT = 60  # in single precision
 _ROUNDING = 1e-6  # of the terms' sizes: a smaller gain may be rounding
+
+
+def solve_quickly(problem: CSSP) -> Solution | None:
+    """Exactly where the grid is small, and otherwise by local search."""
+    return (enumerate_all if problem.grid.cells <= QUICK_CELLS else search_locally)(problem)
 
 
 def search_locally(problem: CSSP, deadline: float = math.inf) -> Solution | None:

@@ -23,10 +23,6 @@ _MESSAGE_LENGTH = 500
 _TOLERANCE = 1e-5  # by which a solver's bound may miss the predictor's value
 
 
-def solve_quickly(problem: CSSP) -> Solution | None:
-    return (enumerate_all if problem.grid.cells <= QUICK_CELLS else search_locally)(problem)
-
-
 async def solve(
     problem: CSSP, solver: str, seconds: float, env: Mapping[str, str] | None = None
 ) -> Solution:

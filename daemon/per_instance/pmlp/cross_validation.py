@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.per_instance.cssp.solve import solve_quickly
+from paretune.daemon.per_instance.cssp.local_search import solve_quickly
 from paretune.daemon.per_instance.grid import Codes
 from paretune.daemon.per_instance.performance_map import Predictor
 from paretune.daemon.per_instance.pmlp.data import LabelledRuns, TrainingData

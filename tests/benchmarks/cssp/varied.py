@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 
-from paretune.daemon.per_instance.cssp.solve import solve_quickly
+from paretune.daemon.per_instance.cssp.local_search import solve_quickly
 from paretune.daemon.per_instance.grid import Grid
 from paretune.daemon.per_instance.performance_map import Predictor
 from paretune.daemon.per_instance.pmlp.learner import STRATEGIES, TRAINING_SHARE, Learner

@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 import pytest
 
-from paretune.daemon.per_instance.cssp.solve import solve_quickly
+from paretune.daemon.per_instance.cssp.local_search import solve_quickly
 from paretune.daemon.per_instance.grid import Grid
 from paretune.daemon.per_instance.performance_map import Predictor
 from paretune.daemon.per_instance.pmlp import svr
