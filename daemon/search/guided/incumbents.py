@@ -6,7 +6,7 @@ from math import sqrt
 
 from paretune.daemon.search.batch import run_all
 from paretune.daemon.search.evaluator import Evaluator
-from paretune.daemon.search.guided.schedule import Advice
+from paretune.daemon.search.guided.model_updater import Advice
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.search.validation import Validation
 from paretune.daemon.space import Config

@@ -7,10 +7,10 @@ import anyio
 import msgspec
 
 from paretune.daemon.search.evaluator import BudgetSpent, Evaluator
-from paretune.daemon.search.guided.flights import Flights
+from paretune.daemon.search.guided.intensifier import Flights
 from paretune.daemon.search.guided.incumbents import Finals
-from paretune.daemon.search.guided.intensifier import Challenges
-from paretune.daemon.search.guided.schedule import Adviser
+from paretune.daemon.search.guided.challengers import Challenges
+from paretune.daemon.search.guided.model_updater import Adviser
 from paretune.daemon.search.guided.settings import Settings
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.search.strategy import resume
