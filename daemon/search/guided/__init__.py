@@ -1,4 +1,4 @@
-"""Local search over an archive, in which a learned model chooses the moves."""
+"""Model-based search: a surrogate proposes challengers, and races decide the incumbents."""
 
 from paretune.daemon.search.guided.strategy import Guided
 

@@ -1,6 +1,6 @@
 """Which configuration runs next, on which cases, and under which caps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import chain, count, islice, pairwise
 from math import inf
 from random import Random
@@ -8,19 +8,31 @@ from typing import NamedTuple
 
 import numpy as np
 
+from paretune.daemon.arrays import Floats
 from paretune.daemon.search.evaluator import Evaluator
-from paretune.daemon.search.guided.model_updater import Advice, Adviser
-from paretune.daemon.search.guided.settings import Settings
-from paretune.daemon.search.guided.training_window import timed_objective
+from paretune.daemon.search.guided.capping import cap_for
+from paretune.daemon.search.guided.model_updater import ModelUpdater, Proposals
+from paretune.daemon.search.guided.schedule import Schedule
+from paretune.daemon.search.guided.settings import (
+    EXPENSIVE_RUN_POWER,
+    EXPENSIVE_RUN_SHARE,
+    FAILURES_PER_CAP_DOUBLING,
+    INITIAL_DEFAULT_SHARE,
+    INSTANCE_COST_OFFSET,
+    MAX_CAP_DOUBLINGS,
+    MAX_ENUMERATED_CONFIGS,
+    MAX_WALK_STEPS,
+    RANDOM_CAP_FACTOR,
+    RANDOM_CHANGES,
+    RANDOM_CHANGES_PER_FAILURE,
+    SKIP_KNOWN_CHANCE,
+    UNSOLVED_CAP_SHARE,
+)
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config, Value
 from paretune.daemon.stats.bootstrap import MIN_UNITS
 
-_LEAST_CAP = 0.05  # seconds; below this, timing is mostly noise
-_ENUMERABLE = 20_000
-_ATTEMPTS = 60
-_DEAR_SHARE = 0.025  # of the budget, for one run
-_OPENING_SHARE = 0.025  # of the budget
+Pending = Set[tuple[Config, Case]]
 
 
 class Challenge(NamedTuple):
@@ -30,151 +42,139 @@ class Challenge(NamedTuple):
     runs: list[tuple[Case, float | None]]
 
 
-class Challenges:
+class ChallengerSelector:
     def __init__(
-        self,
-        evaluator: Evaluator,
-        adviser: Adviser,
-        settings: Settings,
-        cases: list[Case],
-        seed: int,
+        self, evaluator: Evaluator, updater: ModelUpdater, cases: list[Case], seed: int
     ) -> None:
-        self._evaluator, self._adviser, self._settings = evaluator, adviser, settings
+        self._evaluator, self._updater = evaluator, updater
         self._problem, self._history, self._cases = evaluator.problem, evaluator.history, cases
         self._rng, self._turn = Random(seed), count()
         self._grid: list[Config] | None = None  # of a small space; what may have runs left
-        self.booked: set[tuple[Config, Case]] = set()
 
-    def openers(self) -> Iterator[Challenge]:
+    def initial(self) -> Iterator[Challenge]:
         for config in self._problem.initial_configs():
             yield Challenge(config, [(self._cases[0], None)])
-        # The final needs these runs anyway, and now they also show the model what is good.
+        # The final race needs these runs anyway, and now they also inform the surrogate.
         default, share = self._problem.space.default, 0.0
         for last, case in pairwise(self._cases[:MIN_UNITS]):
             if run := self._history.of(default).get(last):
                 share += self._evaluator.budget.share_of(run.runtime, 1)
-            if share > _OPENING_SHARE and last != self._cases[0]:
+            if share > INITIAL_DEFAULT_SHARE and last != self._cases[0]:
                 return
             yield Challenge(default, [(case, None)])
 
-    def next(self) -> Challenge | None:
-        """None if all that is left to run is under way."""
-        advice = self._adviser.latest
-        if advice is None:
-            return self._scout()
-        index = next(self._turn) % len(advice.plan.challengers)
-        wanted, instances = advice.plan.challengers[index], self._instances(advice, index)
-        # A known configuration mostly stands aside, lest the search only confirm itself.
-        steps_aside = bool(self._history.of(wanted)) and self._rng.random() < 0.7
-        for config in islice(self._near(wanted), steps_aside, None):
-            if cases := self._open_cases(config, instances, self._adviser.runs_each):
-                return self._capped(config, cases, advice, index)
+    def next(self, schedule: Schedule, pending: Pending) -> Challenge | None:
+        """None if all that is left to run is `pending`."""
+        proposals = self._updater.latest
+        if proposals is None:
+            return self._random(schedule, pending)
+        index = next(self._turn) % len(proposals.batch.challengers)
+        proposed = proposals.batch.challengers[index]
+        instances = self._instances(proposals, index, schedule)
+        # A known configuration is mostly skipped, lest the search only confirm itself.
+        skip = bool(self._history.of(proposed)) and self._rng.random() < SKIP_KNOWN_CHANCE
+        for config in islice(self._near(proposed), skip, None):
+            open_cases = self._open_cases(config, instances, schedule, pending)
+            if cases := list(islice(open_cases, schedule.runs_per_challenger)):
+                return self._capped(
+                    config, cases, schedule.cap_factor * proposals.batch.cap_seconds[index]
+                )
         return None
 
-    def _capped(self, config: Config, cases: list[Case], advice: Advice, index: int) -> Challenge:
-        """With the caps of the plan's challenger `index`."""
-        allowances, numbers = advice.plan.allowances[index], self._adviser.window.instances
-        runs, slack = [], self._settings.cap * (1 + self._adviser.maturity)
+    def _capped(self, config: Config, cases: list[Case], seconds: Floats) -> Challenge:
+        """An instance that is newer than `seconds` gets the most of them."""
+        runs = []
         for case in cases:
-            number = numbers.get(case.instance, len(allowances))
-            allowance = allowances[number] if number < len(allowances) else allowances.max()
-            runs.append((case, self.cap(config, case, slack * allowance)))
+            number = self._updater.instances.get(case.instance, len(seconds))
+            worth = seconds[number] if number < len(seconds) else seconds.max()
+            runs.append((case, cap_for(self._evaluator, config, case, worth)))
         return Challenge(config, runs)
 
-    def _scout(self) -> Challenge | None:
-        """Before there is a model: near the default, on the instance that it solved soonest.
+    def _random(self, schedule: Schedule, pending: Pending) -> Challenge | None:
+        """Before there is a surrogate: near the default, on the instance that it solved soonest.
 
-        While nothing succeeds, ever farther from it and ever more patient.
+        While nothing succeeds, ever farther from it and under ever looser caps.
         """
         space = self._problem.space
-        failures = self._adviser.runs * (not self._history.has_success)
+        failures = schedule.runs * (not self._history.has_success)
         config = space.sample(self._rng)
-        if (exchanges := 3 + 2 * failures) < len(config):
+        if (changes := RANDOM_CHANGES + RANDOM_CHANGES_PER_FAILURE * failures) < len(config):
             donor, config = config, space.default
-            for at in self._rng.sample(range(len(config)), exchanges):
-                config = self._exchanged(config, at, donor[at])
-        pool, usual = list(self._adviser.window.instances), self._history.of(space.default)
+            for at in self._rng.sample(range(len(config)), changes):
+                config = self._changed(config, at, donor[at])
+        pool, usual = list(self._updater.instances), self._history.of(space.default)
         solved = {c: run.runtime for c, run in usual.items() if run.costs and c.instance in pool}
         if solved:
             soonest = min(solved, key=solved.__getitem__)
-            seconds, instances = 2 * self._settings.cap * solved[soonest], [soonest.instance]
+            seconds = RANDOM_CAP_FACTOR * schedule.settings.cap_factor * solved[soonest]
+            instances = [soonest.instance]
         else:
-            seconds = self._seconds_worth(0.01) * 2 ** min(failures / 3, 50)
+            doublings = min(failures / FAILURES_PER_CAP_DOUBLING, MAX_CAP_DOUBLINGS)
+            seconds = self._seconds_worth(UNSOLVED_CAP_SHARE) * 2**doublings
             instances = self._rng.sample(pool, len(pool))
-        for candidate in self._near(config):
-            if cases := self._open_cases(candidate, instances, 1):
-                return Challenge(candidate, [(cases[0], self.cap(candidate, cases[0], seconds))])
+        for near in self._near(config):
+            for case in self._open_cases(near, instances, schedule, pending):
+                return Challenge(near, [(case, cap_for(self._evaluator, near, case, seconds))])
         return None
 
-    def _instances(self, advice: Advice, index: int) -> list[int]:
-        """One drawn at random, cheap ones likelier at first and dear ones in the end; then those
-        nearest it in price, as the model learns how effects drift with hardness from whole rows.
+    def _instances(self, proposals: Proposals, index: int, schedule: Schedule) -> list[int]:
+        """One drawn at random, cheap ones likelier at first and expensive ones in the end; then
+        those nearest it in cost, as the surrogate learns the hardness slope from whole rows.
         """
-        evaluator, prices = self._evaluator, advice.plan.prices[index]
-        shares = np.array([evaluator.budget.share_of(price, 1) for price in prices.tolist()])
-        thrift = (self._settings.thrift + 1) * self._adviser.earliness - 1
-        burdens = (shares / (shares.mean() or 1.0) + 0.15) ** thrift
-        # A small budget cannot afford the dearest instances, however much they weigh.
-        burdens *= np.maximum(shares / max(_DEAR_SHARE, float(np.median(shares))), 1) ** 6
-        waits = [self._rng.expovariate(1) for _ in advice.instances]
-        first = (burdens * waits).argmin()
-        ranks = np.argsort(np.argsort(shares * (1 + 1e-6 * np.array(waits))))
-        return [advice.instances[at] for at in np.argsort(abs(ranks - ranks[first]))]
+        budget, seconds = self._evaluator.budget, proposals.batch.sampled_seconds[index]
+        shares = np.array([budget.share_of(each, 1) for each in seconds.tolist()])
+        relative = shares / (shares.mean() or 1.0) + INSTANCE_COST_OFFSET
+        inverse_odds = relative**schedule.instance_cost_power
+        # A small budget cannot afford the most expensive instances, however much they weigh.
+        expensive = max(EXPENSIVE_RUN_SHARE, float(np.median(shares)))
+        inverse_odds *= np.maximum(shares / expensive, 1) ** EXPENSIVE_RUN_POWER
+        draws = [self._rng.expovariate(1) for _ in proposals.instances]
+        first = (inverse_odds * draws).argmin()
+        ranks = np.argsort(np.argsort(shares * (1 + 1e-6 * np.array(draws))))  # ties at random
+        return [proposals.instances[at] for at in np.argsort(abs(ranks - ranks[first]))]
 
     def _near(self, config: Config) -> Iterator[Config]:
         """The configuration, a random walk from it, and lastly whatever a small space has left."""
         yield config
         space, rng = self._problem.space, self._rng
-        for _ in range(_ATTEMPTS):
+        for _ in range(MAX_WALK_STEPS):
             at = rng.randrange(len(config))
             value = space.sample(rng)[at] if space.parameters[at].is_numeric else None
-            yield (config := self._exchanged(config, at, value))
+            yield (config := self._changed(config, at, value))
         if self._grid is None:
-            self._grid = space.enumerate(_ENUMERABLE) or []
+            self._grid = space.enumerate(MAX_ENUMERATED_CONFIGS) or []
         while self._grid:
             yield self._grid[-1]
             self._grid.pop()
-        yield from (space.sample(rng) for _ in range(_ATTEMPTS))
+        yield from (space.sample(rng) for _ in range(MAX_WALK_STEPS))
 
     def reopen(self) -> None:
         """Look at the whole of a small space again, as capped runs may have left gaps."""
         self._grid = None
 
-    def _exchanged(self, config: Config, at: int, value: Value | None) -> Config:
+    def _changed(self, config: Config, at: int, value: Value | None) -> Config:
         space = self._problem.space
         value = self._rng.choice(space.grid(at)) if value is None else value
         return space.exchange(config, at, value) or config
 
-    def _open_cases(self, config: Config, instances: list[int], wanted: int) -> list[Case]:
+    def _open_cases(
+        self, config: Config, instances: list[int], schedule: Schedule, pending: Pending
+    ) -> Iterator[Case]:
         problem, history = self._problem, self._history
         if history.is_barred(config):
-            return []
-        seeds = 1 if problem.deterministic else max(self._adviser.pool // problem.train_count, 1)
+            return
+        seeds = 1 if problem.deterministic else max(schedule.case_pool // problem.train_count, 1)
         first = self._rng.randrange(seeds)
         cases = chain((Case(instance, first) for instance in instances), self._cases)
         known = history.of(config)
-        # A capped run comes last, as its cap triples each time that it is tried again.
+        # A capped run comes last, as its cap grows each time that it is tried again.
         fresh = (case for case in cases if case not in known)
         capped = (case for case in known if not history.has_run(config, case))
-        found: dict[Case, None] = {}
+        taken: set[Case] = set()
         for case in chain(fresh, capped):
-            if (config, case) not in self.booked:
-                found[case] = None
-                if len(found) == wanted:
-                    break
-        return list(found)
-
-    def cap(self, config: Config, case: Case, seconds: float) -> float | None:
-        """The cap for a run that is worth `seconds`, or None where it should have none."""
-        problem, evaluator = self._problem, self._evaluator
-        if not problem.options.capping or timed_objective(problem) is None:
-            return None
-        # Where the budget counts runs, a cap saves none of it, and loses what the run would tell.
-        if evaluator.budget.share_of(seconds, 0) < evaluator.budget.share_of(0, 1):
-            seconds *= 3
-        earlier = self._history.of(config).get(case)
-        seconds = max(float(seconds), _LEAST_CAP, 3 * earlier.runtime if earlier else 0)
-        return seconds if seconds < problem.cutoff else None
+            if case not in taken and (config, case) not in pending:
+                taken.add(case)
+                yield case
 
     def _seconds_worth(self, share: float) -> float:
         per_second = self._evaluator.budget.share_of(1, 0)

@@ -1,78 +1,87 @@
-"""The challenges and chores that are under way."""
+"""Runs challenges side by side, each for as long as it holds up, and knows what is under way."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Set
+from contextlib import asynccontextmanager
 
 import anyio
-from anyio.abc import TaskGroup
 
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.guided.challengers import Challenge
-from paretune.daemon.search.guided.model_updater import Adviser
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config
 from paretune.protocol.runs import RunStatus
 
-Chore = Callable[[], Awaitable[None]]
+BackgroundTask = Callable[[], Awaitable[None]]
 
 
-class Flights:
-    """Lives as long as its task group. `booked` is kept to the runs that may still be made."""
+class GuidedIntensifier:
+    """`runs` counts those of its challenges, on top of the run history that it starts from."""
 
-    def __init__(
-        self,
-        group: TaskGroup,
-        evaluator: Evaluator,
-        adviser: Adviser,
-        booked: set[tuple[Config, Case]],
-    ) -> None:
-        self._group, self._evaluator, self._adviser = group, evaluator, adviser
-        self._booked, self._races, self._landed = booked, 0, anyio.Event()
-        self._chores: set[Chore] = set()
-        booked.clear()
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator, self.runs = evaluator, 0
+
+    def resume(self) -> None:
+        self.runs = sum(map(len, self._evaluator.history.outcomes.values()))
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """What follows below works only within this."""
+        self._pending: set[tuple[Config, Case]] = set()
+        self._background: set[BackgroundTask] = set()
+        self._challenges, self._changed = 0, anyio.Event()
+        async with anyio.create_task_group() as self._group:
+            with self._evaluator.watching_slots(self._notify):
+                yield
 
     @property
-    def are_under_way(self) -> bool:
-        return bool(self._races or self._chores)
+    def pending(self) -> Set[tuple[Config, Case]]:
+        """The runs of the challenges that are under way."""
+        return self._pending
 
-    def launch(self, challenge: Challenge) -> None:
-        self._races += 1
-        self._adviser.window.add(challenge.config)
-        self._adviser.window.admit(case.instance for case, _ in challenge.runs)
-        self._booked.update((challenge.config, case) for case, _ in challenge.runs)
-        self._group.start_soon(self._race, challenge)
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._challenges or self._background)
 
-    async def see_to(self, chore: Chore) -> None:
-        """Beside the runs; but with one slot, nothing may depend on how long a chore takes."""
-        if self._evaluator.slots <= 1 and chore not in self._chores:
-            await chore()
-        elif chore not in self._chores:
-            self._chores.add(chore)
-            self._group.start_soon(self._do, chore)
+    def start(self, challenge: Challenge) -> None:
+        self._challenges += 1
+        self._pending.update((challenge.config, case) for case, _ in challenge.runs)
+        self._group.start_soon(self._run, challenge)
 
-    async def free_slot(self) -> None:
-        while self._races >= max(self._evaluator.slots, 1):
-            await self.landing()
+    async def run_in_background(self, task: BackgroundTask) -> None:
+        """Unless it is running. With one slot it is awaited, so that nothing depends on timing."""
+        if task in self._background:
+            return
+        if self._evaluator.slots <= 1:
+            await task()
+        else:
+            self._background.add(task)
+            self._group.start_soon(self._run_task, task)
 
-    async def landing(self) -> None:
-        self._landed = anyio.Event()
-        await self._landed.wait()
+    async def wait_for_slot(self) -> None:
+        while self._challenges >= max(self._evaluator.slots, 1):
+            await self.wait_for_change()
 
-    def wake(self) -> None:
-        self._landed.set()
+    async def wait_for_change(self) -> None:
+        """Until a challenge or a background task ends, or the number of slots changes."""
+        self._changed = anyio.Event()
+        await self._changed.wait()
 
-    async def _do(self, chore: Chore) -> None:
-        await chore()
-        self._chores.remove(chore)
-        self.wake()
+    def _notify(self) -> None:
+        self._changed.set()
 
-    async def _race(self, challenge: Challenge) -> None:
+    async def _run_task(self, task: BackgroundTask) -> None:
+        await task()
+        self._background.remove(task)
+        self._notify()
+
+    async def _run(self, challenge: Challenge) -> None:
         (config, runs), lead = challenge, 0
         for case, cap in runs:
             outcome = await self._evaluator.run(config, case, cap)
-            self._adviser.runs += 1
+            self.runs += 1
             lead += 1 if outcome.status is RunStatus.SUCCESS else -1
             if lead < 0:
                 break
-        self._booked.difference_update((config, case) for case, _ in runs)
-        self._races -= 1
-        self.wake()
+        self._pending.difference_update((config, case) for case, _ in runs)
+        self._challenges -= 1
+        self._notify()

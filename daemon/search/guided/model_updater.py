@@ -1,120 +1,145 @@
-"""When to consult the model, with what, and in which mood."""
+"""When to refit the surrogate, and the proposals that came of the last fit."""
 
-from math import ceil, sqrt
+from collections.abc import Iterable, Mapping
+from math import ceil
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
 from paretune.daemon.search.evaluator import Evaluator
-from paretune.daemon.search.guided.messages import Briefing, Mood, Plan, make_plan
-from paretune.daemon.search.guided.settings import Settings
-from paretune.daemon.search.guided.surrogate.design import MOST_EXTRA_ROWS
+from paretune.daemon.search.guided.messages import ProposalBatch, ProposalRequest
+from paretune.daemon.search.guided.schedule import Schedule
+from paretune.daemon.search.guided.settings import (
+    CRASH_PRIOR_RUNS,
+    CRASH_RATE_FACTOR,
+    FIRST_UPDATE_RUNS,
+    FIT_SECONDS,
+    FIT_SECONDS_PER_CELL,
+    FIT_SECONDS_PER_CELL_AND_PARAMETER,
+    FIT_SECONDS_PER_CELL_AND_ROW,
+    FIT_SECONDS_PER_PARAMETER,
+    MAX_CHALLENGERS,
+    MAX_GROWTH,
+    MIN_UPDATE_INTERVAL,
+    MODEL_SECONDS_PER_RUN,
+    MODEL_TIME_SHARE,
+    RETRY_INTERVAL_DIVISOR,
+    WORTHWHILE_CHALLENGERS,
+    WORTHWHILE_GROWTH,
+)
+from paretune.daemon.search.guided.surrogate.design import MAX_EXTRA_ROWS
+from paretune.daemon.search.guided.surrogate.training_data import FitRequest, Observations
 from paretune.daemon.search.guided.training_window import TrainingWindow
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config
 
-_THINKING_SHARE = 0.12  # of target time
-_THINKING_RANGE = 0.002, 0.012  # seconds for each run
-_GROWTH = 0.1  # of the history, which makes a new plan worthwhile
-_MAX_CHALLENGERS = 64
+
+class Proposals(NamedTuple):
+    """A batch, with the configurations and instances that its numbers stand for."""
+
+    batch: ProposalBatch
+    instances: list[int]  # in the batch's order
+    ranked: list[Config]  # the predicted incumbents, the most useful first
+    seconds: dict[Config, float]  # of a mean run, for these and the default
+    observations: Observations
+
+    def crash_prone_instance(self) -> int | None:
+        """The instance, if any, that stands out for crashing some configurations and not others."""
+        seen = self.observations
+        ended = ~seen.capped & ~seen.timed_out
+        crashed = np.isnan(seen.costs[ended, 0])
+        runs = np.bincount(seen.instance[ended], minlength=seen.instance_count)
+        crashes = np.bincount(seen.instance[ended], crashed, seen.instance_count)
+        rate = crashed.sum() / max(len(crashed), 1)
+        excess = (crashes - CRASH_RATE_FACTOR * rate * runs) / (runs + CRASH_PRIOR_RUNS)
+        excess = np.where(crashes < runs, excess, 0)
+        return self.instances[int(excess.argmax())] if excess.max() > 0 else None
 
 
-class Advice(NamedTuple):
-    plan: Plan
-    instances: list[int]  # in the plan's order
-    archive: list[Config]  # the most useful first
-    seconds: dict[Config, float]  # of a mean run, for the archive and the default
-    pitfall: int | None  # an instance on which many configurations crash
+class ModelUpdater:
+    """Updates are spaced by the size of the work, not by a clock, so a seed fixes a session."""
 
-
-class Adviser:
-    """Thinking is rationed by the size of the work, not by a clock, so a seed fixes a session."""
-
-    def __init__(
-        self, evaluator: Evaluator, settings: Settings, cases: list[Case], seed: int
-    ) -> None:
-        self._evaluator, self._settings, self._cases = evaluator, settings, cases
+    def __init__(self, evaluator: Evaluator, start: Schedule, cases: list[Case], seed: int) -> None:
+        self._evaluator, self._cases = evaluator, cases
         self._seed, self._rng = seed % 2**64, Random(seed)
-        self.window = TrainingWindow(evaluator.problem, evaluator.history, settings.window)
-        self.latest: Advice | None = None
-        self.runs = 0
-        self._due = 3
-        self.window.admit(case.instance for case in cases[: self.pool])
+        size = start.settings.window_size
+        self._window = TrainingWindow(evaluator.problem, evaluator.history, size)
+        self._due = FIRST_UPDATE_RUNS
+        self.latest: Proposals | None = None
+        self._add_case_pool(start)
 
     @property
-    def pool(self) -> int:
-        """How many cases the search draws on. Few, so that their hardness is known well."""
-        return 6 + int(0.7 * sqrt(self.runs))
+    def instances(self) -> Mapping[int, int]:
+        """The instances that the surrogate sees, each with its number there."""
+        return self._window.instances
 
-    @property
-    def runs_each(self) -> int:
-        """More runs for each challenger let a model of bounded size take in a long history."""
-        return min(1 + 3 * self.runs // (2 * self._settings.window), 32)
+    def resume(self, incumbents: Iterable[Config]) -> None:
+        self._window.resume(incumbents)
 
-    @property
-    def earliness(self) -> float:
-        """From 1, when cheap lessons are best, to 0, when they must bear on the real goal."""
-        return max(1 - (self._evaluator.budget.progress / 0.85) ** 2, 0.0) / (
-            1 + (self.runs / 900) ** 2
-        )
+    def include(self, config: Config, cases: Iterable[Case]) -> None:
+        """Have later fits see these runs, as far as there is room."""
+        self._window.add_config(config)
+        self._window.add_instances(case.instance for case in cases)
 
-    @property
-    def maturity(self) -> float:
-        """From 0 to 1, as runs grow plentiful, so that bolder moves and looser caps pay."""
-        return 1 - 1 / (1 + (self.runs / 1200) ** 2)
+    def is_due(self, runs: int) -> bool:
+        return runs >= self._due and self._evaluator.history.has_success
 
-    @property
-    def is_due(self) -> bool:
-        return self.runs >= self._due and self._evaluator.history.has_success
-
-    @property
-    def _mood(self) -> Mood:
-        settings = self._settings
-        return Mood(
-            exchanges=settings.exchanges,
-            drafts=settings.drafts,
-            optimism=settings.optimism * (1 + 1.6 * self.maturity),
-            resolve=settings.resolve * min(self._evaluator.budget.progress, 0.9) ** 3,
-            haste=settings.haste * self.earliness,
-            patience=1 - 0.7 * self.earliness,
-        )
-
-    async def consult(self) -> None:
-        evaluator, window = self._evaluator, self.window
-        window.admit(case.instance for case in self._cases[: self.pool])
+    async def update(self, schedule: Schedule) -> None:
+        evaluator, window, runs = self._evaluator, self._window, schedule.runs
+        self._add_case_pool(schedule)
         configs, seen = window.observe()
         if np.isnan(seen.costs).all():
-            self._due = self.runs + 1 + self.runs // 20
-            return  # no run has succeeded that a model could start from
-        rows = min(len(configs) + MOST_EXTRA_ROWS, len(seen.config))
-        batch = self._batch(rows, float(seen.runtime.mean()))
-        self._due = self.runs + batch
-        needed = ceil(2 * batch / (1 + self.runs_each)) + evaluator.slots - 1
+            self._due = runs + 1 + runs // RETRY_INTERVAL_DIVISOR
+            return  # no run has succeeded that a surrogate could start from
+        rows = min(len(configs) + MAX_EXTRA_ROWS, len(seen.config))
+        interval = self._interval(schedule, rows, float(seen.runtime.mean()))
+        self._due = runs + interval
+        mean_runs = (1 + schedule.runs_per_challenger) / 2  # a challenge may end after one
+        needed = ceil(interval / mean_runs) + evaluator.slots - 1
         instances = list(window.instances)
-        briefing = Briefing(
+        fit = FitRequest(
             evaluator.problem,
             seen,
-            self.latest.plan.beliefs if self.latest else {},
-            self._settings.harm,
-            self._settings.kinship,
-            (self._seed, self.runs),
-            max(min(needed, _MAX_CHALLENGERS), 1),
-            self._mood,
+            self.latest.batch.hyperparameters if self.latest else {},
+            schedule.settings.default_prior_mean,
+            schedule.settings.relevance_sharing,
         )
-        plan = await evaluator.run_in_worker(make_plan, briefing)
-        timed = [configs[row] for row in [0, *plan.ranking]]
-        window.forget(set(configs).difference(timed), self._rng)
-        seconds = dict(zip(timed, plan.seconds.tolist(), strict=True))
-        pitfall = None if (number := seen.pitfall()) is None else instances[number]
-        self.latest = Advice(plan, instances, timed[1:], seconds, pitfall)
+        count = max(min(needed, MAX_CHALLENGERS), 1)
+        request = ProposalRequest(fit, (self._seed, runs), count, schedule.acquisition)
+        batch = await evaluator.run_in_worker(_propose, request)
+        timed = [configs[row] for row in [0, *batch.ranking]]
+        window.shrink(set(configs).difference(timed), self._rng)
+        seconds = dict(zip(timed, batch.seconds.tolist(), strict=True))
+        self.latest = Proposals(batch, instances, timed[1:], seconds, seen)
 
-    def _batch(self, rows: int, run_seconds: float) -> int:
-        """How many runs are to pass before the next plan."""
-        problem, latest = self._evaluator.problem, self.latest
-        width = len(problem.space.parameters)
-        channels = len(latest.plan.beliefs if latest else problem.objectives)
-        seconds = 0.008 + 1e-4 * width + rows**2 * (1.2e-7 + 1.5e-9 * width + 1.2e-10 * rows)
-        affordable = channels * seconds / np.clip(_THINKING_SHARE * run_seconds, *_THINKING_RANGE)
-        worthwhile = min(_GROWTH * self.runs, 24 * self.runs_each)
-        return ceil(max(min(float(affordable), 2 + self.runs / 2), worthwhile, 2))
+    def _add_case_pool(self, schedule: Schedule) -> None:
+        self._window.add_instances(case.instance for case in self._cases[: schedule.case_pool])
+
+    def _interval(self, schedule: Schedule, rows: int, run_seconds: float) -> int:
+        """How many runs are to pass before the next update."""
+        problem, latest, runs = self._evaluator.problem, self.latest, schedule.runs
+        responses = len(latest.batch.hyperparameters if latest else problem.objectives)
+        seconds = responses * _fit_seconds(rows, len(problem.space.parameters))
+        affordable = seconds / np.clip(MODEL_TIME_SHARE * run_seconds, *MODEL_SECONDS_PER_RUN)
+        longest = MIN_UPDATE_INTERVAL + MAX_GROWTH * runs
+        worthwhile = min(
+            WORTHWHILE_GROWTH * runs, WORTHWHILE_CHALLENGERS * schedule.runs_per_challenger
+        )
+        return ceil(max(min(float(affordable), longest), worthwhile, MIN_UPDATE_INTERVAL))
+
+
+def _fit_seconds(rows: int, parameters: int) -> float:
+    per_cell = (
+        FIT_SECONDS_PER_CELL
+        + FIT_SECONDS_PER_CELL_AND_PARAMETER * parameters
+        + FIT_SECONDS_PER_CELL_AND_ROW * rows
+    )
+    return FIT_SECONDS + FIT_SECONDS_PER_PARAMETER * parameters + rows**2 * per_cell
+
+
+def _propose(request: ProposalRequest) -> ProposalBatch:
+    """Imports scipy and the surrogate only when it is called, which is in the compute worker."""
+    from paretune.daemon.search.guided.acquisition.propose import propose
+
+    return propose(request)

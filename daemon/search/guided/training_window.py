@@ -1,4 +1,4 @@
-"""The bounded part of the evidence that the model sees, so that its cost stays flat."""
+"""The bounded part of the run history that the surrogate sees, so that its cost stays flat."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,22 +8,17 @@ from random import Random
 import numpy as np
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.search.guided.messages import Observations
+from paretune.daemon.search.guided.settings import (
+    MAX_RESUMED_INSTANCES,
+    MAX_WINDOW_INSTANCES,
+    MAX_WINDOW_RUNS,
+)
+from paretune.daemon.search.guided.surrogate.training_data import Observations
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.daemon.space.vectors import encode
-from paretune.daemon.stats.objectives import TIMES
 from paretune.protocol.runs import RunStatus
-
-MAX_INSTANCES = 160
-_MAX_RUNS = 16_000
-
-
-def timed_objective(problem: Problem) -> int | None:
-    """The objective that a slow run is bound to lose in. Without one, no run is capped."""
-    names = [None if each.maximize else each.name for each in problem.objectives]
-    return next((names.index(name) for name in TIMES if name in names), None)
 
 
 class TrainingWindow:
@@ -32,27 +27,26 @@ class TrainingWindow:
         self._codes: dict[Config, Floats | None] = dict.fromkeys(problem.initial_configs())
         self.instances: dict[int, int] = {}  # each one's number in the observations
 
-    def adopt(self, favourites: Iterable[Config]) -> int:
-        """Take in the evidence of earlier searches. Returns how many runs it holds."""
+    def resume(self, incumbents: Iterable[Config]) -> None:
+        """Take in the run history of earlier searches."""
         outcomes, train_count = self._history.outcomes, self._problem.train_count
         by_runs = sorted(outcomes, key=lambda config: len(outcomes[config]))
-        for config in [*by_runs[-self._size :], *favourites]:
-            self.add(config)
+        for config in [*by_runs[-self._size :], *incumbents]:
+            self.add_config(config)
         uses = Counter(case.instance for c in self._codes for case in self._history.of(c))
         common = (instance for instance, _ in uses.most_common() if instance < train_count)
-        self.admit(islice(common, MAX_INSTANCES * 3 // 4))
-        return sum(map(len, outcomes.values()))
+        self.add_instances(islice(common, MAX_RESUMED_INSTANCES))
 
-    def add(self, config: Config) -> None:
+    def add_config(self, config: Config) -> None:
         self._codes.setdefault(config)
 
-    def admit(self, instances: Iterable[int]) -> None:
+    def add_instances(self, instances: Iterable[int]) -> None:
         for instance in instances:
-            if len(self.instances) < MAX_INSTANCES:
+            if len(self.instances) < MAX_WINDOW_INSTANCES:
                 self.instances.setdefault(instance, len(self.instances))
 
-    def forget(self, dispensable: set[Config], rng: Random) -> None:
-        """Shrink to size, mostly by age. Going by outcomes would bias the model."""
+    def shrink(self, dispensable: set[Config], rng: Random) -> None:
+        """Shrink to size, mostly by age. Going by outcomes would bias the surrogate."""
         count = len(self._codes)
         if count > self._size:
             ages = enumerate(self._codes)
@@ -69,7 +63,7 @@ class TrainingWindow:
         runs = [
             (row, numbers[case.instance], outcome)
             for row, config in enumerate(configs)
-            for case, outcome in islice(history.of(config).items(), _MAX_RUNS // len(configs))
+            for case, outcome in islice(history.of(config).items(), MAX_WINDOW_RUNS // len(configs))
             if case.instance in numbers
             # Of a wrong configuration, only the runs that show it. They count as failed.
             and not (

@@ -1,7 +1,7 @@
 """Score a strategy on simulated solvers: 0 is the default configuration, 1 the best known.
 
 python -m tests.benchmarks.simulated.run --families sat mip --numbers 1 2 3 --share 0.125
-python -m tests.benchmarks.simulated.run --vary "" optimism=0 cap=1e9 thrift=0,haste=0
+python -m tests.benchmarks.simulated.run --vary "" thompson_scale=0 cap_factor=1e9,max_changes=3
 """
 
 import argparse
@@ -18,7 +18,7 @@ from tests.benchmarks.simulated.session import tune
 
 
 def variant(text):
-    """A strategy's name, or changes to the settings of `guided`, such as `cap=4,thrift=0`."""
+    """A strategy's name, or changes to the settings of `guided`, as `cap_factor=4`."""
     if text in STRATEGIES:
         return STRATEGIES[text]
     pairs = (pair.split("=") for pair in text.split(",") if pair)

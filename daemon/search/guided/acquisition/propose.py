@@ -1,71 +1,82 @@
-"""One round of thinking: fit the model, rank the archive, and breed challengers from it."""
+"""One update: fit the surrogate, rank the incumbents, and derive challengers from them."""
 
 import moocore
 import numpy as np
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.search.guided.acquisition.local_search import Descent, perturbed
-from paretune.daemon.search.guided.acquisition.scalarisation import Preferences
-from paretune.daemon.search.guided.acquisition.thompson import Surfaces
-from paretune.daemon.search.guided.messages import Briefing, Plan
-from paretune.daemon.search.guided.surrogate.encoding import embedding_of
+from paretune.daemon.search.guided.acquisition.local_search import BatchLocalSearch, perturbed
+from paretune.daemon.search.guided.acquisition.scalarisation import Scalarisations
+from paretune.daemon.search.guided.acquisition.thompson import PosteriorSamples
+from paretune.daemon.search.guided.messages import ProposalBatch, ProposalRequest
+from paretune.daemon.search.guided.settings import (
+    LOCAL_SEARCH_STEPS,
+    MAX_PERTURBED_PARAMETER_SHARE,
+    MIN_CHANGES_SHARE,
+    MIN_RANKED,
+    MIN_REGRET_GAIN,
+    PERTURBED_PARAMETERS,
+    PERTURBED_SHARE,
+    RANKED_PER_FRONT_MEMBER,
+    RANKING_SCALARISATIONS,
+    RESTART_SHARE,
+    THOMPSON_SCALE_DEVIATION,
+)
+from paretune.daemon.search.guided.surrogate.encoding import encoder_of
 from paretune.daemon.search.guided.surrogate.fit import fit
-from paretune.daemon.search.guided.surrogate.runtime_model import Clock
-from paretune.daemon.search.guided.training_window import timed_objective
+from paretune.daemon.search.guided.surrogate.runtime_model import RuntimeModel
+from paretune.daemon.search.guided.surrogate.training_data import timed_objective
 from paretune.daemon.space import Space
 from paretune.daemon.space.vectors import decode
 
-_JUDGES = 48
-_LEAST_GAIN = 0.002  # in mean regret; below it, spread decides who joins the archive next
-_LEAST_ARCHIVE = 3
-_STEPS = 6
-_PERTURBED = 0.1
-_RESTARTED = 0.01
 
-
-def plan(briefing: Briefing) -> Plan:
-    problem, seen, mood = briefing.problem, briefing.observations, briefing.mood
-    rng, embedding = np.random.default_rng(briefing.seed), embedding_of(problem.space)
-    features, objectives = embedding(seen.codes), len(problem.objectives)
-    model = fit(briefing, embedding, features)
+def propose(request: ProposalRequest) -> ProposalBatch:
+    problem, seen, settings = request.fit.problem, request.fit.observations, request.settings
+    rng, encoder = np.random.default_rng(request.seed), encoder_of(problem.space)
+    features, objectives = encoder(seen.codes), len(problem.objectives)
+    surrogate = fit(request.fit, encoder, features)
 
     succeeded = np.unique(seen.config[~np.isnan(seen.costs[:, 0])])  # only these may lead
-    judges, changes = Preferences(model, _JUDGES, rng), embedding.changes(features)
-    regrets, losses = judges.of_observed(changes)[succeeded], judges.points[succeeded]
-    ranking = succeeded[_ranking(regrets, losses, 2 * problem.options.front_size)]
+    reference = Scalarisations(surrogate, RANKING_SCALARISATIONS, rng)
+    changes = encoder.changes(features)
+    regrets, losses = reference.of_observed(changes)[succeeded], reference.points[succeeded]
+    size = RANKED_PER_FRONT_MEMBER * problem.options.front_size
+    ranking = succeeded[_ranking(regrets, losses, size)]
 
-    drafts = round(briefing.challengers * mood.drafts)
-    preferences = Preferences(model, drafts, rng, timed_objective(problem), mood.haste)
-    parents = succeeded[preferences.of_observed(changes)[succeeded].argmin(axis=0)]
-    codes, promise = _draft(briefing, preferences, seen.codes[parents], rng)
-    chosen = np.sort(np.argsort(-promise)[: briefing.challengers])
-    codes, parents = _blindly_moved(problem.space, codes[chosen], rng), parents[chosen]
+    count = round(request.challengers * settings.candidates_per_challenger)
+    scalarisations = Scalarisations(
+        surrogate, count, rng, timed_objective(problem), settings.fast_config_bias
+    )
+    parents = succeeded[scalarisations.of_observed(changes)[succeeded].argmin(axis=0)]
+    codes, gains = _candidates(request, scalarisations, seen.codes[parents], rng)
+    chosen = np.sort(np.argsort(-gains)[: request.challengers])
+    codes, parents = _randomly_perturbed(problem.space, codes[chosen], rng), parents[chosen]
 
-    clock = Clock(briefing, model.costs)
-    usual = clock.expected(features[parents])
+    runtimes = RuntimeModel(request.fit, surrogate.objectives)
+    usual = runtimes.expected(features[parents])
     # A challenger that is meant to trade time for something else gets room for that.
-    room = 2 ** (mood.patience * preferences.trade[chosen, None])
-    return Plan(
+    room = 2 ** (settings.cap_slack * scalarisations.trade[chosen, None])
+    perfect_ends = sum(each.missed_objective is not None for each in surrogate.failure_models)
+    return ProposalBatch(
         challengers=[decode(problem.space, row) for row in codes],
-        allowances=np.clip(clock.expected(embedding(codes)), usual, room * usual),
-        prices=clock.expected(features[parents], rng),
+        cap_seconds=np.clip(runtimes.expected(encoder(codes)), usual, room * usual),
+        sampled_seconds=runtimes.expected(features[parents], rng),
         ranking=ranking,
-        seconds=clock.expected(features[[0, *ranking]]).mean(axis=1),
-        blur=max(cost.blur for cost in model.costs),
-        ends=objectives + sum(hazard.guards is not None for hazard in model.hazards),
-        beliefs=model.beliefs,
+        seconds=runtimes.expected(features[[0, *ranking]]).mean(axis=1),
+        loss_noise=max(cost.loss_noise for cost in surrogate.objectives),
+        front_ends=objectives + perfect_ends,
+        hyperparameters=surrogate.hyperparameters,
     )
 
 
 def _ranking(regrets: Floats, losses: Floats, size: int) -> list[int]:
-    """Over and over, the configuration that lessens the judges' regret most; then the rest of
+    """Over and over, the configuration that lessens the mean regret most; then the rest of
     the front, the most remote first; then, if these are few, the runners-up.
     """
     best = np.full(regrets.shape[1], np.inf)
     taken: list[int] = []
     while len(taken) < size:
         after = np.minimum(regrets, best).mean(axis=1)
-        if after.min() > best.mean() - _LEAST_GAIN:
+        if after.min() > best.mean() - MIN_REGRET_GAIN:
             break
         taken.append(int(after.argmin()))
         best = np.minimum(best, regrets[taken[-1]])
@@ -75,33 +86,38 @@ def _ranking(regrets: Floats, losses: Floats, size: int) -> list[int]:
         gaps = np.linalg.norm(points[rest, None] - points[taken], axis=2).min(axis=1)
         taken.append(int(rest[gaps.argmax()]))
     runners_up = [at for at in np.argsort((regrets - best).min(axis=1)) if at not in taken]
-    return [*taken, *runners_up][: max(len(taken), _LEAST_ARCHIVE)]
+    return [*taken, *runners_up][: max(len(taken), MIN_RANKED)]
 
 
-def _draft(
-    briefing: Briefing,
-    preferences: Preferences,
+def _candidates(
+    request: ProposalRequest,
+    scalarisations: Scalarisations,
     starts: Floats,
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
-    """For each preference, a move from its row of `starts`, and what that promises.
+    """For each scalarisation, a candidate from its row of `starts`, and the gain it promises.
 
     Running only the most promising sends the budget to where the front can still move.
     """
-    space, mood, (count, width) = briefing.problem.space, briefing.mood, starts.shape
-    resolute = rng.random((count,)) < mood.resolve
-    optimism = mood.optimism * np.exp(0.3 * rng.standard_normal(count))
-    exchanges = np.ceil(mood.exchanges * rng.uniform(0.3, 1, (count,)))
-    # Without optimism, a move also drops the changes that buy nothing, so it is not limited.
-    exchanges[resolute] = width
-    surfaces = [Surfaces(channel, ~resolute * optimism, rng) for channel in preferences.channels]
-    descent = Descent(space, embedding_of(space), surfaces, preferences, rng)
-    codes, gains = descent.run(starts, _STEPS, exchanges)
-    return codes, np.where(resolute, np.inf, gains / optimism)
+    space, settings, (count, width) = request.fit.problem.space, request.settings, starts.shape
+    exploits = rng.random((count,)) < settings.exploit_share
+    factors = np.exp(THOMPSON_SCALE_DEVIATION * rng.standard_normal(count))
+    thompson_scale = settings.thompson_scale * factors
+    max_changes = np.ceil(settings.max_changes * rng.uniform(MIN_CHANGES_SHARE, 1, (count,)))
+    # On the posterior mean, the search also drops changes that gain nothing, so it has no limit.
+    max_changes[exploits] = width
+    samples = [
+        PosteriorSamples(response, ~exploits * thompson_scale, rng)
+        for response in scalarisations.responses
+    ]
+    search = BatchLocalSearch(space, encoder_of(space), samples, scalarisations, rng)
+    codes, gains = search.run(starts, LOCAL_SEARCH_STEPS, max_changes)
+    return codes, np.where(exploits, np.inf, gains / thompson_scale)
 
 
-def _blindly_moved(space: Space, codes: Floats, rng: np.random.Generator) -> Floats:
-    """A few rows change at random, for what the model has wrongly written off."""
-    luck = rng.random((len(codes), 1))
-    odds = np.select([luck < _RESTARTED, luck < _PERTURBED], [1.0, min(2 / codes.shape[1], 0.5)])
-    return perturbed(space, embedding_of(space), codes, odds, rng)
+def _randomly_perturbed(space: Space, codes: Floats, rng: np.random.Generator) -> Floats:
+    """A few rows change at random, for what the surrogate has wrongly written off."""
+    draws = rng.random((len(codes), 1))
+    each = min(PERTURBED_PARAMETERS / codes.shape[1], MAX_PERTURBED_PARAMETER_SHARE)
+    odds = np.select([draws < RESTART_SHARE, draws < PERTURBED_SHARE], [1.0, each])
+    return perturbed(space, encoder_of(space), codes, odds, rng)

@@ -1,1 +1,1 @@
-"""The model and the choice of moves. Only the worker process loads the parts that need scipy."""
+"""Gaussian processes that predict costs. Only the compute worker loads what needs scipy."""

@@ -4,12 +4,12 @@ import numpy as np
 
 from paretune.daemon.arrays import Floats, Indices
 
-MOST_EXTRA_ROWS = 128
+MAX_EXTRA_ROWS = 128
 _BAND = 0.7  # of hardness
 
 
-class Layout:
-    """The runs of one configuration form a row. The process sees only the rows' means.
+class RunDesign:
+    """The runs of one configuration form a row. The GP sees only the rows' means.
 
     A mean hides how a configuration scales, so those that ran on instances of very unequal
     `hardness`, such as the default, have a row each for the easy, the middling and the hard ones.
@@ -60,5 +60,5 @@ def _bands(configs: Indices, hardness: Floats) -> Indices:
     """For each run, 0, 1 or 2: whether its instance is easy or hard among its configuration's."""
     means = np.bincount(configs, hardness) / np.maximum(np.bincount(configs), 1)
     offsets = hardness - means[configs]
-    divided = np.argsort(-np.bincount(configs, offsets**2))[: MOST_EXTRA_ROWS // 2]
+    divided = np.argsort(-np.bincount(configs, offsets**2))[: MAX_EXTRA_ROWS // 2]
     return np.digitize(offsets * np.isin(configs, divided), [-_BAND / 2, _BAND / 2])

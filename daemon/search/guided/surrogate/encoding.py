@@ -10,9 +10,20 @@ from paretune.daemon.space import Space
 from paretune.daemon.space.vectors import encode
 
 _NUMERIC_OPTIONS = 12
+# The prior deviations of the kinds of feature
+_LINEAR_SCALE = 1.1
+_ORDINAL_VALUE_SCALE = 0.4
+_COSINE_SCALE = 0.7
+_COSINE_DECAY = 1.2  # the power of the frequency by which that falls
+_COSINES = 40  # shared among the parameters
+_COSINES_PER_PARAMETER = 3, 10
+# Numbers to try
+_NEAR_SHARE = 0.35  # of them, which are drawn near a good value
+_NEAR_LOG10_DEVIATIONS = -2.5, -0.8
+_END_SHARE = 0.05  # how far the others overshoot each end of the range, so that ends are tried
 
 
-class Embedding:
+class FeatureEncoder:
     """Each parameter's first feature is its distance from the default.
 
     Ordinal values each have a small effect of their own, as some stand for "off" or "no limit".
@@ -25,7 +36,7 @@ class Embedding:
         self._numeric = np.array([each.is_numeric for each in parameters])
         self._sizes = np.array([len(each.values) or _NUMERIC_OPTIONS for each in parameters])
         self.defaults = encode(space, [tuple(each.default for each in parameters)])[0]
-        waves = int(np.clip(40 // len(parameters), 3, 10))
+        cosines = int(np.clip(_COSINES // len(parameters), *_COSINES_PER_PARAMETER))
         columns: list[tuple[int, str, float]] = []  # the parameter, the kind and its argument
         for at, each in enumerate(parameters):
             size = self._sizes[at]
@@ -37,14 +48,14 @@ class Embedding:
             else:
                 columns += [(at, "distance", 0), (at, "slope", 0)]
                 if each.is_numeric or size > _NUMERIC_OPTIONS:
-                    columns += [(at, "wave", k) for k in range(2, 2 + waves)]
+                    columns += [(at, "cosine", k) for k in range(2, 2 + cosines)]
                 else:
-                    columns += [(at, "wave", 2), *((at, "notch", v) for v in range(size))]
+                    columns += [(at, "cosine", 2), *((at, "ordinal", v) for v in range(size))]
         self.owner, kinds, self._arguments = map(np.array, zip(*columns, strict=True))
         self._of = {kind: np.flatnonzero(kinds == kind) for kind in _KINDS}
         self._spans = np.where(self._numeric, 1, np.maximum(self._sizes - 1, 1))
-        self.departure = np.isin(kinds, ("flag", "distance")).astype(float)
-        self._places = np.arange(len(columns)) - np.flatnonzero(self.departure)[self.owner]
+        self.is_change = np.isin(kinds, ("flag", "distance")).astype(float)
+        self._places = np.arange(len(columns)) - np.flatnonzero(self.is_change)[self.owner]
 
     def __call__(self, codes: Floats) -> Floats:
         return self._features(np.where(np.isnan(codes), self.defaults, codes)[:, self.owner])
@@ -53,7 +64,7 @@ class Embedding:
         features = np.empty(cells.shape)
         for kind, columns in self._of.items():
             owner = self.owner[columns]
-            span = 1 if kind in ("level", "notch") else self._spans[owner]
+            span = 1 if kind in ("level", "ordinal") else self._spans[owner]
             features[:, columns] = _KINDS[kind](
                 cells[:, columns] / span, self.defaults[owner] / span, self._arguments[columns]
             )
@@ -67,7 +78,7 @@ class Embedding:
 
     def changes(self, features: Floats) -> Floats:
         """By configuration and parameter, 1 where it differs from the default."""
-        return np.asarray(features[:, self.departure > 0] != 0, dtype=float)
+        return np.asarray(features[:, self.is_change > 0] != 0, dtype=float)
 
     def options(self, rng: np.random.Generator, good: Floats) -> Floats:
         """Codes to try, by option and parameter. Numbers are drawn anew, some near `good` rows."""
@@ -77,20 +88,23 @@ class Embedding:
         shape = listed.shape
         spread = (np.arange(width)[:, None] + rng.random(shape)) / width
         near = np.where(np.isnan(good), self.defaults, good)[rng.integers(len(good), size=width)]
-        near = near + rng.normal(size=shape) * 10 ** rng.uniform(-2.5, -0.8, shape)
-        numbers = np.clip(np.where(rng.random(shape) < 0.35, near, 1.1 * spread - 0.05), 0, 1)
+        near = near + rng.normal(size=shape) * 10 ** rng.uniform(*_NEAR_LOG10_DEVIATIONS, shape)
+        spread = (1 + 2 * _END_SHARE) * spread - _END_SHARE
+        numbers = np.clip(np.where(rng.random(shape) < _NEAR_SHARE, near, spread), 0, 1)
         return np.vstack([self.defaults, np.where(self._numeric, numbers, listed)])
 
 
 _KINDS: dict[str, Callable[[Floats, Floats, Floats], Floats]] = {
     "flag": lambda value, default, height: height * (value != default),
     "level": lambda value, _, level: np.sqrt(0.5) * (value == level),
-    "notch": lambda value, default, level: 0.4 * (value == level) - 0.4 * (default == level),
-    "distance": lambda value, default, _: 1.1 * np.abs(value - default),
-    "slope": lambda value, default, _: 1.1 * (value - default),
-    "wave": lambda value, default, k: (
-        0.7 / k**1.2 * (np.cos(np.pi * k * value) - np.cos(np.pi * k * default))
+    "ordinal": lambda value, default, level: (
+        _ORDINAL_VALUE_SCALE * (value == level) - _ORDINAL_VALUE_SCALE * (default == level)
+    ),
+    "distance": lambda value, default, _: _LINEAR_SCALE * np.abs(value - default),
+    "slope": lambda value, default, _: _LINEAR_SCALE * (value - default),
+    "cosine": lambda value, default, k: (
+        _COSINE_SCALE / k**_COSINE_DECAY * (np.cos(np.pi * k * value) - np.cos(np.pi * k * default))
     ),
 }
 
-embedding_of = lru_cache(maxsize=16)(Embedding)
+encoder_of = lru_cache(maxsize=16)(FeatureEncoder)

@@ -1,7 +1,7 @@
 """A Gaussian process for one warped cost, over configurations and instances together.
 
 A run's value is the instance's effect, plus the configuration's, plus noise. The latter is a sum
-over parameters and a weaker term for their interactions, and both may drift with the hardness of
+over parameters and a weaker term for their interactions, and both may change with the hardness of
 the instance or differ between instances. One learned relevance per parameter scales all of these.
 """
 
@@ -10,114 +10,128 @@ from scipy.linalg import lapack
 from scipy.special import erfcx
 
 from paretune.daemon.arrays import Flags, Floats
-from paretune.daemon.search.guided.surrogate.design import Layout
-from paretune.daemon.search.guided.surrogate.encoding import Embedding
-from paretune.daemon.search.guided.surrogate.hyperparameters import Beliefs
-from paretune.daemon.search.guided.surrogate.transform import renewed
+from paretune.daemon.search.guided.surrogate.design import RunDesign
+from paretune.daemon.search.guided.surrogate.encoding import FeatureEncoder
+from paretune.daemon.search.guided.surrogate.hyperparameters import Hyperparameters
+from paretune.daemon.search.guided.surrogate.transform import adapted_warp
 
 _LEVEL_VARIANCE = 10.0
-_HARM_VARIANCE = 0.1
+_PRIOR_MEAN_VARIANCE = 0.1
+# Expectation propagation, for censored costs
 _IMPUTATIONS = 3
+_DAMPING = 0.6
+_FIRST_SITE_VARIANCE = 0.5  # times the noise
+_MIN_CAVITY_SHARE = 0.05  # of the variance with the site's own
+_MIN_NARROWING = 0.2  # the share of the variance that a bound takes away
 
 
-class Process:
-    """The posterior under given beliefs. Censored costs are lower bounds."""
+class GaussianProcess:
+    """The posterior under given hyperparameters. Censored costs are lower bounds."""
 
     def __init__(
         self,
-        embedding: Embedding,
+        encoder: FeatureEncoder,
         features: Floats,
-        layout: Layout,
+        design: RunDesign,
         costs: Floats,
         censored: Flags,
-        beliefs: Beliefs,
-        harm: float,
+        hyper: Hyperparameters,
+        default_prior_mean: float,
         is_time: bool = False,
     ) -> None:
-        self.embedding, self.layout, self.beliefs = embedding, layout, beliefs
+        self.encoder, self.design, self.hyper = encoder, design, hyper
         self.costs, self.censored = costs, censored
-        self.hardness = hardness = layout.hardness
-        self.scales = np.sqrt(beliefs.relevance)[embedding.owner]
+        hardness = design.hardness
+        self.scales = np.sqrt(hyper.relevance)[encoder.owner]
         self.features = features * self.scales
-        self.warp = renewed(beliefs.warp, costs, is_time)
+        self.warp = adapted_warp(hyper.warp, costs, is_time)
         warped = self.warp(costs)
-        guessed = warped + censored * layout.spread(warped)
-        self._centre, self.spread = guessed.mean(), layout.spread(guessed)
+        guessed = warped + censored * design.spread(warped)
+        self._centre, self.spread = guessed.mean(), design.spread(guessed)
 
-        self.gain = np.exp(beliefs.gain * hardness)  # how strongly each instance responds
+        self.gain = np.exp(hyper.gain * hardness)  # how strongly each instance responds
         self.instance_loadings = self.gain[:, None] * np.column_stack(
             [
                 np.ones(len(hardness)),
-                np.sqrt(beliefs.drift) * hardness,
-                np.sqrt(beliefs.taste) * np.eye(len(hardness)),
+                np.sqrt(hyper.hardness_slope) * hardness,
+                np.sqrt(hyper.instance_interaction) * np.eye(len(hardness)),
             ]
         )
-        self.loadings = layout.shares @ self.instance_loadings
-        self.harms = self.features @ embedding.departure * self.loadings[:, 0]
-        self.prior_mean = harm * self.harms
+        self.loadings = design.shares @ self.instance_loadings
+        self.change_sizes = self.features @ encoder.is_change * self.loadings[:, 0]
+        self.prior_mean = default_prior_mean * self.change_sizes
         self._factorise()
         self._condition((warped - self._centre) / self.spread)
-        self.harm = harm + _HARM_VARIANCE * self.harms @ self.weights
+        self.default_prior_mean = (
+            default_prior_mean + _PRIOR_MEAN_VARIANCE * self.change_sizes @ self.weights
+        )
         self.level = _LEVEL_VARIANCE * self.weights.sum()
 
     def _factorise(self) -> None:
-        beliefs, layout = self.beliefs, self.layout
+        hyper, design = self.hyper, self.design
         gram = self.features @ self.features.T
         self._norms = gram.diagonal().copy()
-        self.exponents = (gram - self._norms / 2 - self._norms[:, None] / 2) / beliefs.reach
-        self.interactions = beliefs.interaction * np.exp(self.exponents)
+        self.exponents = (gram - self._norms / 2 - self._norms[:, None] / 2) / hyper.length_scale
+        self.interactions = hyper.interaction * np.exp(self.exponents)
         self.kernel = gram + self.interactions
         self.centred_kernel = centred(self.kernel)
         self.common = np.outer(self.loadings[:, 0], self.loadings[:, 0])
-        self.peculiar = self.loadings[:, 1:] @ self.loadings[:, 1:].T
-        self.run_noise = beliefs.noise * (layout.shares @ self.gain**2) / layout.row_runs
-        self.row_noise = beliefs.residual * self.loadings[:, 0] ** 2
-        self.uncertainty = layout.instance_covariance(beliefs.scatter, beliefs.instances)
-        self.smoother = self.uncertainty / beliefs.scatter
+        self.specific = self.loadings[:, 1:] @ self.loadings[:, 1:].T
+        self.run_noise = hyper.noise * (design.shares @ self.gain**2) / design.row_runs
+        self.row_noise = hyper.residual * self.loadings[:, 0] ** 2
+        self.uncertainty = design.instance_covariance(
+            hyper.within_variance, hyper.instance_variance
+        )
+        self.smoother = self.uncertainty / hyper.within_variance
         trends = np.column_stack(
             [
-                layout.shares @ np.linalg.cholesky(self.uncertainty),
-                np.sqrt(_HARM_VARIANCE) * self.harms,
+                design.shares @ np.linalg.cholesky(self.uncertainty),
+                np.sqrt(_PRIOR_MEAN_VARIANCE) * self.change_sizes,
                 np.full(len(gram), np.sqrt(_LEVEL_VARIANCE)),
             ]
         )
-        self.signal = self.kernel * self.common + self.centred_kernel * self.peculiar
+        self.signal = self.kernel * self.common + self.centred_kernel * self.specific
         self._covariance = self.signal + trends @ trends.T
         self._covariance.flat[:: len(gram) + 1] += self.run_noise + self.row_noise
 
     def _invert(self) -> None:
         covariance = self._covariance.copy()
-        covariance.flat[:: len(covariance) + 1] += self.vagueness
+        covariance.flat[:: len(covariance) + 1] += self.site_variance
         factor, _ = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
         triangle, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
         self.precision: Floats = triangle + triangle.T
         self.precision.flat[:: len(covariance) + 1] /= 2
 
     def _condition(self, values: Floats) -> None:
-        """Expectation propagation: a bound acts as a vaguer value somewhere beyond it."""
-        layout, censored, scatter = self.layout, self.censored, self.beliefs.scatter
-        bounds, rows = values[censored], layout.row[censored]
-        runs, vague = layout.row_runs[rows], np.full(len(rows), 0.5 * self.beliefs.noise)
-        values[censored] += np.sqrt(self.beliefs.noise)
+        """Expectation propagation: a bound acts as a noisier value somewhere beyond it."""
+        design, censored, within_variance = self.design, self.censored, self.hyper.within_variance
+        bounds, rows = values[censored], design.row[censored]
+        runs, sites = (
+            design.row_runs[rows],
+            np.full(len(rows), _FIRST_SITE_VARIANCE * self.hyper.noise),
+        )
+        values[censored] += np.sqrt(self.hyper.noise)
         self.values = values.copy()  # with the expected value in place of each bound
         for last in (False, True) if len(rows) else (True,):
-            self.vagueness = np.bincount(rows, vague / runs**2, len(layout.configs))
+            self.site_variance = np.bincount(rows, sites / runs**2, len(design.configs))
             self._invert()
-            total = 1 / (self.precision.diagonal()[rows] / runs**2 + (1 - 1 / runs) / scatter)
-            variance = np.maximum(total - vague * (runs == 1), 0.05 * total)
+            total = 1 / (
+                self.precision.diagonal()[rows] / runs**2 + (1 - 1 / runs) / within_variance
+            )
+            variance = np.maximum(total - sites * (runs == 1), _MIN_CAVITY_SHARE * total)
             for remaining in reversed(range(_IMPUTATIONS + 1 if len(rows) else 1)):
-                means, effects, self.within = layout.split(values, self.smoother)
+                means, effects, self.within = design.split(values, self.smoother)
                 self.weights = self.precision @ (means - self.prior_mean)
                 if remaining:
-                    pull = self.weights[rows] / runs + self.within[censored] / scatter
+                    pull = self.weights[rows] / runs + self.within[censored] / within_variance
                     mean = values[censored] - total * pull
                     beyond, narrowing = _beyond(bounds, mean, variance)
                     wanted = mean + (beyond - mean) * total / variance
-                    values[censored] += 0.6 * (wanted - values[censored])
+                    values[censored] += _DAMPING * (wanted - values[censored])
                     self.values[censored] = beyond
             if not last:
-                vague = variance * (1 / np.clip(narrowing, 0.2, 1) - 1) / runs
-        self.effects = effects + self.uncertainty @ (self.weights @ layout.shares)
+                sites = variance * (1 / np.clip(narrowing, _MIN_NARROWING, 1) - 1) / runs
+        self.effects = effects + self.uncertainty @ (self.weights @ design.shares)
 
     def unwarp(self, values: Floats) -> Floats:
         return self.warp.invert(self._centre + self.spread * values)
@@ -127,18 +141,20 @@ class Process:
 
     def mean_effect(self) -> float:
         """Of the configurations that have run."""
-        harms = self.harm * self.features @ self.embedding.departure
-        return float(self.kernel.mean(axis=0) @ (self.weights * self.loadings[:, 0]) + harms.mean())
+        change_sizes = self.default_prior_mean * self.features @ self.encoder.is_change
+        return float(
+            self.kernel.mean(axis=0) @ (self.weights * self.loadings[:, 0]) + change_sizes.mean()
+        )
 
     def interactions_with(self, features: Floats) -> Floats:
         """The interaction kernel between scaled features and the rows."""
         halves = (features**2).sum(axis=1, keepdims=True) / 2 + self._norms / 2
-        exponents = (features @ self.features.T - halves) / self.beliefs.reach
-        return np.asarray(self.beliefs.interaction * np.exp(exponents))
+        exponents = (features @ self.features.T - halves) / self.hyper.length_scale
+        return np.asarray(self.hyper.interaction * np.exp(exponents))
 
     def explained(self, scaled: Floats, weights: Floats) -> Floats:
         """The kernel between all observed configurations and the rows, times `weights`."""
-        rows = self.layout.configs
+        rows = self.design.configs
         others = np.delete(np.arange(len(scaled)), rows)
         sums = scaled @ (self.features.T @ weights)
         sums[rows] += self.interactions @ weights
@@ -154,19 +170,21 @@ class Process:
         own = kernel @ weights
         own[:, 1:] -= self.kernel.mean(axis=0) @ weights[:, 1:]
         own = own @ self.instance_loadings.T
-        harm = np.outer(self.harm * scaled @ self.embedding.departure, self.gain)
-        return np.asarray(self.level + self.effects + own + harm)
+        prior = np.outer(self.default_prior_mean * scaled @ self.encoder.is_change, self.gain)
+        return np.asarray(self.level + self.effects + own + prior)
 
-    def instance_doubt(self) -> Floats:
+    def effect_variance(self) -> Floats:
         """About the variance that is left in each instance's effect."""
-        beliefs = self.beliefs
-        return np.asarray(1 / (1 / beliefs.instances + self.layout.instance_runs / beliefs.scatter))
+        hyper = self.hyper
+        return np.asarray(
+            1 / (1 / hyper.instance_variance + self.design.instance_runs / hyper.within_variance)
+        )
 
 
 def centred(matrix: Floats) -> Floats:
     """A symmetric matrix less the means of its rows and columns.
 
-    What is peculiar to an instance is centred, or it would compete with the instance's own effect.
+    What is specific to an instance is centred, or it would compete with the instance's own effect.
     """
     means = matrix.mean(axis=0)
     means -= means.mean() / 2
@@ -176,5 +194,5 @@ def centred(matrix: Floats) -> Floats:
 def _beyond(bound: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
     """A normal distribution's mean beyond a bound, and the share of its variance that goes."""
     distance = np.maximum((bound - mean) / np.sqrt(variance), -25)
-    hazard = np.sqrt(2 / np.pi) / erfcx(distance / np.sqrt(2))
-    return mean + np.sqrt(variance) * hazard, hazard * (hazard - distance)
+    inverse_mills = np.sqrt(2 / np.pi) / erfcx(distance / np.sqrt(2))
+    return mean + np.sqrt(variance) * inverse_mills, inverse_mills * (inverse_mills - distance)

@@ -3,30 +3,31 @@
 import numpy as np
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.search.guided.messages import Briefing
 from paretune.daemon.search.guided.surrogate.fit import cost_per_second
-from paretune.daemon.search.guided.surrogate.response import Cost
-from paretune.daemon.search.guided.training_window import timed_objective
+from paretune.daemon.search.guided.surrogate.response import ObjectiveModel
+from paretune.daemon.search.guided.surrogate.training_data import FitRequest, timed_objective
+
+_NOISE_MARGIN = 0.3  # deviations above the median, as times have a long tail
 
 
-class Clock:
-    """Asks the model where time is an objective, and otherwise goes by each instance's past."""
+class RuntimeModel:
+    """Asks the surrogate where time is an objective, and else goes by each instance's past."""
 
-    def __init__(self, briefing: Briefing, costs: list[Cost]) -> None:
-        self._briefing, self._costs = briefing, costs
+    def __init__(self, request: FitRequest, costs: list[ObjectiveModel]) -> None:
+        self._request, self._costs = request, costs
 
     def expected(self, features: Floats, rng: np.random.Generator | None = None) -> Floats:
         """CPU seconds by configuration and instance. With `rng`, the hardness is drawn."""
-        problem, seen = self._briefing.problem, self._briefing.observations
+        problem, seen = self._request.problem, self._request.observations
         if (timed := timed_objective(problem)) is None:
             totals = np.bincount(seen.instance, seen.runtime, seen.instance_count)
             runs = np.bincount(seen.instance, minlength=seen.instance_count)
             return np.tile((totals + seen.runtime.mean()) / (runs + 1), (len(features), 1))
-        process = self._costs[timed].process
-        values = process.by_instance(features)
+        gp = self._costs[timed].gp
+        values = gp.by_instance(features)
         if rng:
-            values += rng.standard_normal(values.shape) * np.sqrt(process.instance_doubt())
+            values += rng.standard_normal(values.shape) * np.sqrt(gp.effect_variance())
         else:
-            values += 0.3 * np.sqrt(process.beliefs.noise) * process.gain
-        seconds = process.unwarp(values) / cost_per_second(self._briefing, timed)
+            values += _NOISE_MARGIN * np.sqrt(gp.hyper.noise) * gp.gain
+        seconds = gp.unwarp(values) / cost_per_second(self._request, timed)
         return np.clip(seconds, seen.runtime.min(), problem.cutoff)

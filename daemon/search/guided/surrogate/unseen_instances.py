@@ -10,68 +10,75 @@ import numpy as np
 from scipy.special import ndtr
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.search.guided.surrogate.gp import Process
+from paretune.daemon.search.guided.surrogate.gp import GaussianProcess
+from paretune.daemon.search.guided.surrogate.hyperparameters import standardised_hardness
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.stats.objectives import TIMES, Objective, parse_statistic
 
-_NOISE = np.array([NormalDist().inv_cdf((k + 0.5) / 7) for k in range(7)])
-_STAND_INS = 13
-_RAREST = 1e-4  # the share of the instances that are harder than any stand-in, at least
-_CAUTION = 1.1  # widens the deviations, which a sample tends to understate
-_FARTHEST_AIM = 2.0  # in hardness; beyond it, the drift is guesswork
-_NUDGE = 0.05
+_NOISE_POINTS = 7
+_NOISE = np.array([NormalDist().inv_cdf((k + 0.5) / _NOISE_POINTS) for k in range(_NOISE_POINTS)])
+_QUADRATURE_POINTS = 13
+_TAIL_INSTANCES = 0.2  # how many are expected to be harder than the last point
+_MIN_TAIL_SHARE = 1e-4  # the same as a share of the instances, at least
+_DEVIATION_WIDENING = 1.1  # as a sample tends to understate deviations
+_MAX_SLOPE_HARDNESS = 2.0  # beyond it, the hardness slope is guesswork
+_DIFFERENCE_STEP = 0.05
 
 
-class Population:
-    """For a mean, normally distributed stand-ins take the place of the instances not yet run.
+class InstancePopulation:
+    """For a mean, the instances not yet run are taken to be normally distributed in hardness.
 
-    A configuration is given as its *level*, the effect at an average hardness, and its *drift*.
+    A configuration is given as its *level*, the effect at average hardness, and its *slope*.
     """
 
-    def __init__(self, process: Process, objective: Objective, problem: Problem) -> None:
-        self._process, self._objective = process, objective
+    def __init__(self, gp: GaussianProcess, objective: Objective, problem: Problem) -> None:
+        self._gp, self._objective = gp, objective
         self.cutoff = problem.cutoff if objective.name in TIMES and objective.sign > 0 else None
         self._is_mean = parse_statistic(objective.statistic)[0] in ("mean", "par")
-        seen = process.layout.instance_runs > 0
-        effects, hardness = process.effects[seen], process.hardness[seen]
+        seen = gp.design.instance_runs > 0
+        effects, hardness = gp.effects[seen], gp.design.hardness[seen]
         counts, span = np.ones(len(effects)), (hardness.min(), hardness.max())
         if self._is_mean and (unseen := problem.train_count - len(effects)) > 0:
-            places, shares = _stand_ins(unseen)
-            offsets = places * np.sqrt(effects.var() + process.instance_doubt()[seen].mean())
+            places, shares = _quadrature(unseen)
+            offsets = places * np.sqrt(effects.var() + gp.effect_variance()[seen].mean())
             effects = np.append(effects, effects.mean() + offsets)
-            hardness = np.append(hardness, process.beliefs.standardised(offsets))
+            hardness = np.append(
+                hardness, standardised_hardness(offsets, gp.hyper.instance_variance)
+            )
             counts = np.append(counts, unseen * shares)
-        self._bases, self._shares = process.level + effects, counts / counts.sum()
-        self._gains = np.exp(process.beliefs.gain * np.clip(hardness, *span))
-        self._loadings = np.sqrt(process.beliefs.drift) * hardness
+        self._bases, self._shares = gp.level + effects, counts / counts.sum()
+        self._gains = np.exp(gp.hyper.gain * np.clip(hardness, *span))
+        self._loadings = np.sqrt(gp.hyper.hardness_slope) * hardness
 
-    def statistic(self, levels: Floats, drifts: Floats) -> Floats:
+    def statistic(self, levels: Floats, slopes: Floats) -> Floats:
         """The user's statistic, for each configuration."""
-        process, objective, cutoff = self._process, self._objective, self.cutoff
-        values = self._bases + self._gains * (levels[:, None] + drifts[:, None] * self._loadings)
-        deviations = np.sqrt(process.beliefs.noise) * self._gains
-        costs = process.unwarp(values[:, None] + _NOISE[:, None] * deviations)
+        gp, objective, cutoff = self._gp, self._objective, self.cutoff
+        values = self._bases + self._gains * (levels[:, None] + slopes[:, None] * self._loadings)
+        deviations = np.sqrt(gp.hyper.noise) * self._gains
+        costs = gp.unwarp(values[:, None] + _NOISE[:, None] * deviations)
         if cutoff is not None:
             costs = np.minimum(costs, cutoff)
         if not self._is_mean:
             return objective.summarise(costs.reshape(len(levels), -1))
         means = costs.mean(axis=1)
         if cutoff is not None:
-            margins = (process.rewarp(np.array(cutoff)) - values) / (_CAUTION * deviations)
+            margins = (gp.rewarp(np.array(cutoff)) - values) / (_DEVIATION_WIDENING * deviations)
             means += (objective.penalty - 1) * cutoff * ndtr(-margins)
         return np.asarray(means @ self._shares)
 
-    def aim(self, level: float, drift: float) -> float:
-        """The loading of the drift on those instances that decide this configuration's fate."""
-        nudges = _NUDGE * np.eye(3)
-        plain, raised, tilted = self.statistic(level + nudges[1], drift + nudges[2])
-        farthest = min(self._loadings.max(), _FARTHEST_AIM * np.sqrt(self._process.beliefs.drift))
+    def slope_loading(self, level: float, slope: float) -> float:
+        """The loading of the hardness slope on the instances that decide this statistic."""
+        steps = _DIFFERENCE_STEP * np.eye(3)
+        plain, raised, tilted = self.statistic(level + steps[1], slope + steps[2])
+        farthest = min(
+            self._loadings.max(), _MAX_SLOPE_HARDNESS * np.sqrt(self._gp.hyper.hardness_slope)
+        )
         return float(min((tilted - plain) / (raised - plain), farthest)) if raised > plain else 0.0
 
 
-def _stand_ins(count: int) -> tuple[Floats, Floats]:
-    """Their places, which reach about as far as the hardest of `count` would, and their shares."""
-    reach = -NormalDist().inv_cdf(max(0.2 / count, _RAREST))
-    places = np.linspace(-reach, reach, _STAND_INS)
+def _quadrature(count: int) -> tuple[Floats, Floats]:
+    """Points that extend about as far as the hardest of `count` instances, and their shares."""
+    extent = -NormalDist().inv_cdf(max(_TAIL_INSTANCES / count, _MIN_TAIL_SHARE))
+    places = np.linspace(-extent, extent, _QUADRATURE_POINTS)
     densities = np.exp(-(places**2) / 2)
-    return _CAUTION * places, densities / densities.sum()
+    return _DEVIATION_WIDENING * places, densities / densities.sum()

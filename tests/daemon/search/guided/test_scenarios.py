@@ -39,7 +39,7 @@ def test_two_objectives_give_both_ends_on_runs_shared_with_the_default():
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_the_hollow_of_a_front_is_tuned_like_its_ends(seed):
+def test_the_non_convex_part_of_a_front_is_tuned_like_its_ends(seed):
     gaps = {"1": 50, "2": 40, "4": 20, "8": 0.5}  # no weighted sum of logarithms picks 2 or 4
 
     def target(values, case):

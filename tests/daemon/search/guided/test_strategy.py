@@ -1,4 +1,4 @@
-"""Seeds, slots, restarts, and what thinking may cost."""
+"""Seeds, slots, restarts, and what the surrogate may cost."""
 
 import pickle
 import random
@@ -22,30 +22,30 @@ from tests.daemon.search.guided.toys import (
 from tests.memory import MemoryEvaluator, run_virtually
 
 
-class SlowThinker(MemoryEvaluator):
+class SlowWorker(MemoryEvaluator):
     """Pickles as a worker process would, and takes virtual time over it."""
 
     def __init__(self, *args, **options):
         super().__init__(*args, **options)
-        self.briefings, self.idle, self._rng = [], [], random.Random(len(options))
+        self.requests, self.idle, self._rng = [], [], random.Random(len(options))
 
     async def run_in_worker(self, function, *args):
-        self.briefings.append(args[0])
+        self.requests.append(args[0])
         await anyio.sleep(self._rng.uniform(0.2, 1))
         self.idle.append((self.budget.progress, self.slots - len(self._flights)))
         return pickle.loads(pickle.dumps(function(*pickle.loads(pickle.dumps(args)))))
 
 
-def test_with_one_slot_a_seed_fixes_the_session_however_long_thinking_takes():
+def test_with_one_slot_a_seed_fixes_the_session_however_long_a_fit_takes():
     scenario = problem(SWITCHES, [RUNTIME, MEMORY])
     first = Session(scenario, switches, runs=90)
-    again = Session(scenario, switches, runs=90, kind=SlowThinker)
+    again = Session(scenario, switches, runs=90, kind=SlowWorker)
     assert (first.paid, first.front) == (again.paid, again.front)
     assert first.paid != Session(scenario, switches, runs=90, seed=2).paid
 
 
-def test_sixteen_slots_stay_busy_while_the_model_thinks():
-    session = Session(problem(SWITCHES), switches, seconds=250, slots=16, kind=SlowThinker)
+def test_sixteen_slots_stay_busy_while_the_surrogate_is_fitted():
+    session = Session(problem(SWITCHES), switches, seconds=250, slots=16, kind=SlowWorker)
     idle = [slots for progress, slots in session.evaluator.idle if progress < 0.85]
     assert len(idle) > 5
     assert max(idle) == 0
@@ -119,28 +119,28 @@ def test_capping_can_be_turned_off():
     assert all(outcome.costs for *_, outcome in session.paid)
 
 
-def test_the_model_stays_bounded_and_is_consulted_less_when_runs_are_cheap(monkeypatch):
-    monkeypatch.setattr(Guided, "settings", Guided.settings._replace(window=40))
+def test_the_model_stays_bounded_and_is_refitted_less_when_runs_are_cheap(monkeypatch):
+    monkeypatch.setattr(Guided, "settings", Guided.settings._replace(window_size=40))
 
-    def briefings(pace):
+    def requests(pace):
         def target(values, case):
             metrics = switches(values, case)
             return metrics | {"runtime": pace * metrics["runtime"]}
 
         scenario = problem(SWITCHES, [RUNTIME, MEMORY])
-        return Session(scenario, target, runs=200, kind=SlowThinker).evaluator.briefings
+        return Session(scenario, target, runs=200, kind=SlowWorker).evaluator.requests
 
-    cheap, dear = briefings(0.001), briefings(1)
-    assert len(cheap) < len(dear) * 0.75
-    assert max(len(briefing.observations.codes) for briefing in dear) < 60
+    cheap, expensive = requests(0.001), requests(1)
+    assert len(cheap) < len(expensive) * 0.75
+    assert max(len(request.fit.observations.codes) for request in expensive) < 60
 
 
-def test_the_daemon_can_brief_the_model_without_loading_scipy():
+def test_the_daemon_can_request_a_fit_without_loading_scipy():
     code = "import sys, paretune.daemon.search.guided; sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_a_favourite_that_is_slow_on_the_common_cases_is_cut_off_before_the_final():
+def test_a_finalist_that_is_slow_on_the_common_cases_is_cut_off_before_the_final_race():
     scenario = problem(SWITCHES, cutoff=10_000)
     first = next(scenario.training_cases(1))
 

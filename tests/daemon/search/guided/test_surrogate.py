@@ -5,35 +5,35 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paretune.daemon.search.guided.surrogate.design import MOST_EXTRA_ROWS, Layout
-from paretune.daemon.search.guided.surrogate.encoding import Embedding
-from paretune.daemon.search.guided.surrogate.fit_hyperparameters import improved
-from paretune.daemon.search.guided.surrogate.gp import Process
-from paretune.daemon.search.guided.surrogate.hyperparameters import Beliefs
-from paretune.daemon.search.guided.surrogate.response import Cost
-from paretune.daemon.search.guided.surrogate.transform import renewed, rivals
+from paretune.daemon.search.guided.surrogate.design import MAX_EXTRA_ROWS, RunDesign
+from paretune.daemon.search.guided.surrogate.encoding import FeatureEncoder
+from paretune.daemon.search.guided.surrogate.fit_hyperparameters import next_hyperparameters
+from paretune.daemon.search.guided.surrogate.gp import GaussianProcess
+from paretune.daemon.search.guided.surrogate.hyperparameters import Hyperparameters
+from paretune.daemon.search.guided.surrogate.response import ObjectiveModel
+from paretune.daemon.search.guided.surrogate.transform import adapted_warp, neighbouring_warps
 from paretune.daemon.stats.objectives import Objective
 from tests.daemon.search.guided.toys import problem
 
 PARAMETERS = {f"p{k}": ["a", "b"] for k in range(10)}
-EMBEDDING = Embedding(problem(PARAMETERS).space)
-FLIP_FIRST = EMBEDDING(np.array([[0.0] * 10, [1.0] + [0.0] * 9]))
+ENCODER = FeatureEncoder(problem(PARAMETERS).space)
+FLIP_FIRST = ENCODER(np.array([[0.0] * 10, [1.0] + [0.0] * 9]))
 
 
 def fitted(codes, instances, costs, censored=None, configs=None):
     configs = np.arange(len(codes)) if configs is None else configs
     censored = np.zeros(len(costs), dtype=bool) if censored is None else censored
-    beliefs = usual = Beliefs(np.full(10, 0.1))
+    hyper = usual = Hyperparameters(np.full(10, 0.1))
     for _ in range(15):
-        layout = Layout(configs, instances, beliefs.hardness_of(instances.max() + 1))
-        features = EMBEDDING(codes[layout.configs])
-        process = Process(EMBEDDING, features, layout, costs, censored, beliefs, 0, censored.any())
-        beliefs = improved(process, usual)
-    return process
+        design = RunDesign(configs, instances, hyper.hardness_of(instances.max() + 1))
+        features = ENCODER(codes[design.configs])
+        gp = GaussianProcess(ENCODER, features, design, costs, censored, hyper, 0, censored.any())
+        hyper = next_hyperparameters(gp, usual)
+    return gp
 
 
-def factor_of_first(process):
-    without, with_it = process.unwarp(process.by_instance(FLIP_FIRST))
+def factor_of_first(gp):
+    without, with_it = gp.unwarp(gp.by_instance(FLIP_FIRST))
     return np.median(with_it / without)
 
 
@@ -46,10 +46,10 @@ def sample(seed, runs=200):
 
 def test_the_parameter_that_matters_is_found_among_very_unequal_instances():
     codes, instances, costs = sample(1)
-    process = fitted(codes, instances, costs * 4.0**instances)
-    relevance = process.beliefs.relevance
+    gp = fitted(codes, instances, costs * 4.0**instances)
+    relevance = gp.hyper.relevance
     assert relevance[0] > 2.5 * relevance[1:].max()
-    assert 2.5 < factor_of_first(process) < 3.6
+    assert 2.5 < factor_of_first(gp) < 3.6
 
 
 def test_a_configuration_is_not_blamed_for_having_met_the_hard_instances():
@@ -87,8 +87,8 @@ def scaling_badly(seed):
 def test_bad_scaling_counts_where_harder_instances_are_to_be_expected(statistic, train_count, pays):
     codes, instances, costs = scaling_badly(5)
     scenario = problem(PARAMETERS, instances=train_count, cutoff=200)
-    process, objective = fitted(codes, instances, costs), Objective("runtime", statistic)
-    losses = Cost(process, EMBEDDING(codes), objective, scenario).observed_losses()
+    gp, objective = fitted(codes, instances, costs), Objective("runtime", statistic)
+    losses = ObjectiveModel(gp, ENCODER(codes), objective, scenario).observed_losses()
     assert (losses[codes[:, 0] == 1].mean() < losses[codes[:, 0] == 0].mean()) == pays
 
 
@@ -99,8 +99,8 @@ def test_the_runs_of_one_configuration_show_how_it_scales():
     instances = np.append(instances, np.arange(24) % 6)
     noise = np.random.default_rng(6).normal(0, 0.2, len(configs))
     costs = np.exp((instances - 2.5) * np.where(configs == 0, 0.2, 0.6) + noise)
-    process = fitted(codes, instances, costs, configs=configs)
-    default, flipped = process.unwarp(process.by_instance(FLIP_FIRST))
+    gp = fitted(codes, instances, costs, configs=configs)
+    default, flipped = gp.unwarp(gp.by_instance(FLIP_FIRST))
     assert default[0] > 1.2 * flipped[0]
     assert default[-1] < 0.8 * flipped[-1]
 
@@ -109,14 +109,14 @@ def test_the_runs_of_one_configuration_show_how_it_scales():
 def test_a_row_has_one_configuration_and_rows_are_hardly_more_than_those(count, runs_each, seed):
     rng = np.random.default_rng(seed)
     configs = np.repeat(np.arange(count), runs_each)
-    layout = Layout(configs, rng.integers(20, size=len(configs)), rng.normal(size=20))
-    assert (layout.configs[layout.row] == configs).all()
-    assert count <= len(layout.configs) <= count + MOST_EXTRA_ROWS
+    design = RunDesign(configs, rng.integers(20, size=len(configs)), rng.normal(size=20))
+    assert (design.configs[design.row] == configs).all()
+    assert count <= len(design.configs) <= count + MAX_EXTRA_ROWS
 
 
 @given(st.lists(st.integers(-(10**6), 10**6), min_size=1, max_size=20), st.integers(-9, 9))
 def test_every_warp_keeps_the_order_and_can_be_undone(numbers, exponent):
     costs = np.sort(numbers) * 10.0**exponent
-    for warp in rivals(renewed(None, costs), costs):
+    for warp in neighbouring_warps(adapted_warp(None, costs), costs):
         assert (np.diff(warp(costs)) >= 0).all()
         assert np.allclose(warp.invert(warp(costs)), costs, atol=1e-9 * np.abs(costs).max())
