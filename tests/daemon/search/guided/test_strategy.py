@@ -66,7 +66,9 @@ def test_a_restart_keeps_the_front_and_repeats_no_run():
     assert Guided(first.evaluator, 1, state).save() == state
 
     class Spent(MemoryEvaluator):
-        progress = 1.0
+        def __init__(self, *args, **options):
+            super().__init__(*args, runs=1, **options)
+            self.account.spent.runs = 1
 
     restored = Session(scenario, switches, cache=cache, state=state, kind=Spent)
     assert (restored.front, restored.paid) == (first.front, [])
