@@ -1,11 +1,21 @@
 """Messages about single runs of a target."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-Value = str | int | float
+Value = str | bool | int | float | None  # of a parameter, in the type that its file gave it
+
+
+def value_text(value: Value) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def same_config(first: Mapping[str, Value], second: Mapping[str, Value]) -> bool:
+    """Unlike `==`, this tells the listed values 1, 1.0 and true apart."""
+    return first == second and all(type(first[name]) is type(second[name]) for name in first)
 
 
 class RunStatus(StrEnum):

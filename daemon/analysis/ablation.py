@@ -144,18 +144,17 @@ class Ablator:
             raise BudgetSpent
 
     def _step(self, before: Config, config: Config) -> Step:
-        evaluator, old = self._evaluator, self._space.values(before)
+        evaluator = self._evaluator
         run_costs = evaluator.history.run_costs(config, self._gain_measure.cases)
         changes = {
-            name: value
-            for name, value in self._space.values(config).items()
-            if name in self._values and value != old.get(name, self._default_of(name))
+            each.name: each.typed_value(value)
+            for each, value, old in zip(self._space.parameters, config, before, strict=True)
+            if each.name in self._values
+            and value is not None
+            and value != (each.default if old is None else old)
         }
         costs = user_costs(evaluator.problem, run_costs)
         return Step(changes=changes, costs=costs, gain=self._gain_measure.share(config) + 0.0)
-
-    def _default_of(self, name: str) -> object:
-        return self._space.parameters[self._space.index[name]].default
 
 
 class GainMeasure:

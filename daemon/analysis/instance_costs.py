@@ -10,7 +10,7 @@ from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.protocol.decisions import Regression
-from paretune.protocol.runs import RunStatus, Value
+from paretune.protocol.runs import RunStatus, Value, same_config
 
 TOLERANCE = 0.05  # a smaller relative difference counts as neither better nor worse
 
@@ -30,7 +30,7 @@ class InstanceCosts(Struct):
     members: list[ConfigCosts]
 
     def of(self, config: dict[str, Value]) -> ConfigCosts | None:
-        return next((member for member in self.members if member.config == config), None)
+        return next((member for member in self.members if same_config(member.config, config)), None)
 
 
 def costs_by_instance(

@@ -22,7 +22,7 @@ class SessionFailed(Exception):
 class Watchdog:
     def __init__(self, problem: Problem) -> None:
         self._enough_instances = min(_ENOUGH_INSTANCES, problem.train_count)
-        few = problem.space.enumerate(_ENOUGH_CONFIGS) if problem.space.is_discrete else None
+        few = problem.space.all_configs(_ENOUGH_CONFIGS)
         self._enough_configs = len(few) if few else _ENOUGH_CONFIGS
         self._configs: set[Config] = set()
         self._instances: set[str] = set()

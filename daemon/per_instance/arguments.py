@@ -11,7 +11,7 @@ from paretune.daemon.target.wrappers import WRAPPER_PLACEHOLDERS
 class TargetArguments:
     def __init__(self, scenario: Scenario) -> None:
         names = {parameter.name for parameter in scenario.space.parameters}
-        self._calls = CommandBuilder(scenario.target, scenario.instances, names)
+        self._calls = CommandBuilder(scenario.target, scenario.instances, scenario.space.parameters)
         self._template = _own_words(scenario.target.command, names)
 
     def of(self, values: dict[str, Value]) -> list[str]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.inputs import InputError
-from paretune.daemon.space import Config, Space, SpaceSpec, Value
+from paretune.daemon.space import Config, ConfigValue, Space, SpaceSpec
 from paretune.daemon.space.constraints import constrained
 from paretune.daemon.space.evaluate import CompiledExpression
 from paretune.daemon.space.rules import Rules
@@ -37,7 +37,7 @@ class Grid:
     def __init__(
         self,
         spec: SpaceSpec,
-        values: Sequence[Sequence[Value]],
+        values: Sequence[Sequence[ConfigValue]],
         pins: Mapping[int, int] | None = None,
         excluded: Iterable[Sequence[int]] = (),
     ) -> None:
@@ -85,7 +85,7 @@ class Grid:
         pairs = enumerate(config)
         return np.array([self.unset[at] if v is None else self._code(at, v) for at, v in pairs])
 
-    def _code(self, at: int, value: Value) -> int:
+    def _code(self, at: int, value: ConfigValue) -> int:
         if (code := self._codes[at].get(value)) is None:
             scale = Scale([self.spec.parameters[at]])
             positions = scale.positions(np.array([value, *self.values[at]], dtype=float)[:, None])

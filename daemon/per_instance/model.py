@@ -10,14 +10,14 @@ from paretune.daemon.per_instance.cssp.problem import MAX_DISTANCE
 from paretune.daemon.per_instance.performance_map import PerformanceMap
 from paretune.daemon.per_instance.scaling import Scaling
 from paretune.daemon.scenario.spec import Scenario
-from paretune.daemon.space import Value
+from paretune.daemon.space import ConfigValue
 from paretune.protocol.learning import BaselinePolicy, Policy
 
 
 class LearnedModel(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     format: Literal["paretune-model-1"] = "paretune-model-1"
     scenario: Scenario  # without its instances, and with its constraints in the space
-    values: list[list[Value]]  # the grid
+    values: list[list[ConfigValue]]  # the grid
     excluded: list[tuple[int, ...]]  # codes of configurations that gave wrong answers
     feature_names: tuple[str, ...]
     scaling: Scaling

@@ -17,7 +17,7 @@ from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.per_instance.model import LearnedModel
 from paretune.daemon.per_instance.performance_map import Predictor
 from paretune.daemon.per_instance.pmlp.data import unlabelled
-from paretune.daemon.space import Config, Value
+from paretune.daemon.space import Config
 from paretune.daemon.target.runner import TargetRunner
 from paretune.daemon.target.spec import Instance
 from paretune.protocol.learning import BASELINES, Policy, Recommendation
@@ -27,7 +27,7 @@ _KEPT = 8  # target runners, and restricted grids
 
 
 class Query(NamedTuple):
-    pins: tuple[tuple[str, Value], ...] = ()
+    pins: tuple[tuple[str, str], ...] = ()
     constraints: tuple[str, ...] = ()
     solver: str = "auto"
     time_limit: float = 10.0
@@ -56,9 +56,7 @@ class Recommender:
         runner.context(self._python, {})
         return runner
 
-    def _restricted(
-        self, pins: tuple[tuple[str, Value], ...], constraints: tuple[str, ...]
-    ) -> Grid:
+    def _restricted(self, pins: tuple[tuple[str, str], ...], constraints: tuple[str, ...]) -> Grid:
         return self._grid.restricted(dict(pins), constraints) if pins or constraints else self._grid
 
     async def recommend(

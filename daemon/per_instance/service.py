@@ -15,6 +15,7 @@ from paretune.daemon.scenario.instances.lists import INSTANCE_FILE, absolute, lo
 from paretune.daemon.target.spec import Instance
 from paretune.protocol.learning import Advice
 from paretune.protocol.methods import Caller, Recommend
+from paretune.protocol.runs import value_text
 
 
 class RecommendService:
@@ -29,7 +30,7 @@ class RecommendService:
         caller = request.caller or Caller()
         cwd = Path(caller.cwd or Path.cwd())
         query = Query(
-            tuple(request.pins.items()),
+            tuple((name, value_text(value)) for name, value in request.pins.items()),
             tuple(request.constraints),
             request.solver,
             request.time_limit,

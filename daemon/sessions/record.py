@@ -13,6 +13,7 @@ from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import require_change
 from paretune.daemon.store.runs import Purpose
 from paretune.protocol.comparison import Effort
+from paretune.protocol.runs import same_config
 from paretune.protocol.sessions import Phase, Session, SessionSummary, Spent, State
 
 log = structlog.get_logger()
@@ -67,7 +68,10 @@ class SessionRecord:
         view = self.view
         if results.default is None:
             return
-        changed = [point.config for point in results.front] != [p.config for p in view.front]
+        changed = len(results.front) != len(view.front) or not all(
+            same_config(new.config, old.config)
+            for new, old in zip(results.front, view.front, strict=True)
+        )
         view.front, view.default, view.verdict = results.front, results.default, results.verdict
         are_news = len(warnings) > len(view.warnings)  # their wording changes with every count
         view.warnings = warnings

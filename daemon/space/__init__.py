@@ -4,10 +4,11 @@ from paretune.daemon.space.readers import read_space
 from paretune.daemon.space.readers.configurations import read_configurations
 from paretune.daemon.space.readers.table import space_from_table
 from paretune.daemon.space.space import Space
-from paretune.daemon.space.spec import Config, Parameter, SpaceSpec, Value
+from paretune.daemon.space.spec import Config, ConfigValue, Parameter, SpaceSpec, Value
 
 __all__ = [
     "Config",
+    "ConfigValue",
     "Parameter",
     "Space",
     "SpaceSpec",

@@ -7,7 +7,7 @@ from math import isnan
 from paretune.daemon.space.evaluate import ConfigLeaves
 from paretune.daemon.space.rules import Rules
 from paretune.daemon.space.scale import grid, typed
-from paretune.daemon.space.spec import Config, PartialConfig, SpaceSpec, Value
+from paretune.daemon.space.spec import Config, ConfigValue, PartialConfig, SpaceSpec
 from paretune.daemon.space.values import shown
 
 
@@ -19,7 +19,7 @@ class ConfigRules(Rules):
         self.defaults = [parameter.default for parameter in self.parameters]
         super().__init__(spec, ConfigLeaves(self.parameters, self.index))
 
-    def exchange(self, config: Config, index: int, value: Value) -> Config | None:
+    def exchange(self, config: Config, index: int, value: ConfigValue) -> Config | None:
         """Looks only at the rules that the one change can reach."""
         if config[index] is None or config[index] == value:
             return None
@@ -46,8 +46,8 @@ class ConfigRules(Rules):
         return tuple(row)
 
     def decide(
-        self, row: PartialConfig, at: int, wanted: Value | None
-    ) -> tuple[Value | None, bool]:
+        self, row: PartialConfig, at: int, wanted: ConfigValue | None
+    ) -> tuple[ConfigValue | None, bool]:
         """The value a parameter takes once its parents have theirs, and whether it has any room."""
         condition = self.conditions.get(at)
         if condition is not None and not condition(row):
@@ -82,5 +82,5 @@ class ConfigRules(Rules):
         return f"the other parameters leave no value to {shown(self.parameters[at].name)}"
 
     @cached_property
-    def grids(self) -> list[tuple[Value, ...]]:
+    def grids(self) -> list[tuple[ConfigValue, ...]]:
         return [grid(parameter) for parameter in self.parameters]

@@ -7,7 +7,7 @@ from random import Random
 
 from paretune.daemon.space.config_rules import ConfigRules
 from paretune.daemon.space.sampling import Sampler
-from paretune.daemon.space.spec import Config, Value
+from paretune.daemon.space.spec import Config, ConfigValue
 
 # Forbidden clauses can encode any satisfiability problem; past this, the space counts as large.
 MAX_DEAD_ENDS = 200_000
@@ -26,9 +26,9 @@ def grid_configurations(
     due: list[list[int]] = [[] for _ in order]
     for clause, reads in enumerate(rules.clause_reads):
         due[max(rules.rank[at] for at in reads)].append(clause)
-    row: list[Value | None] = [None] * len(order)
+    row: list[ConfigValue | None] = [None] * len(order)
 
-    def choices(at: int) -> Iterator[Value | None]:
+    def choices(at: int) -> Iterator[ConfigValue | None]:
         if at not in rules.bounds:
             return iter((None,) if rules.decide(row, at, None)[0] is None else rules.grids[at])
         decided = [rules.decide(row, at, value) for value in rules.grids[at]]

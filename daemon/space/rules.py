@@ -9,7 +9,7 @@ import numpy as np
 from paretune.daemon.arrays import Floats
 from paretune.daemon.space.evaluate import CompiledExpression, Leaves, compile_expression
 from paretune.daemon.space.scale import Scale
-from paretune.daemon.space.spec import Expression, Parameter, SpaceSpec, Value
+from paretune.daemon.space.spec import ConfigValue, Expression, Parameter, SpaceSpec
 
 
 def parents_first(parameters: Sequence[Parameter]) -> list[str]:
@@ -38,7 +38,7 @@ class DependentBounds:
         low, high = self._low(columns), self._high(columns)
         return self.scale.inward(np.atleast_1d(low), np.atleast_1d(high))
 
-    def of_one(self, row: Sequence[Value | None]) -> tuple[float, float]:
+    def of_one(self, row: Sequence[ConfigValue | None]) -> tuple[float, float]:
         return self._inward(self._low(row), self._high(row))
 
     def _inward_of_one(self, low: float, high: float) -> tuple[float, float]:

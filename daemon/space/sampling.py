@@ -6,7 +6,7 @@ import numpy as np
 
 from paretune.daemon.space.config_rules import ConfigRules
 from paretune.daemon.space.scale import Scale, typed
-from paretune.daemon.space.spec import Config, Value
+from paretune.daemon.space.spec import Config, ConfigValue
 
 FRESH_DRAWS = 20
 REPAIRS = 100
@@ -32,7 +32,7 @@ class Sampler:
         """Draws afresh, which is unbiased; then redraws only what breaks a rule."""
         drawn = self.draw(rng, on_grid)
         for attempt in range(FRESH_DRAWS + REPAIRS):
-            row: list[Value | None] = list(drawn)
+            row: list[ConfigValue | None] = list(drawn)
             if not (blamed := self._rules.settle(row)):
                 return tuple(row)
             fresh = self.draw(rng, on_grid)
@@ -51,12 +51,12 @@ class Sampler:
                 config = rules.exchange(config, at, drawn[at]) or config
         return config
 
-    def draw(self, rng: Random, on_grid: bool) -> list[Value]:
+    def draw(self, rng: Random, on_grid: bool) -> list[ConfigValue]:
         """A value for every parameter, whatever the rules say."""
         rules = self._rules
         if on_grid:
             return [rng.choice(rules.grids[at]) for at in range(len(rules.parameters))]
-        row: list[Value] = [
+        row: list[ConfigValue] = [
             rng.choice(each.values) if each.values else 0 for each in rules.parameters
         ]
         if self._numeric:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.space.spec import Parameter, Value
+from paretune.daemon.space.spec import ConfigValue, Parameter
 
 REAL_DIGITS = 6
 INTEGER_DIGITS = 12  # what survives the way to a position and back
@@ -104,7 +104,7 @@ def typed(parameter: Parameter, value: float) -> int | float:
     return int(value)
 
 
-def grid(parameter: Parameter) -> tuple[Value, ...]:
+def grid(parameter: Parameter) -> tuple[ConfigValue, ...]:
     """All listed values, or evenly spread round numbers with both bounds and the default."""
     if not parameter.is_numeric:
         return parameter.values

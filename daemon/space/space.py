@@ -10,7 +10,7 @@ from paretune.daemon.inputs import InputError
 from paretune.daemon.space.config_rules import ConfigRules
 from paretune.daemon.space.enumeration import grid_configurations
 from paretune.daemon.space.sampling import Sampler
-from paretune.daemon.space.spec import Config, PartialConfig, SpaceSpec, Value
+from paretune.daemon.space.spec import Config, ConfigValue, PartialConfig, SpaceSpec, Value
 from paretune.daemon.space.values import checked, shown, suggestion
 
 
@@ -33,12 +33,12 @@ class Space:
     def config(self, values: Mapping[str, object]) -> Config:
         """What is absent takes its default and what is inactive is dropped."""
         row: PartialConfig = list(self.rules.defaults)
-        given: dict[int, Value] = {}
+        given: dict[int, ConfigValue] = {}
         for name, written in values.items():
             if name not in self.index:
                 raise InputError(f"unknown parameter {shown(name)}{suggestion(name, self.index)}")
             at = self.index[name]
-            if written is not None:
+            if written is not None or None in self.parameters[at].typed_values:
                 row[at] = given[at] = checked(self.parameters[at], written)
         broken = self.rules.settle(row)
         for at in self.rules.bounds:
@@ -52,15 +52,17 @@ class Space:
         return tuple(row)
 
     def values(self, config: Config) -> dict[str, Value]:
-        """The active parameters by name."""
-        pairs = zip(self.index, config, strict=True)
-        return {name: value for name, value in pairs if value is not None}
+        """The active parameters by name, in the types that their file gave them."""
+        pairs = zip(self.parameters, config, strict=True)
+        return {each.name: each.typed_value(value) for each, value in pairs if value is not None}
 
     def changes(self, config: Config) -> dict[str, Value]:
         """Those of its values that the default does not have."""
-        rows = zip(self.index, config, self.default, strict=True)
+        rows = zip(self.parameters, config, self.default, strict=True)
         return {
-            name: value for name, value, default in rows if value is not None and value != default
+            each.name: each.typed_value(value)
+            for each, value, default in rows
+            if value is not None and value != default
         }
 
     def sample(self, rng: Random) -> Config:
@@ -69,7 +71,7 @@ class Space:
     def sample_grid(self, rng: Random) -> Config:
         return self.sampler.sample(rng, self.default, on_grid=True)
 
-    def grid(self, index: int) -> tuple[Value, ...]:
+    def grid(self, index: int) -> tuple[ConfigValue, ...]:
         return self.rules.grids[index]
 
     @cached_property
@@ -86,7 +88,11 @@ class Space:
         """Every legal configuration on the grid, or None if there are more than `limit`."""
         return grid_configurations(self.rules, self.sampler, self.default, limit)
 
-    def exchange(self, config: Config, index: int, value: Value) -> Config | None:
+    def all_configs(self, limit: int) -> list[Config] | None:
+        """Every legal configuration. None if there are more than `limit`, or any off the grid."""
+        return self.enumerate(limit) if self.is_discrete else None
+
+    def exchange(self, config: Config, index: int, value: ConfigValue) -> Config | None:
         """One value changed, with defaults for what that activates; None if illegal or the same."""
         return self.rules.exchange(config, index, value)
 

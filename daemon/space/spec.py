@@ -6,9 +6,11 @@ from msgspec import Struct
 
 from paretune.protocol.runs import Value as Value
 
+# A listed value is held as its text, since Python takes 1, 1.0 and True for the same key.
+ConfigValue = str | int | float
 # One entry per parameter, None where it is inactive, so equal configurations are equal tuples.
-Config = tuple[Value | None, ...]
-PartialConfig = list[Value | None]  # one that is being put together
+Config = tuple[ConfigValue | None, ...]
+PartialConfig = list[ConfigValue | None]  # one that is being put together
 ParameterKind = Literal["categorical", "ordinal", "integer", "real"]
 
 
@@ -37,7 +39,7 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
 
     name: str
     kind: ParameterKind
-    default: Value
+    default: ConfigValue
     values: tuple[str, ...] = ()
     low: int | float = 0
     high: int | float = 0
@@ -48,6 +50,7 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
     dependent_low: Expression | None = None
     dependent_high: Expression | None = None
     condition: Expression | None = None
+    typed_values: tuple[Value, ...] = ()  # `values` as their file had them, unless all are text
 
     @property
     def is_numeric(self) -> bool:
@@ -56,6 +59,10 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
     @property
     def has_dependent_bounds(self) -> bool:
         return self.dependent_low is not None or self.dependent_high is not None
+
+    def typed_value(self, value: ConfigValue) -> Value:
+        """The value as a function target and JSON output get it."""
+        return self.typed_values[self.values.index(str(value))] if self.typed_values else value
 
     def parents(self) -> list[str]:
         """The parameters that decide whether this one is active, or what its bounds are."""

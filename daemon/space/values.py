@@ -7,7 +7,8 @@ from decimal import Decimal
 from difflib import get_close_matches
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.space.spec import Parameter, Value
+from paretune.daemon.space.spec import ConfigValue, Parameter
+from paretune.protocol.runs import value_text
 
 UNSIGNED_NUMBER = r"(?:[0-9]{1,400}(?:\.[0-9]{0,400})?|\.[0-9]{1,400})(?:[eE][+-]?[0-9]{1,3})?"
 _NUMBER = re.compile(rf"[+-]?{UNSIGNED_NUMBER}")
@@ -28,11 +29,9 @@ def suggestion(written: str, known: Iterable[str]) -> str:
 
 def label(written: object) -> str:
     """A categorical value as text."""
-    if isinstance(written, bool):
-        return str(written).lower()
-    if not isinstance(written, str | int | float):
+    if not isinstance(written, str | int | float | None):
         raise InputError(f"a value must be text, a number or true/false, not {shown(written)}")
-    return str(written)
+    return value_text(written)
 
 
 def as_number(written: object) -> float | None:
@@ -72,9 +71,12 @@ def not_a_value(parameter: Parameter, written: object) -> str:
     return f"{shown(written)} is not a value of {shown(parameter.name)} ({listed})"
 
 
-def checked(parameter: Parameter, written: object) -> Value:
-    """The value in the parameter's own type, or an error that says what is allowed."""
+def checked(parameter: Parameter, written: object) -> ConfigValue:
+    """The value as a configuration holds it, or an error that says what is allowed."""
     if not parameter.is_numeric:
+        for text, typed in zip(parameter.values, parameter.typed_values, strict=False):
+            if type(typed) is type(written) and typed == written:
+                return text
         if (found := matching(parameter.values, written)) is None:
             raise InputError(not_a_value(parameter, written))
         return found

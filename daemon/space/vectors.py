@@ -15,7 +15,7 @@ from paretune.daemon.space.evaluate import CompiledExpression
 from paretune.daemon.space.rules import Rules
 from paretune.daemon.space.scale import Scale, typed
 from paretune.daemon.space.space import Space
-from paretune.daemon.space.spec import Config, Value
+from paretune.daemon.space.spec import Config, ConfigValue
 
 
 class _Encoding:
@@ -104,7 +104,7 @@ def decode(space: Space, row: Floats) -> Config:
     encoding = _encoding(space)
     cells = np.array(row, dtype=float)
     cells[encoding.numeric] = encoding.scale.values(cells[encoding.numeric])
-    config: list[Value | None] = []
+    config: list[ConfigValue | None] = []
     for parameter, cell in zip(space.parameters, cells.tolist(), strict=True):
         if cell != cell:
             config.append(None)

@@ -7,6 +7,8 @@ import zlib
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 
+from paretune.daemon.space import Parameter
+from paretune.daemon.space.values import checked
 from paretune.daemon.target.spec import Instance, Target
 from paretune.daemon.target.template import (
     RUN_PLACEHOLDERS,
@@ -43,14 +45,17 @@ def function_line(python: str, function: str, call: tuple[object, ...]) -> list[
 
 def _literal(value: object) -> str:
     """Python source in double quotes, which need no escape within a shell's single ones."""
-    return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_literal(k)}: {_literal(v)}' for k, v in value.items())}}}"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
 
 
 class CommandBuilder:
     def __init__(
-        self, target: Target, instances: Sequence[Instance], names: Collection[str]
+        self, target: Target, instances: Sequence[Instance], parameters: Sequence[Parameter]
     ) -> None:
         self._target = target
+        self._parameters = names = {parameter.name: parameter for parameter in parameters}
         self._wrapper = WRAPPERS.get(target.protocol)
         self.command = command_template(target, names)
         self.checker = Template(target.checker, names)
@@ -60,7 +65,9 @@ class CommandBuilder:
         instances = instances if "instance_id" in self.command.used else ()
         self._ids = {instance.name: str(id) for id, instance in enumerate(instances, 1)}
 
-    def _text(self, value: Value) -> str:
+    def _text(self, name: str, value: Value) -> str:
+        if self._parameters[name].typed_values:
+            return str(checked(self._parameters[name], value))
         if isinstance(value, float) and self._target.protocol == "irace":
             return format(Decimal(repr(value)), "f")  # irace never writes an exponent
         return str(value)
@@ -75,7 +82,7 @@ class CommandBuilder:
 
     def _parameter(self, name: str, value: Value) -> list[str]:
         form = self._target.param_formats.get(name, self._target.param_format)
-        words = format_parameter(form, name, self._text(value))
+        words = format_parameter(form, name, self._text(name, value))
         if self._target.protocol == "irace":  # whose runners expect a shell to have split values
             words = [part for word in words for part in word.split()]
         return words
@@ -92,7 +99,7 @@ class CommandBuilder:
         """`params` spares their making, if they are at hand."""
         if params is None:
             params = self.params(values, everything=template is self.checker)
-        texts = {n: self._text(values[n]) for n in template.used - self._own if n in values}
+        texts = {n: self._text(n, values[n]) for n in template.used - self._own if n in values}
         texts.update(
             instance=instance.name, seed=str(seed), cutoff=number_text(cutoff), info=instance.info
         )

@@ -37,9 +37,7 @@ class TargetRunner:
         self._target, self._objectives, self._space = target, objectives, space
         self._python = "python"
         self._spelling = lru_cache(_RECENT_CONFIGS)(self._spell)
-        self._commands = CommandBuilder(
-            target, instances, [parameter.name for parameter in space.parameters]
-        )
+        self._commands = CommandBuilder(target, instances, space.parameters)
         self._told = target.function is not None or "cutoff" in self._commands.command.used
         self._classifier = Classifier(target, objectives, self._told)
         self._wrapped = target.protocol != "plain"

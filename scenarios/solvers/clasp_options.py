@@ -62,4 +62,6 @@ def arguments(config: Config) -> list[str]:
 
 
 def _text(value: str | int | float) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
     return f"{value:.6f}" if isinstance(value, float) else str(value)

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from click import style
 
-from paretune.protocol.runs import Value
+from paretune.protocol.runs import Value, same_config, value_text
 from paretune.protocol.sessions import Costs, Difference, ObjectiveInfo, Point, Session
 from paretune.tui.views.text import (
     GAP,
@@ -101,7 +101,7 @@ def differences(session: Session, width: int) -> Lines:
     baseline = session.default.test_costs or session.default.costs
     rows = []
     for label, point in members(session).items():
-        if point.config == session.default.config:
+        if same_config(point.config, session.default.config):
             continue
         for row, (name, difference) in enumerate(point.versus_default.items()):
             described = _difference(difference, baseline.get(name, 0.0))
@@ -149,7 +149,7 @@ def settings(config: Mapping[str, Value], width: int) -> Lines:
     """`name=value` pairs, folded only between pairs."""
     lines: Lines = []
     for name, value in config.items():
-        pair = inert(f"{name}={shlex.quote(str(value))}")
+        pair = inert(f"{name}={shlex.quote(value_text(value))}")
         if lines and cells(lines[-1] + GAP + pair) <= width:
             lines[-1] += GAP + pair
         else:

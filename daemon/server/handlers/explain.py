@@ -25,6 +25,7 @@ from paretune.daemon.sessions.input_watch import current_files
 from paretune.daemon.sessions.snapshot import Snapshot
 from paretune.protocol.decisions import Ablation, Choice, Explanation
 from paretune.protocol.methods import Explain, Pick
+from paretune.protocol.runs import Value, same_config
 
 _MOST_CONFIGS, _MOST_RUNS = 2000, 50_000
 _BUDGET_SHARE, _LEAST_PROGRESS = 0.25, 0.2
@@ -38,7 +39,7 @@ class _NoPath(Exception):
 
 
 class _Saved(msgspec.Struct):
-    member: dict[str, object]
+    member: dict[str, Value]
     ablation: Ablation
 
 
@@ -82,14 +83,14 @@ async def latest_ablation(snapshot: Snapshot) -> Ablation | None:
         return None
     saved = msgspec.json.decode(stored, type=_Saved)
     points = snapshot.view.front[saved.ablation.member - 1 :]
-    return saved.ablation if points and points[0].config == saved.member else None
+    return saved.ablation if points and same_config(points[0].config, saved.member) else None
 
 
 async def _ablate(
     snapshot: Snapshot, choice: Choice, session_runs: SessionRuns, predicted_gains: dict[str, float]
 ) -> Ablation:
     bound, point, account = snapshot.bound, choice.point, session_runs.payer.account
-    if point.config == bound.space.values(bound.space.default):
+    if bound.space.config(point.config) == bound.space.default:
         raise _NoPath(f"member {choice.member} is the default.")
     await _require_unchanged(snapshot, session_runs)
     try:

@@ -143,10 +143,10 @@ def _with_legal_default(spec: SpaceSpec, free: set[str]) -> SpaceSpec:
     ):
         row = list(drawn)
         if not (blamed := space.rules.settle(row)):
-            moved = {
-                name: value for name, value in space.values(tuple(row)).items() if name in free
-            }
-            parameters = (replace(p, default=moved.get(p.name, p.default)) for p in spec.parameters)
+            parameters = (
+                replace(each, default=value) if each.name in free and value is not None else each
+                for each, value in zip(spec.parameters, row, strict=True)
+            )
             return replace(spec, parameters=tuple(parameters))
         fresh = space.sampler.draw(rng, on_grid=attempt % 2 == 1)
         for at in blamed if attempt % DEFAULT_SEARCH_RESTART else range(len(drawn)):

@@ -12,10 +12,9 @@ from msgspec import UNSET, Struct
 from paretune.daemon.inputs import InputError, Location, located
 from paretune.daemon.space.readers.builder import SpaceBuilder
 from paretune.daemon.space.readers.declare import listed, ranged
-from paretune.daemon.space.spec import Expression, Parameter, ParameterKind
-from paretune.daemon.space.values import label, shown, suggestion
+from paretune.daemon.space.spec import Expression, Parameter, ParameterKind, Value
+from paretune.daemon.space.values import shown, suggestion
 
-_Scalar = str | int | float | bool | None
 _SECTIONS = ("hyperparameters", "conditions", "forbiddens")
 _ABOUT = ("name", "meta", "python_module_version", "json_format_version", "format_version")
 _OPERATORS = {
@@ -34,13 +33,13 @@ _OPERATORS = {
 class _Hyperparameter(Struct, forbid_unknown_fields=True):
     name: str
     type: str
-    default: _Scalar | msgspec.UnsetType = UNSET
-    default_value: _Scalar | msgspec.UnsetType = UNSET
-    value: _Scalar = None
-    choices: list[_Scalar] = []
-    sequence: list[_Scalar] = []
-    lower: _Scalar = None
-    upper: _Scalar = None
+    default: Value | msgspec.UnsetType = UNSET
+    default_value: Value | msgspec.UnsetType = UNSET
+    value: Value = None
+    choices: list[Value] = []
+    sequence: list[Value] = []
+    lower: Value = None
+    upper: Value = None
     log: bool = False
     meta: Any = None
     # These only shape ConfigSpace's own sampling.
@@ -60,8 +59,8 @@ class _Rule(Struct, forbid_unknown_fields=True):
     child: str | None = None
     parent: str | None = None
     name: str | None = None
-    value: _Scalar | msgspec.UnsetType = UNSET
-    values: list[_Scalar] = []
+    value: Value | msgspec.UnsetType = UNSET
+    values: list[Value] = []
     conditions: list["_Rule"] = []
     clauses: list["_Rule"] = []
     left: str | None = None
@@ -101,9 +100,9 @@ def _entry(place: Location) -> Iterator[None]:
             raise InputError(str(error)) from None
 
 
-def _written(value: _Scalar) -> str:
+def _written(value: Value) -> str:
     """As a Python target written for ConfigSpace would have printed it: True, None."""
-    return str(value) if value is None or isinstance(value, bool) else label(value)
+    return str(value)
 
 
 def _add(entry: _Hyperparameter, place: Location, builder: SpaceBuilder) -> None:
@@ -114,8 +113,7 @@ def _add(entry: _Hyperparameter, place: Location, builder: SpaceBuilder) -> None
     kind: ParameterKind
     if entry.type in ("categorical", "constant", "ordinal"):
         kind = "ordinal" if entry.type == "ordinal" else "categorical"
-        labels = [_written(value) for value in values]
-        parameter = listed(entry.name, kind, labels, default)
+        parameter = listed(entry.name, kind, values, default, _written)
     elif re.fullmatch("(uniform|normal|beta)_(float|int)", entry.type):
         kind = "integer" if entry.type.endswith("int") else "real"
         parameter = ranged(entry.name, kind, (entry.lower, entry.upper), default, log=entry.log)

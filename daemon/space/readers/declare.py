@@ -1,14 +1,15 @@
 """Checked parameters, whatever file they were written in."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from math import isfinite
 
 import numpy as np
 from msgspec.structs import replace
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space.scale import Scale, typed
-from paretune.daemon.space.spec import Parameter, ParameterKind
+from paretune.daemon.space.spec import Parameter, ParameterKind, Value
 from paretune.daemon.space.values import checked, label, number, shown
 
 MAX_VALUES = 10_000
@@ -22,19 +23,26 @@ KINDS: dict[str, ParameterKind] = {  # by the words that files use for them
 
 
 def listed(
-    name: str, kind: ParameterKind, values: Sequence[object], default: object | None
+    name: str,
+    kind: ParameterKind,
+    values: Sequence[Value],
+    default: object | None,
+    spell: Callable[[Value], str] = label,
 ) -> Parameter:
     """Without a default, a categorical parameter takes its first value, an ordinal its middle."""
     if not 0 < len(values) <= MAX_VALUES:
         raise InputError(f"{shown(name)} needs between 1 and {MAX_VALUES} values")
-    labels = tuple(label(value) for value in values)
+    labels = tuple(spell(value) for value in values)
     commonest, count = Counter(labels).most_common(1)[0]
     if count > 1:
         raise InputError(f"{shown(name)} lists the value {shown(commonest)} twice")
     if any("\0" in each for each in labels):
         raise InputError(f"a value of {shown(name)} holds a NUL character")
     fallback = labels[(len(labels) - 1) // 2 if kind == "ordinal" else 0]
-    return with_default(Parameter(name, kind, fallback, labels), default)
+    # JSON has no infinity, so that stays text.
+    kept = tuple(str(v) if isinstance(v, float) and not isfinite(v) else v for v in values)
+    parameter = Parameter(name, kind, fallback, labels, typed_values=() if kept == labels else kept)
+    return with_default(parameter, default)
 
 
 def ranged(

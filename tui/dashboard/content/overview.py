@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from click import style
 
 from paretune.protocol.activity import Activity, BusySlot
+from paretune.protocol.runs import value_text
 from paretune.protocol.sessions import SessionSummary, State
 from paretune.tui.views.sessions import activity, best
 from paretune.tui.views.text import (
@@ -87,7 +88,7 @@ def core_lines(load: Activity, sessions: Mapping[int, SessionSummary], width: in
     lines[0] += GAP + dim(shorten("CHANGES", room))
     for row, core in enumerate(cores, 1):
         if core in slots and (run := slots[core].run):
-            changes = " ".join(f"{name}={value}" for name, value in run.changes.items())
+            changes = " ".join(f"{name}={value_text(value)}" for name, value in run.changes.items())
             lines[row] += GAP + shorten(inert(changes) or "none", max(room, 4))
     if load.cores > len(cores):
         lines.append(dim(f"{load.cores - len(cores)} idle"))

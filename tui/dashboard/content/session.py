@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from click import style
 
 from paretune.protocol.learning import Advice
-from paretune.protocol.runs import Run
+from paretune.protocol.runs import Run, value_text
 from paretune.protocol.sessions import Point, Session, SessionSummary
 from paretune.tui.dashboard.content.charts import objective_name
 from paretune.tui.dashboard.content.overview import bar, budget_bar, time_left
@@ -76,7 +76,12 @@ def point_details(session: Session, label: str | None, width: int) -> Lines:
     if not (point := points(session).get(label or "")) or not (default := session.default):
         return []
     rows = [
-        [inert(name), dim(inert(default.config.get(name, "inactive"))), "→", bold(inert(value))]
+        [
+            inert(name),
+            dim(inert(value_text(default.config.get(name, "inactive")))),
+            "→",
+            bold(inert(value_text(value))),
+        ]
         for name, value in point.changes.items()
     ]
     changes = table(rows, "<><<") or ["This is the default configuration."]
