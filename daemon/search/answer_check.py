@@ -42,9 +42,7 @@ class AnswerCheck:
         self.disputed: set[int] = set()  # instances
         self.rejected: set[Config] = set()  # by a checker or a known answer
         self._overruled: set[Config] = set()
-        self._new_answers = self._old_answers = (
-            0  # in disputes, since and until the last `_resolve`
-        )
+        self._old_answers = self._new_answers = 0  # in disputes, before and after `_resolve`
 
     def add(self, config: Config, instance: int, answer: Answer) -> None:
         groups = self._groups.setdefault(instance, {})

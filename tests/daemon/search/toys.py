@@ -74,13 +74,12 @@ def tune(name, problem, target, *, seed=1, state=None, **limits):
     return run_virtually(session())
 
 
-def search(name, problem, target, *, prepare=lambda strategy: None, **limits):
+def search(name, problem, target, **limits):
     """A session without confirmation."""
 
     async def session():
         evaluator = MemoryEvaluator(problem, target, **limits)
         strategy = driver.STRATEGIES[name](evaluator, 1, None)
-        prepare(strategy)
         reason = await driver.search(strategy, evaluator)
         return Tuned(strategy.front(), reason, evaluator, strategy)
 

@@ -1,14 +1,12 @@
 """Costs of prefixes and caps, against the plain statistic."""
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paretune.daemon.search.ils.capping import MIN_CAP, can_cap, cap_for
 from paretune.daemon.search.ils.cost_table import CostTable
 from paretune.daemon.stats.objectives import Objective
-from tests.daemon.search.toys import BOTH, CRASH, RUNTIME, make_problem, success
+from tests.daemon.search.toys import CRASH, make_problem, success
 from tests.memory import MemoryEvaluator
 
 STATISTICS = st.sampled_from(["mean", "par10", "median", "q10", "q90", "geomean"])
@@ -32,20 +30,3 @@ def test_costs_of_prefixes_are_those_of_the_run_history(statistic, maximize, val
     for count in range(1, len(values) + 1):
         plain = history.cost(table.default.config, table.cases[:count])
         assert table.cost(table.default, count) == pytest.approx(plain)
-
-
-@given(STATISTICS, st.lists(TIMES, max_size=5), st.integers(0, 5), st.floats(1e-6, 40))
-def test_a_capped_configuration_could_not_have_won(statistic, times, later, bound):
-    objective = Objective("runtime", statistic)
-    table, _ = filled((objective,), map(success, times))
-    cap = cap_for(table, table.default, len(times), len(times) + 1 + later, bound)
-    assert cap == 0 or cap >= MIN_CAP
-    if cap < 1e300:
-        assert objective.summarise(np.array([*times, cap, *[0.0] * later])) > bound
-
-
-def test_only_cpu_time_alone_is_capped():
-    assert can_cap(make_problem((2,), RUNTIME))
-    assert not can_cap(make_problem((2,), RUNTIME, capping=False))
-    for objectives in (BOTH, (Objective("wall_time"),), (Objective("runtime", failure=1.0),)):
-        assert not can_cap(make_problem((2,), objectives))

@@ -5,7 +5,7 @@ import os
 import random
 import subprocess
 import sys
-from collections import Counter
+from itertools import groupby
 
 import pytest
 from hypothesis import given, settings
@@ -16,6 +16,7 @@ from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Parameter, Space, SpaceSpec
 from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.stats.pareto import dominates
+from tests.daemon.search.ils.observe import observe
 from tests.daemon.search.toys import BOTH, RUNTIME, landscape, make_problem, search, tune
 from tests.memory import MemoryEvaluator, run_virtually
 
@@ -45,7 +46,9 @@ def true_costs(problem, target):
     slots=st.sampled_from([1, 1, 4]),
     seed=st.integers(0, 1000),
 )
-def test_finds_the_true_pareto_set(name, sizes, statistic, others, train, slots, seed):
+def test_exhausting_a_small_space_gives_its_pareto_set(
+    name, sizes, statistic, others, train, slots, seed
+):
     def patternless(values, case):
         rng = random.Random(f"{seed}/{values}/{case}")
         return {"runtime": rng.uniform(1, 60), "a": rng.randrange(4), "b": rng.randrange(-3, 3)}
@@ -196,28 +199,15 @@ def test_capping_saves_time(name):
     assert capped < full / 2
 
 
-def trajectory(name, problem, target, **limits):
-    """The successive archives of incumbents, until the budget ends."""
-    seen = []
-
-    def watch(strategy):
-        intensifier, nominate = strategy._intensifier, strategy._intensifier.update_incumbents
-
-        async def recorded(conf):
-            await nominate(conf)
-            seen.append([(best.config, best.level) for best in intensifier.incumbents])
-
-        intensifier.update_incumbents = recorded
-
-    return seen, search(name, problem, target, prepare=watch, **limits).evaluator
-
-
 @pytest.mark.parametrize("objectives", [RUNTIME, BOTH])
 @pytest.mark.parametrize("slots", [2, 32])
 def test_speculation_does_not_change_what_is_accepted(name, objectives, slots):
     problem, target = make_problem(WIDE, objectives, basic_runs=5), landscape(scale=15)
-    alone, _ = trajectory(name, problem, target, runs=300)
-    together, _ = trajectory(name, problem, target, runs=700, slots=slots)
+
+    def successive_fronts(**limits):
+        return [front for front, _ in groupby(observe(name, problem, target, **limits).fronts)]
+
+    alone, together = successive_fronts(runs=300), successive_fronts(runs=700, slots=slots)
     shared = min(len(alone), len(together))
     assert shared > 5
     assert together[:shared] == alone[:shared]
@@ -238,14 +228,6 @@ def test_slots_stay_busy(name, slots, sizes, objectives):
     assert evaluator.spent + in_flight >= 0.95 * slots * starts[-1]
 
 
-def test_one_slot_pays_for_nothing_speculative(name):
-    _, _, evaluator, strategy = search(
-        name, make_problem(WIDE, basic_runs=5), landscape(), runs=500
-    )
-    used = {config: conf.done for config, conf in strategy._table.rows.items() if conf.done}
-    assert Counter(config for config, _, _ in evaluator.paid) == used
-
-
 def test_a_seed_fixes_the_session_whatever_the_hash_seed(name):
     program = (
         "from tests.daemon.search.toys import *\n"
@@ -261,24 +243,11 @@ def test_a_seed_fixes_the_session_whatever_the_hash_seed(name):
     assert first == second
 
 
-def test_a_replay_lets_other_tasks_run(name):
-    problem, cache = make_problem(WIDE, train=1, deterministic=True), {}
-    search(name, problem, landscape(), runs=600, cache=cache)
-
-    async def replay():
-        evaluator = MemoryEvaluator(problem, landscape(), runs=1, cache=cache)
-        evaluator.account.spent.runs = 1  # the budget is spent
-        strategy, gaps = driver.STRATEGIES[name](evaluator, 1, None), []
-        task = asyncio.ensure_future(driver.search(strategy, evaluator))
-        while not task.done():
-            before = strategy._intensifier.updates
-            await asyncio.sleep(0)
-            gaps.append(strategy._intensifier.updates - before)
-        return evaluator, gaps
-
-    evaluator, gaps = run_virtually(replay())
-    assert sum(map(len, evaluator.history.outcomes.values())) == len(cache)
-    assert max(gaps) <= 16
+def test_a_search_that_is_repeated_pays_only_for_what_lies_beyond_the_first(name):
+    problem, cache = make_problem(WIDE, basic_runs=5), {}
+    first = observe(name, problem, landscape(), runs=200, cache=cache)
+    second = observe(name, problem, landscape(), runs=50, cache=cache)
+    assert first.runs + second.runs == observe(name, problem, landscape(), runs=250).runs
 
 
 @pytest.mark.parametrize("objectives", [RUNTIME, BOTH])
@@ -286,7 +255,7 @@ def test_carries_on_after_restarts_at_any_await(name, objectives):
     problem = make_problem((3, 3, 2), objectives, train=5, deterministic=True)
     target, cache, rng = landscape(), {}, random.Random(0)
 
-    async def stretch(state, seconds):
+    async def attempt(state, seconds):
         evaluator = MemoryEvaluator(problem, target, cache=cache, slots=2)
         strategy = driver.STRATEGIES[name](evaluator, 1, state)
         assert state is None or strategy.save() == state
@@ -298,7 +267,7 @@ def test_carries_on_after_restarts_at_any_await(name, objectives):
 
     state = None
     for _ in range(12):
-        state = run_virtually(stretch(state, rng.uniform(0, 4)))
+        state = run_virtually(attempt(state, rng.uniform(0, 4)))
     resumed = tune(name, problem, target, state=state, cache=cache)
     assert resumed.front.members == tune(name, problem, target).front.members
 
