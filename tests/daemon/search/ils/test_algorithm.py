@@ -52,11 +52,12 @@ def test_the_local_search_follows_trade_offs_to_the_true_pareto_front(name):
     assert costs == [(1 + traded, 6 - traded) for traded in range(6)]
 
 
-@pytest.mark.parametrize("steps", [5, 8])
+@pytest.mark.parametrize("steps", [3, 6])
 def test_a_local_optimum_is_perturbed_by_so_many_steps(name, steps):
-    tried = observe(name, noiseless(SPACE, perturbation=steps), default_is_best, runs=300).tried
-    distances = [distance(config, DEFAULT) for config in tried]
-    assert distances[: 1 + NEIGHBOURS] == [0] + [1] * NEIGHBOURS
+    problem = noiseless((2,) * 60, perturbation=steps)  # where a walk seldom turns back
+    tried = observe(name, problem, default_is_best, runs=500).tried
+    distances = [distance(config, problem.space.default) for config in tried]
+    assert distances[:61] == [0] + [1] * 60
     assert max(distances) == steps + 1  # a neighbour of where the walk ended
 
 

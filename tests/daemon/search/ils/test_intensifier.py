@@ -95,3 +95,13 @@ def test_bad_luck_on_the_first_case_is_not_final():
         return {"runtime": 2 + changes(values)}
 
     assert observe("focused", problem, target, runs=300).members == [problem.space.config(best)]
+
+
+def test_a_loser_gains_a_run_whenever_it_is_compared_again():
+    def target(values, case):
+        """The default's neighbours lose every comparison, and no walk of two steps ends there."""
+        return {"runtime": 40 if changes(values) == 1 else 1 + changes(values)}
+
+    problem = make_problem((2,) * 12, RUNTIME, train=100, capping=False, perturbation=2)
+    cases = observe("focused", problem, target, runs=600).cases
+    assert median(len(cases[config]) for config in problem.space.neighbours(DEFAULT)) >= 4
