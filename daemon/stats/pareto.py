@@ -1,6 +1,6 @@
 """Pareto dominance, and the choice of a small, well-spread front. Lower costs are better."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import le, ne
 
 import numpy as np
@@ -44,13 +44,20 @@ def thin(costs: Mapping[Config, Cost], size: int, keep: Sequence[Config] = ()) -
     points = normalised(np.array(list(costs.values())))
     first = [configs.index(config) for config in keep if config in costs]
     first = list(dict.fromkeys([*first, *points.argmin(axis=0).tolist()]))
-    gaps, taken = np.full(len(configs), np.inf), []
-    for turn in range(size):
-        index = first[turn] if turn < len(first) else int(gaps.argmax())
-        gaps = np.minimum(gaps, np.linalg.norm(points - points[index], axis=1))
-        gaps[index] = -1.0
-        taken.append(index)
+    taken = add_farthest(points, first[:size], range(len(configs)), size)
     return [configs[index] for index in sorted(taken)]
+
+
+def add_farthest(points: Floats, taken: list[int], among: Iterable[int], size: int) -> list[int]:
+    """`taken`, then over and over the row in `among` farthest from all before, to `size`."""
+    taken, rest = list(taken), [index for index in among if index not in taken]
+    gaps = np.linalg.norm(points[rest, None] - points[taken], axis=2).min(axis=1, initial=np.inf)
+    while rest and len(taken) < size:
+        at = int(gaps.argmax())
+        taken.append(rest.pop(at))
+        to_newest = np.linalg.norm(points[rest] - points[taken[-1]], axis=1)
+        gaps = np.minimum(np.delete(gaps, at), to_newest)
+    return taken
 
 
 def select_front(costs: Mapping[Config, Cost], default: Config, size: int) -> list[Config]:

@@ -27,6 +27,7 @@ from paretune.daemon.search.guided.surrogate.runtime_model import RuntimeModel
 from paretune.daemon.search.guided.surrogate.training_data import timed_objective
 from paretune.daemon.space import Space
 from paretune.daemon.space.vectors import decode
+from paretune.daemon.stats.pareto import add_farthest
 
 
 def propose(request: ProposalRequest) -> ProposalBatch:
@@ -82,9 +83,7 @@ def _ranking(regrets: Floats, losses: Floats, size: int) -> list[int]:
         best = np.minimum(best, regrets[taken[-1]])
     points = losses / np.maximum(np.ptp(losses, axis=0), 1e-12)
     rest = np.flatnonzero(moocore.is_nondominated(losses) if losses.shape[1] > 1 else [])
-    while len(taken) < size and len(rest := np.setdiff1d(rest, taken)):
-        gaps = np.linalg.norm(points[rest, None] - points[taken], axis=2).min(axis=1)
-        taken.append(int(rest[gaps.argmax()]))
+    taken = add_farthest(points, taken, rest.tolist(), size)
     runners_up = [at for at in np.argsort((regrets - best).min(axis=1)) if at not in taken]
     return [*taken, *runners_up][: max(len(taken), MIN_RANKED)]
 

@@ -7,13 +7,13 @@ the instance or differ between instances. One learned relevance per parameter sc
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.special import erfcx
 
 from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.search.guided.surrogate.design import RunDesign
 from paretune.daemon.search.guided.surrogate.encoding import FeatureEncoder
 from paretune.daemon.search.guided.surrogate.hyperparameters import Hyperparameters
 from paretune.daemon.search.guided.surrogate.transform import adapted_warp
+from paretune.daemon.stats.censored import truncated_normal
 
 _LEVEL_VARIANCE = 10.0
 _PRIOR_MEAN_VARIANCE = 0.1
@@ -125,7 +125,7 @@ class GaussianProcess:
                 if remaining:
                     pull = self.weights[rows] / runs + self.within[censored] / within_variance
                     mean = values[censored] - total * pull
-                    beyond, narrowing = _beyond(bounds, mean, variance)
+                    beyond, narrowing = truncated_normal(bounds, mean, variance)
                     wanted = mean + (beyond - mean) * total / variance
                     values[censored] += _DAMPING * (wanted - values[censored])
                     self.values[censored] = beyond
@@ -189,10 +189,3 @@ def centred(matrix: Floats) -> Floats:
     means = matrix.mean(axis=0)
     means -= means.mean() / 2
     return np.asarray(matrix - means - means[:, None])
-
-
-def _beyond(bound: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
-    """A normal distribution's mean beyond a bound, and the share of its variance that goes."""
-    distance = np.maximum((bound - mean) / np.sqrt(variance), -25)
-    inverse_mills = np.sqrt(2 / np.pi) / erfcx(distance / np.sqrt(2))
-    return mean + np.sqrt(variance) * inverse_mills, inverse_mills * (inverse_mills - distance)
