@@ -19,6 +19,7 @@ class Scheduler:
         self._cpus = usable_cpus()
         self._waiters: dict[CoreRequest, asyncio.Future[None]] = {}
         self._held: set[Slot] = set()
+        self._timer: asyncio.TimerHandle | None = None
 
     @property
     def cores(self) -> int:
@@ -71,6 +72,12 @@ class Scheduler:
             waiter = self._waiters.pop(request, None)
             if waiter and not waiter.done():
                 waiter.set_result(None)
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        if (expiry := self._fair_share.next_expiry) is not None:
+            delay = expiry - time.monotonic()
+            self._timer = asyncio.get_running_loop().call_later(delay, self.dispatch)
 
 
 class Slot:

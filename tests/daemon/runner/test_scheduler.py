@@ -27,6 +27,7 @@ def core_time(cores, owners, seconds=600):
         now = running.pop(request)
         shares.finish(request, now)
         running |= {request: now + owners[request.owner][1] for request in shares.grant(now)}
+        now += 0.001  # in which it thinks
         shares.ask(request.owner, request.cores, now)
         if now > counted_from:
             used[request.owner] += owners[request.owner][1] * len(request.granted_cores)
@@ -41,6 +42,8 @@ def core_time(cores, owners, seconds=600):
         (4, [(0, 1, 4, 2), (0, 0.7, 1, 8), (0, 1.3, 1, 8)]),
         (1, [(0, 10, 1, 1), (0, 0.2, 1, 5)]),
         (2, [(0, 5, 1, 2), (0, 0.2, 1, 2)]),
+        (1, [(0, 0.5, 1, 1), (0, 0.1, 1, 1), (0, 5, 1, 1)]),
+        (2, [(0, 0.5, 1, 1), (0, 0.1, 1, 1), (0, 5, 1, 1)]),
     ],
 )
 def test_owners_get_equal_core_time(cores, owners):
@@ -71,7 +74,7 @@ def test_no_core_is_given_twice_and_every_request_is_served_in_order(steps):
             latest[request.owner] = request.number
         granted_cores = [place for request in live for place in request.granted_cores]
         assert len(set(granted_cores)) == len(granted_cores) == shares.busy
-        assert bool(granted_cores) == bool(live)
+        assert bool(granted_cores) == bool(live) or shares.next_expiry
 
 
 @pytest.mark.anyio
@@ -93,6 +96,22 @@ async def test_cancelled_waiters_lose_no_core():
             scopes[0].cancel()  # while it waits
         scopes[1].cancel()  # just as its turn comes
     assert (served, scheduler.busy) == ([2], 0)
+
+
+@pytest.mark.anyio
+async def test_a_core_waits_for_an_owner_that_is_behind_but_not_for_ever():
+    scheduler, served = Scheduler(1), []
+
+    async def work(owner, runs):
+        for seconds in runs:
+            async with scheduler.slot(owner):
+                served.append(owner)
+                await anyio.sleep(seconds)
+
+    async with anyio.create_task_group() as group:
+        group.start_soon(work, 1, [0.3, 0])
+        group.start_soon(work, 2, [0, 0, 0])
+    assert served == [1, 2, 2, 2, 1]
 
 
 @pytest.mark.anyio
