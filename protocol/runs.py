@@ -31,6 +31,14 @@ class RunStatus(StrEnum):
         return self not in (RunStatus.SUCCESS, RunStatus.CAPPED)
 
 
+class ScratchFile(Struct, frozen=True):
+    """A file that a run left in its TMPDIR."""
+
+    name: str
+    size: Annotated[int, Meta(description="In bytes")]
+    end: Annotated[str, Meta(description="Its last 2,000 bytes, if it is text")] = ""
+
+
 class Run(Struct, kw_only=True):
     """One run of the target. Output is kept of failed runs only."""
 
@@ -48,6 +56,7 @@ class Run(Struct, kw_only=True):
     folder: str = ""
     stdout: str = ""
     stderr: str = ""
+    files: Annotated[tuple[ScratchFile, ...], Meta(description="The newest eight")] = ()
 
 
 class RunList(Struct):

@@ -71,7 +71,9 @@ class BoundScenario:
             runtime=run.runtime,
             metrics=run.metrics,
             answer=run.answer,
-            command=self.runner.command_line(config, instance, listed.seed, run.time_limit),
+            command=self.runner.command_line(
+                config, instance, listed.seed, run.time_limit, keep_files=bool(listed.failure.files)
+            ),
             folder=self.context.folder,
             **msgspec.structs.asdict(listed.failure),
         )
@@ -90,4 +92,4 @@ def stored_form(
     run = StoredRun(
         case.repeat, limit, status, result.runtime, metrics, result.answer, session, purpose
     )
-    return run, Failure(result.cause, result.stdout, result.stderr)
+    return run, Failure(result.cause, result.stdout, result.stderr, result.files)

@@ -61,7 +61,7 @@ class HelperProcess:
     @property
     def output(self) -> str:
         """The end of what it printed outside runs, such as the traceback of an import."""
-        return self._output.end().decode(errors="replace")
+        return self._output.text()
 
     def send(self, message: Any) -> None:
         if self.usable:

@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from paretune.protocol.runs import ScratchFile
+
 
 class RunContext(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     """What all runs of a session share. `env` may hold secrets: never log or send it."""
@@ -27,6 +29,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     wall_limit: float
     memory_limit: float | None = None  # MB
     keep_stdout: int = 0  # bytes of its end to keep, if that is more than usual
+    patterns: tuple[str, ...] = ()  # their last matches are kept too, however long the output
 
 
 class Termination(StrEnum):
@@ -44,8 +47,9 @@ class Measurement(msgspec.Struct, frozen=True, kw_only=True):
     cpu: float = 0.0
     wall: float = 0.0
     memory: float = 0.0  # peak MB
-    stdout: str = ""  # bounded: its start and its end
-    stderr: str = ""  # its end
+    stdout: str = ""  # if long, its start, its end and what the job's patterns match
+    stderr: str = ""  # likewise, without its start
+    files: tuple[ScratchFile, ...] = ()  # the newest that it left in its TMPDIR
     value: str | None = None  # what the function returned, as JSON that may hold NaN or Infinity
     loaded: tuple[str, ...] = ()  # programs, libraries and modules not reported before
 

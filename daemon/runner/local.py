@@ -19,6 +19,7 @@ import msgspec
 from paretune.daemon.runner.helper_process import HelperGone, HelperProcess
 from paretune.daemon.runner.jobs import Job, Measurement, RunContext, Termination
 from paretune.daemon.runner.machine import require_linux
+from paretune.protocol.runs import ScratchFile
 
 IMPORT_TIMEOUT = 120.0
 _CANCEL_TIMEOUT = 1.0  # then the helper is given up along with its run
@@ -79,8 +80,7 @@ class LocalExecutor:
             raise
         self._idle.append((helper, time.monotonic()))
         fields["ending"] = Termination(fields["ending"])
-        fields["stdout"] = fields["stdout"].decode(errors="replace")
-        fields["stderr"] = fields["stderr"].decode(errors="replace")
+        fields["files"] = tuple(ScratchFile(*file) for file in fields["files"])
         fields["loaded"] = (*self._unreported, *fields["loaded"])
         self._unreported.clear()
         return Measurement(**fields)
@@ -175,6 +175,7 @@ def _request(job: Job, cpus: Iterable[int] | None) -> dict[str, Any]:
         "cpus": [int(cpu) for cpu in cpus or ()],
         "limits": (float(job.cpu_limit), float(job.wall_limit), float(memory)),
         "keep_stdout": job.keep_stdout,
+        "patterns": job.patterns,
     }
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from paretune.daemon.store.database import Database
-from paretune.protocol.runs import RunStatus, Value
+from paretune.protocol.runs import RunStatus, ScratchFile, Value
 
 _PAGE = 1000
 _decode_metrics = msgspec.json.Decoder(dict[str, float]).decode
@@ -66,6 +66,7 @@ class Failure(msgspec.Struct, omit_defaults=True):
     cause: str = ""
     stdout: str = ""
     stderr: str = ""
+    files: tuple[ScratchFile, ...] = ()
 
 
 class ListedRun(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from paretune.daemon.inputs import finite, printable, quoted
 from paretune.daemon.runner.jobs import Measurement, Termination
 from paretune.daemon.stats.objectives import LARGEST_VALUE, MEASURED, Objective
-from paretune.daemon.target.parse import OutputReader
+from paretune.daemon.target.parse import OBJECT_LINE, OutputReader
 from paretune.daemon.target.result import Report, RunResult
 from paretune.daemon.target.spec import Target
 from paretune.daemon.target.wrappers import COSTS, WRAPPERS
@@ -38,6 +38,9 @@ class Classifier:
         self._target, self._told = target, told
         self._wrapper = WRAPPERS.get(target.protocol)
         self._reader = OutputReader(target, objectives)
+        self.patterns = self._reader.patterns + (
+            self._wrapper.patterns if self._wrapper else (OBJECT_LINE,)
+        )
         self.costs = cost_names(target, objectives) if self._wrapper else ()
         self.qualities = sorted(o.name for o in objectives if o.name not in MEASURED)
         self.geometric = [o for o in objectives if o.name in self.qualities and not o.admits(-1)]
@@ -93,6 +96,7 @@ class Classifier:
             cause=cause,
             stdout=run.stdout[-TAIL:],
             stderr=run.stderr[-TAIL:],
+            files=run.files,
             loaded=run.loaded,
             abort=report.status == "abort" or bool(misfit) or unusable,
         )

@@ -19,6 +19,7 @@ _STATUSES: dict[str, ReportedStatus] = {
     "retry": "retry",
     "abort": "abort",
 }
+OBJECT_LINE = r'\n[ \t]*\{[ \t]*["}].*'  # a newline is found much faster than `^`
 _OBJECT_START = re.compile(r'\s*\{\s*["}]')
 
 
@@ -73,6 +74,7 @@ class OutputReader:
         self._target = target
         self._patterns = {o.name: re.compile(o.pattern, re.M) for o in objectives if o.pattern}
         self._answer = re.compile(target.answer_pattern, re.M) if target.answer_pattern else None
+        self.patterns = tuple(p.pattern for p in (*self._patterns.values(), self._answer) if p)
 
     def read(self, run: Measurement) -> Report:
         report = _last_object(run.stdout) if run.value is None else read_object(run.value)

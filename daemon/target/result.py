@@ -6,7 +6,7 @@ import msgspec
 
 from paretune.daemon.inputs import finite, printable
 from paretune.daemon.target.spec import Answer
-from paretune.protocol.runs import RunStatus
+from paretune.protocol.runs import RunStatus, ScratchFile
 
 ReportedStatus = Literal["success", "timeout", "memout", "crashed", "wrong", "retry", "abort"]
 
@@ -32,6 +32,7 @@ class RunResult(msgspec.Struct, frozen=True, kw_only=True):
     cause: str = ""
     stdout: str = ""  # short tails
     stderr: str = ""
+    files: tuple[ScratchFile, ...] = ()
     loaded: tuple[str, ...] = ()
     abort: bool = False  # the session must fail; the result says nothing of the configuration
 

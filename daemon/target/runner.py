@@ -23,7 +23,8 @@ _UNTIMED_LIMIT = 60.0  # the least CPU seconds for work that is not timed: simul
 _LONGEST_RETRY_DELAY = 600.0
 _RECENT_CONFIGS = 64
 _CHECKED_BYTES = 64 * 2**20  # a checker needs the whole solution
-_READING_RULES = 1  # raise it when a change here gives old runs another result
+_KEPT_TMPDIR = 'export TMPDIR="$(mktemp -d)" && echo "Its files go to $TMPDIR" >&2'
+_READING_RULES = 2  # raise it when a change here gives old runs another result
 
 
 class TargetRunner:
@@ -125,6 +126,7 @@ class TargetRunner:
             wall_limit=target.wall_limit or _wall_limit(self._cpu_limit(target.cutoff)),
             memory_limit=None if target.simulated else target.memory_limit,
             keep_stdout=_CHECKED_BYTES if target.checker else 0,
+            patterns=self._classifier.patterns,
         )
 
     async def _checked(
@@ -150,14 +152,17 @@ class TargetRunner:
         """The configuration as words for the target's command line."""
         return self._commands.params(self._space.values(config), everything=True)
 
-    def command_line(self, config: Config, instance: Instance, seed: int, limit: float) -> str:
-        """A shell line that repeats the run, from any folder."""
+    def command_line(
+        self, config: Config, instance: Instance, seed: int, limit: float, keep_files: bool = False
+    ) -> str:
+        """A shell line that repeats the run, from any folder, and may give it a TMPDIR to keep."""
         target = self._target
         job = self._job(config, instance, seed, limit)
         argv = list(job.argv)
         if target.function and job.call:
             argv = function_line(self._python, target.function, job.call)
-        return f"cd {shlex.quote(target.folder)} && {shlex.join(argv)}"
+        line = f"({_KEPT_TMPDIR} && {shlex.join(argv)})" if keep_files else shlex.join(argv)
+        return f"cd {shlex.quote(target.folder)} && {line}"
 
     def identity(self) -> bytes:
         """Everything in the scenario that can change the result of a run."""

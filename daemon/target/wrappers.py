@@ -93,6 +93,7 @@ class Wrapper(NamedTuple):
     fixed_seed: int | None = None  # what a deterministic target is sent
     exit_code_counts: bool = False
     cap_digits: int = 3  # a cap is rounded up to so many decimal places
+    patterns: tuple[str, ...] = (f"(?i){_RESULT_LINE.pattern}",)  # find what `read` needs
 
 
 _CLASSIC_CALL = "{instance} {info} {cutoff} {cutoff_length} {seed} {params}"
@@ -113,7 +114,10 @@ WRAPPERS: dict[TargetProtocol, Wrapper] = {
         cap_digits=0,
     ),
     "smac3": Wrapper(
-        "--seed={seed} --instance={instance} {params}", "--{name}={value}", _read_smac3
+        "--seed={seed} --instance={instance} {params}",
+        "--{name}={value}",
+        _read_smac3,
+        patterns=tuple(rf"{key}[ \t]*=[^;\n]*" for key in ("cost", "runtime", "status")),
     ),
     "irace": Wrapper(
         "{config_id} {instance_id} {seed} {instance} {params}",

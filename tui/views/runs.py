@@ -55,7 +55,15 @@ def run_details(run: Run, width: int, title: str = "") -> Lines:
         lines += hang(_label("Command"), inert_lines(run.command))
     else:
         lines += hang(_label("Config"), settings(run.config, width - _LABEL_WIDTH))
-    return lines + _output("Stdout", run.stdout) + _output("Stderr", run.stderr)
+    lines += _output("Stdout", run.stdout) + _output("Stderr", run.stderr)
+    for file in run.files:
+        lines.append(f"{_label('File')}$TMPDIR/{inert(file.name)} ({count(file.size, 'byte')})")
+        lines += _output("", file.end)
+    if run.files:
+        lines += wrap(
+            "The command above makes these files again, and keeps them.", width, _label("")
+        )
+    return lines
 
 
 def _output(name: str, text: str) -> Lines:

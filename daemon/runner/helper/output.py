@@ -4,54 +4,60 @@ from __future__ import annotations
 
 import os
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from .excerpts import Excerpts
+
 STDOUT_HEAD = 16 * 1024
 STDOUT_TAIL = 256 * 1024
 STDERR_TAIL = 16 * 1024
-GAP = b"[output left out]\n"
-_CHUNK = 64 * 1024
+CHUNK = 64 * 1024  # what a pipe holds
 
 
 class Capture:
-    """The first `head` and last `tail` bytes that were written to a pipe."""
+    """What was written to a pipe. Of more than `head` and `tail` bytes it keeps `Excerpts`."""
 
-    def __init__(self, head: int, tail: int) -> None:
+    def __init__(self, head: int, tail: int, patterns: Sequence[str] = ()) -> None:
         self.reader, self.writer = os.pipe()
         os.set_blocking(self.reader, False)
-        self._head, self._tail = head, tail
+        self._head, self._tail, self._patterns = head, tail, patterns
         self._data = bytearray()
+        self._excerpts: Excerpts | None = None
         self.total = 0
 
-    def read(self) -> bool:
+    def read(self) -> bytes:
         """Takes in one chunk, if there is one."""
         try:
-            chunk = os.read(self.reader, _CHUNK)
+            chunk = os.read(self.reader, CHUNK)
         except BlockingIOError:
-            return False
-        self._data += chunk
+            return b""
         self.total += len(chunk)
-        if len(self._data) > self._head + 2 * self._tail:
-            del self._data[self._head : -self._tail]
-        return bool(chunk)
+        self._data += chunk
+        if self.total > self._head + self._tail:
+            if self._excerpts is None:
+                from .excerpts import Excerpts  # large, so only where it is needed
+
+                self._excerpts = Excerpts(self._head, self._tail, self._patterns)
+            self._excerpts.add(self._data)
+            self._data.clear()
+        return chunk
 
     def close_writer(self) -> None:
         if self.writer >= 0:
             os.close(self.writer)
             self.writer = -1
 
-    def close(self) -> None:
+    def close(self) -> bytes:
+        """Returns what was still in the pipe."""
         self.close_writer()
-        for _ in range(64):  # more than a pipe holds, yet finite if a writer could not be killed
-            if not self.read():
-                break
+        rest = b""
+        # More than a pipe holds, yet finite if a writer could not be killed.
+        while len(rest) < 64 * CHUNK and (chunk := self.read()):
+            rest += chunk
         os.close(self.reader)
+        return rest
 
-    def end(self) -> bytes:
-        return bytes(self._data[-self._tail :])
-
-    def whole_lines(self) -> bytes:
-        """Never part of a line, in which half a number could pass for a result."""
-        if self.total <= self._head + self._tail:
-            return bytes(self._data)
-        head, tail = bytes(self._data[: self._head]), self.end()
-        first = tail.splitlines(keepends=True)[0]
-        return head[: head.rfind(b"\n") + 1] + GAP + tail[len(first) :]
+    def text(self) -> str:
+        return self._excerpts.text() if self._excerpts else self._data.decode(errors="replace")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from .function import FunctionLauncher
 
-_BULKY_BYTES = 32 * 1024
+_BULKY_BYTES = STDERR_TAIL  # of input or output; more leaves this process larger than it was
 
 
 class Supervisor:
@@ -51,8 +51,8 @@ class Supervisor:
                 send(self._connection, self._execute(job))
 
     def _execute(self, job: dict[str, Any]) -> dict[str, Any]:
-        stdout = Capture(STDOUT_HEAD, max(STDOUT_TAIL, job["keep_stdout"]))
-        stderr = Capture(0, STDERR_TAIL)
+        stdout = Capture(STDOUT_HEAD, max(STDOUT_TAIL, job["keep_stdout"]), job["patterns"])
+        stderr = Capture(0, STDERR_TAIL, job["patterns"])
         self._stdin, self._captures = None, (stdout, stderr)
         self._grown |= len(job["stdin"] or b"") > _BULKY_BYTES
         try:
@@ -74,8 +74,8 @@ class Supervisor:
             os.close(self._stdin)
         stdout.close()
         stderr.close()
-        self._scratch.clear()
-        fields.update(stdout=stdout.whole_lines(), stderr=stderr.end(), loaded=self._loaded.take())
+        fields.update(stdout=stdout.text(), stderr=stderr.text())
+        fields.update(files=self._scratch.clear(), loaded=self._loaded.take())
         self._grown = max(stdout.total, stderr.total) > _BULKY_BYTES
         return fields
 

@@ -194,7 +194,7 @@ async def test_huge_output_keeps_whole_lines_of_both_ends(execute):
     assert (lines[0], lines[-1]) == ("first", "last\ufffd")
     assert set(lines[1:-1]) == {"123456", "[output left out]"}
     assert len(run.stdout) < 300_000
-    assert len(run.stderr) <= 16 * 1024
+    assert len(run.stderr) < 17_000
 
 
 async def test_more_output_is_kept_on_request(execute):

@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -111,6 +113,45 @@ async def test_patterns_and_answers(project):
     result = await project.run(scenario, execute=Measured(stdout=stdout))
     assert (result.metrics["gap"], result.answer) == (0.15, "SAT")
     assert "matches" in (await project.run(scenario, execute=Measured())).cause
+
+
+@pytest.mark.parametrize("filler", ["c 123456789 é\r\n", "-12345 "], ids=["lines", "one line"])
+async def test_a_report_is_found_anywhere_in_a_long_output(project, filler):
+    code = f"""
+        filler = {filler!r} * 200_000
+        print('o 1000\\n{{"size": 1}}', filler, "took 1234 ms", filler)
+        print('o 20\\r\\ns SAT\\r\\n{{"size": 2}}\\n', filler)
+        print("nodes: 7", filler, file=sys.stderr)
+        """
+    project.script("solver", code)
+    objectives = r"""
+        [objectives]
+        cost = { pattern = '^o (\d+)$' }
+        took = { pattern = '(\d+) ms' }
+        nodes = { pattern = '^nodes: (\d+)' }
+        size = "mean"
+        """
+    scenario = project.load("command = ['./solver']\nanswer_pattern = '^s (.*)'", objectives)
+    result = await project.run(scenario)
+    assert result.metrics.items() >= {"cost": 20, "took": 1234, "nodes": 7, "size": 2}.items()
+    assert result.answer == "SAT"
+
+
+async def test_a_failed_run_shows_its_files_and_its_command_keeps_them(project, tmp_path):
+    project.write(
+        "s.sh",
+        "cd $TMPDIR; mkdir a; seq 9999 > a/log; head -c 9 /dev/zero > core; mkfifo f; exit 3",
+    )
+    scenario = project.load('command = ["sh", "s.sh"]')
+    files = {file.name: file for file in (await project.run(scenario)).files}
+    assert files.keys() == {"a/log", "core"}
+    assert (files["core"].size, files["core"].end, files["a/log"].end[-5:]) == (9, "", "9999\n")
+    space = Space(scenario.space)
+    line = scenario.target_runner(space).command_line(space.default, scenario.train[0], 7, 10, True)
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    again = subprocess.run(line, shell=True, capture_output=True, text=True, env=env)
+    assert again.returncode == 3
+    assert Path(again.stderr.split()[-1], "a/log").stat().st_size == files["a/log"].size
 
 
 @pytest.mark.parametrize(

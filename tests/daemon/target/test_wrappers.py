@@ -137,6 +137,15 @@ async def test_statuses(project, line, limit, status, paid):
     assert (result.status, result.runtime, result.abort) == (status, paid, "ABORT" in line)
 
 
+@pytest.mark.parametrize(
+    ("protocol", "line"), [("moparamils", "Result: SAT, 1, [2, 3], 0"), ("smac3", "cost=2,3")]
+)
+async def test_a_result_line_is_found_amid_a_long_log(project, protocol, line):
+    code = f"log = 'c step\\n' * 50_000; print(log + {line!r} + '\\n' + log)"
+    result = await project.run(wrap(project, in_toml(protocol), code, name="s.toml"))
+    assert (result.metrics["error"], result.metrics["size"]) == (2, 3)
+
+
 async def test_too_few_costs(project):
     scenario = wrap(project, in_toml("moparamils"), "", name="s.toml")
     result = await project.run(scenario, execute=Measured(stdout="Result: SUCCESS, 1, [2], 0"))
