@@ -6,15 +6,13 @@ import re
 import shutil
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
-from itertools import islice, pairwise, takewhile
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from paretune.daemon.cache.digests import DISTRIBUTIONS, digest, files_under
-from paretune.daemon.cache.mentions import Script, arguments, is_output, written_positions
+from paretune.daemon.cache.digests import files_under
 from paretune.daemon.cache.programs import (
     PythonCode,
-    embedded_names,
     is_code,
     is_elf,
     is_python,
@@ -24,53 +22,40 @@ from paretune.daemon.cache.programs import (
     script_text,
     shared_libraries,
 )
+from paretune.daemon.cache.shell_words import Script, arguments
 from paretune.daemon.runner.jobs import RunContext
-from paretune.daemon.runner.machine import cpu_model
-
-__all__ = ["cpu_model", "digest", "find_dependencies", "find_files"]
 
 _INLINE_OPTION = re.compile(r"-[a-zA-Z]{0,3}c")
-# Large libraries that read no solver's settings.
-_RUNTIME = re.compile(
-    r"/(ld-linux[^/]*|lib(c|m|stdc\+\+|gcc_s|crypto|ssl|python[\d.]*))\.so[.\d]*$"
-)
 _CLASS_PATH_OPTIONS = ("-cp", "-classpath", "--class-path")
-MOST_FILES = 5000  # in a folder that is named but not declared
-# What the system keeps here changes for reasons of its own.
-_SYSTEM_FOLDERS = ("/dev/", "/proc/", "/sys/", "/etc/", "/run/", "/var/run/", "/var/log/")
+_MOST_FILES = 5000  # in a folder that is named but not declared
 
 
-class Files(NamedTuple):
+class Dependencies(NamedTuple):
     needed: list[str]  # sorted absolute paths for `digest`
-    named: set[str]  # paths of data that the target may read or write, if they exist at all
+    data: set[str]  # those of them that only an argument names: the target may read or write them
 
 
 def find_dependencies(
-    context: RunContext, words: Sequence[str], declared: Sequence[str]
-) -> list[str]:
-    return find_files(context, words, declared).needed
-
-
-def find_files(
     context: RunContext, words: Sequence[str], declared: Sequence[str], values: Iterable[str] = ()
-) -> Files:
+) -> Dependencies:
     """`words` is the command, in which placeholders may stay. `values` are those of parameters."""
-    search = _Search(context)
+    scan = _Scan(context)
     if context.function:
-        search.function(context.function.rpartition(":")[0])
+        scan.function(context.function.rpartition(":")[0])
     if words:
-        search.command(words)
+        scan.command(words)
     for path in declared:
-        search.add(search.absolute(path))
-    search.values(values)
-    search.finish()
-    return Files(sorted(search.found), search.named - search.found)
+        scan.add(scan.absolute(path))
+    for value in filter(str.isprintable, values):
+        scan.argument(value)
+    scan.finish()
+    return Dependencies(sorted(scan.found | scan.data), scan.data - scan.found)
 
 
-class _Search:
+class _Scan:
     def __init__(self, context: RunContext) -> None:
         self.found: set[str] = set()
-        self.named: set[str] = set()
+        self.data: set[str] = set()
         self._context = context
         folders = context.env.get("PATH", os.defpath).split(":")
         self._path = ":".join(self.absolute(folder) for folder in folders)
@@ -100,48 +85,20 @@ class _Search:
     def command(self, words: Sequence[str]) -> None:
         self.add(self._program(words[0]) or self.absolute(words[0]))
         self._options(words, self._context.folder)
-        written = self._written(words)
         for option, word in arguments(words[1:]):
             if _INLINE_OPTION.fullmatch(option):
                 self._python_code.sources.add(word)
                 self._text(word, self._context.folder)
-            path = self.absolute(word)
-            if not word.startswith("-") and (program := self._program(word)):
+            if "/" not in word and (program := self._program(word)):
                 self.add(program)  # after `env`, `timeout`, `nice` and the like
-            output = word in written or is_output(option, word)
-            if is_code(path) or (not output and self._is_data(path)):
-                self.add(path)
+            self.argument(word)
 
-    def values(self, values: Iterable[str]) -> None:
-        words = list(filter(str.isprintable, values))
-        self._name_data(words, self._context.folder)
-        for path in filter(is_code, map(self.absolute, words)):
+    def argument(self, word: str) -> None:
+        path = self.absolute(word)
+        if is_code(path):
             self.add(path)
-
-    def _name_data(self, words: Sequence[str], folder: str) -> None:
-        bases = (self._context.folder + "/", folder + "/")
-        for option, whole in set(arguments(words)):
-            word = os.path.dirname(whole) if "*" in os.path.basename(whole) else whole
-            if word.strip("./") and not is_output(option, word):
-                for path in self._places(word, folder):
-                    # Elsewhere, a folder is a place to work in, such as /tmp or /usr/bin.
-                    far = not path.startswith(bases)
-                    if not (far and (path.startswith(_SYSTEM_FOLDERS) or os.path.isdir(path))):
-                        self.named.add(path)
-
-    def _written(self, words: Sequence[str]) -> set[str]:
-        """The words that a script earlier in the command writes to."""
-        written: set[str] = set()
-        for at, word in enumerate(words):
-            path = self._program(word) or self.absolute(word)
-            if at and _INLINE_OPTION.fullmatch(words[at - 1]):
-                # A shell's first further word is $0, and Python's is sys.argv[1].
-                text, given = word, words[at if "sys.argv" in word else at + 1 :]
-            else:
-                text, given = script_text(path) if is_script(path) else "", words[at:]
-            known = list(takewhile(lambda each: each != "{params}", given))
-            written.update(known[place] for place in written_positions(text) if place < len(known))
-        return written
+        elif self._is_data(path):
+            self.data.add(path)
 
     def finish(self) -> None:
         asked = None
@@ -160,10 +117,7 @@ class _Search:
         if is_python(path) and self._program(path):
             self._pythons.add(path)
         elif is_elf(path):
-            libraries = shared_libraries(path, self._context)
-            for code in (path, *(each for each in libraries if not _RUNTIME.search(each))):
-                self._name_data(sorted(embedded_names(code)), os.path.dirname(code))
-            self.found.update(libraries)
+            self.found.update(shared_libraries(path, self._context))
         elif path.endswith(".jar"):
             self._class_path(manifest_class_path(path), os.path.dirname(path))
         elif is_script(path):
@@ -188,8 +142,7 @@ class _Search:
                     self._script(path, sourced)
 
     def _mentioned(self, words: Sequence[str], folder: str) -> None:
-        """Only code is needed for certain: a script's other files may be logs."""
-        self._name_data(words, folder)
+        """Only code counts. Control runs show whether a script's other files matter."""
         self._options(words, folder)
         for word in set(words):
             if program := self._program(word) if "/" not in word else None:
@@ -213,7 +166,7 @@ class _Search:
                 if place.endswith("/*"):
                     files: Iterable[str] = glob.glob(glob.escape(place[:-1]) + "*.jar")
                 else:
-                    files = islice(files_under(place), MOST_FILES)
+                    files = islice(files_under(place), _MOST_FILES)
                     files = [place, *(file for file in files if file.endswith(".class"))]
                 for file in filter(is_code, files):
                     self.add(file)
@@ -223,9 +176,7 @@ class _Search:
         if imports is None:
             return
         self.found |= {python, imports.python, *shared_libraries(imports.python, self._context)}
-        self.found.update(
-            os.path.join(self.absolute(backend), DISTRIBUTIONS) for backend in imports.path
-        )
+        self.found.update(imports.distributions)
         for file, strings in imports.files.items():
             if file.endswith(".so"):
                 self.add(file)
@@ -253,4 +204,4 @@ class _Search:
         if not os.path.isdir(path):
             return os.path.isfile(path)
         holds_everything = Path(self._context.folder).is_relative_to(path)
-        return not holds_everything and not any(islice(files_under(path), MOST_FILES, None))
+        return not holds_everything and not any(islice(files_under(path), _MOST_FILES, None))

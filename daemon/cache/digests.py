@@ -1,4 +1,4 @@
-"""Fingerprints of files, folders and the packages installed in a folder."""
+"""Digests of files and folders."""
 
 import hashlib
 import os
@@ -8,17 +8,12 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 MISSING = "missing"
-DISTRIBUTIONS = "*.dist-info"  # as a path's last part: all that is installed in that folder
-_INSTALLED = (".dist-info", ".egg-info", ".egg-link", ".egg", ".pth")
 _BY_PRODUCTS = ("__pycache__", ".git")
 _SETTLED_NS = 2 * 10**9  # within a file system's time step, a file can change and keep its times
 
 
 def digest(path: str) -> str:
     """Changes when the content does, and not when a file is merely touched. Follows links."""
-    folder, name = os.path.split(path)
-    if name == DISTRIBUTIONS:
-        return _combine(_distributions(folder))
     if os.path.isdir(path):
         return _combine((os.path.relpath(file, path), _file(file)) for file in files_under(path))
     return _file(path)
@@ -62,14 +57,6 @@ def _file(path: str) -> str:
 def _content(path: str, _version: str) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
-
-
-def _distributions(folder: str) -> Iterator[tuple[str, str]]:
-    """RECORD holds a hash of each installed file, so another build of one version shows too."""
-    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
-        if name.endswith(_INSTALLED):
-            record = os.path.join(folder, name, "RECORD")
-            yield name, digest(record if os.path.exists(record) else os.path.join(folder, name))
 
 
 def _combine(parts: Iterable[tuple[str, str]]) -> str:

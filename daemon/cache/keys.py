@@ -8,8 +8,7 @@ from collections.abc import Mapping
 import anyio
 import msgspec
 
-from paretune.daemon.cache.dependencies import Files, find_files
-from paretune.daemon.cache.mentions import arguments, is_output
+from paretune.daemon.cache.dependencies import Dependencies, find_dependencies
 from paretune.daemon.runner.jobs import RunContext
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search.problem import Case
@@ -34,13 +33,11 @@ class RunKeys:
         self.scenario, self.instances = scenario, scenario.instances
         self._space, self._runner, self._context, self._env = space, runner, context, env
         self._seeds: dict[Case, int] = {}
-        words = arguments(" ".join(scenario.target.command[1:]).split())
-        self._instance_words = [
-            word
-            for option, whole in words
-            for word in _INSTANCE_WORD.findall(whole)
-            if word != "{instance}" and not is_output(option, word)
-        ]
+        words = (word.rpartition("=")[2] for word in " ".join(scenario.target.command[1:]).split())
+        found = {word for whole in words for word in _INSTANCE_WORD.findall(whole.lstrip("@"))}
+        self._instance_words = sorted(found - {"{instance}"})
+        # Of `{instance}.cnf -o {instance}.sol`, nothing says which one the target writes.
+        self.has_instance_data = len(found) > 1
 
     def seed(self, case: Case) -> int:
         """The same in every session, so that sessions can share runs."""
@@ -55,11 +52,11 @@ class RunKeys:
         name = os.path.basename(instance.name)
         return 1 + short_hash(name, instance.seed, case.repeat) % _SEEDS
 
-    async def identify(self, cpu: str) -> tuple[bytes, Files]:
-        """What names the target in the cache, and the files that it depends on or may."""
+    async def identify(self, cpu: str) -> tuple[bytes, Dependencies]:
+        """What names the target in the cache, and the files that it depends on."""
         target = self.scenario.target
         files = await anyio.to_thread.run_sync(
-            find_files,
+            find_dependencies,
             self._context,
             self._runner.words(),
             target.files,
@@ -80,7 +77,12 @@ class RunKeys:
         return short_hash(self._space.values(config), self._runner.arguments(config))
 
     def instance_files(self, instance: Instance) -> list[str]:
-        """Where its content may be: at its name, or else at words such as `{instance}.cnf`."""
+        """Where its content may be: at its name, or else at a sole word like `{instance}.cnf`."""
+        paths = self.instance_paths(instance)
+        return paths[:1] if self.has_instance_data else paths
+
+    def instance_paths(self, instance: Instance) -> list[str]:
+        """Its files, and any others that the command names after it."""
         if not instance.name:
             return []
         path = os.path.join(self._context.folder, instance.name)

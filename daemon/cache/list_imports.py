@@ -13,21 +13,75 @@ if __name__ == "__main__":
 
 import ast
 import json
+import re
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 
 _STANDARD = os.path.dirname(os.__file__) + "/"
 _LONGEST_COMMAND = 2000
+_MOST_MODULES = 100  # of a distribution whose imports are read; larger ones take seconds
+_REQUIREMENT = re.compile(r"^Requires-Dist: *([\w.-]+)(?!.*\bextra\b)", re.MULTILINE)
+
+
+class Distribution:
+    """`record` has a hash of each file, so another build of one version changes it too."""
+
+    def __init__(self, info: str) -> None:
+        self._folder, name = os.path.split(info)
+        self._info, self.name = info, _normalised(os.path.splitext(name)[0].partition("-")[0])
+        self._files = "\n" + self._read("RECORD")
+        has_record = self._files != "\n"
+        self.record = os.path.join(info, "RECORD") if has_record else info
+        self.is_small = has_record and self._files.count(".py,") <= _MOST_MODULES
+        self._top_level = [] if has_record else self._read("top_level.txt").split()
+
+    def holds(self, path: str) -> bool:
+        if not path.startswith(self._folder + "/"):
+            return False
+        name = path[len(self._folder) + 1 :]
+        return f"\n{name}," in self._files or re.split("[/.]", name)[0] in self._top_level
+
+    def requirements(self) -> set[str]:
+        return set(map(_normalised, _REQUIREMENT.findall(self._read("METADATA"))))
+
+    def _read(self, name: str) -> str:
+        with suppress(OSError), open(os.path.join(self._info, name), "rb") as file:
+            return os.fsdecode(file.read())
+        return ""
+
+
+def _normalised(name: str) -> str:
+    return re.sub(r"[-_.]+", "_", name).lower()
+
+
+def _installed(folders: list[str]) -> Iterator[Distribution]:
+    for folder in filter(os.path.isdir, map(os.path.abspath, folders)):
+        with suppress(OSError):
+            for name in sorted(os.listdir(folder)):
+                if name.endswith((".dist-info", ".egg-info")):
+                    yield Distribution(os.path.join(folder, name))
 
 
 class Imports:
-    """Follows the user's own code. An installed package is covered by its distribution."""
+    """Reads all of the user's own code, and of a small distribution what it imports on loading."""
 
-    def __init__(self, folders: list[str]) -> None:
+    def __init__(self, scripts: set[str], installed: list[Distribution]) -> None:
         self.strings: dict[str, list[str]] = {}  # by file: its literals, which may name programs
-        self._folders = tuple(folder + "/" for folder in folders)
-        self._pending: list[tuple[str, str]] = []
+        self._scripts, self._installed = scripts, installed
+        self._used: set[Distribution] = set()
+        self._pending: list[tuple[str, str, bool]] = []
+
+    def records(self) -> list[str]:
+        """Of the distributions that are imported, and of all that those require."""
+        used, unread = set(self._used), list(self._used)
+        while unread:
+            names = unread.pop().requirements()
+            required = {each for each in self._installed if each.name in names} - used
+            used |= required
+            unread += required
+        return sorted(each.record for each in used)
 
     def module(self, name: str) -> None:
         parts = name.split(".")
@@ -44,29 +98,40 @@ class Imports:
 
     def file(self, path: str, package: str = "") -> None:
         path = os.path.abspath(path)
-        installed = "-packages/" in path
-        if path not in self.strings and (installed or not path.startswith(_STANDARD)):
-            self.strings[path] = []
-            own = [folder for folder in self._folders if path.startswith(folder)]
-            if not installed or any("-packages/" in folder for folder in own):
-                self._pending.append((path, package))
+        if path in self.strings or (path.startswith(_STANDARD) and "-packages/" not in path):
+            return
+        self.strings[path] = []
+        owners = [each for each in self._installed if each.holds(path)]
+        self._used.update(owners)
+        is_own = "-packages/" not in path or path in self._scripts or path.endswith("/__main__.py")
+        if is_own or all(each.is_small for each in owners):
+            self._pending.append((path, package, is_own))
 
-    def source(self, text: str | bytes, package: str = "") -> list[str]:
+    def source(self, text: str | bytes, package: str = "", is_own: bool = True) -> list[str]:
         strings = []
-        nodes = list(ast.walk(ast.parse(text)))
+        nodes = list((ast.walk if is_own else _outside_functions)(ast.parse(text)))
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         for node in nodes:
             for name in _imported(node, package):
                 self.module(name)
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            if is_own and isinstance(node, ast.Constant) and isinstance(node.value, str):
                 strings += [] if node in docstrings else [node.value[:_LONGEST_COMMAND]]
         return strings
 
     def follow(self) -> None:
         while self._pending:
-            path, package = self._pending.pop()
+            path, package, is_own = self._pending.pop()
             with suppress(OSError, SyntaxError, ValueError), open(path, "rb") as file:
-                self.strings[path] = self.source(file.read(), package)
+                self.strings[path] = self.source(file.read(), package, is_own)
+
+
+def _outside_functions(tree: ast.AST) -> Iterator[ast.AST]:
+    nodes = [tree]
+    while nodes:
+        node = nodes.pop()
+        if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            yield node
+            nodes += ast.iter_child_nodes(node)
 
 
 def _find(name: str) -> ModuleSpec | None:
@@ -96,10 +161,10 @@ def _imported(node: ast.AST, package: str) -> list[str]:
 def main() -> None:
     warnings.simplefilter("ignore")
     asked = json.load(sys.stdin)
-    backends = list(sys.path)
+    installed = list(_installed(sys.path))
     folders = [os.path.dirname(os.path.realpath(script)) for script in asked["scripts"]]
     sys.path[:0] = [*folders, os.getcwd()]
-    imports = Imports(folders)
+    imports = Imports(set(asked["scripts"]), installed)
     for script in asked["scripts"]:
         imports.file(script)
     for module in asked["modules"]:
@@ -109,7 +174,12 @@ def main() -> None:
         with suppress(SyntaxError, ValueError):
             inline += imports.source(source)
     imports.follow()
-    found = {"python": sys.executable, "path": backends, "files": imports.strings, "inline": inline}
+    found = {
+        "python": sys.executable,
+        "distributions": imports.records(),
+        "files": imports.strings,
+        "inline": inline,
+    }
     print("\n" + json.dumps(found))
 
 

@@ -1,7 +1,6 @@
 """What kind of code a file holds, and what it says that it needs."""
 
 import json
-import mmap
 import os
 import re
 import shutil
@@ -18,9 +17,6 @@ _PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
 _SCRIPT = re.compile(r"\.(sh|bash|zsh|py|rb|pl|pm|r|jl|lua|tcl|awk|js|mjs|php)$", re.IGNORECASE)
 _ARCHIVES = (".jar", ".class", ".dll", ".pyz")
 _SCRIPT_BYTES = 2**18
-_EXTENSION = re.compile(rb"\.[A-Za-z]\w{1,9}\0")
-_FILE_NAME = re.compile(rb"(?<![\w/.+-])/?\w[\w/.+-]*$")
-_LONGEST_NAME = 200
 _TOOL_SECONDS = 60
 
 
@@ -32,7 +28,7 @@ class PythonCode(msgspec.Struct):
 
 class PythonImports(msgspec.Struct):
     python: str  # the interpreter behind any wrapper
-    path: list[str]
+    distributions: list[str]  # the file that lists the contents of each
     files: dict[str, list[str]]  # each with its string literals
     inline: list[str]  # the literals of `sources`
 
@@ -56,17 +52,6 @@ def is_code(path: str) -> bool:
 
 def script_text(path: str) -> str:
     return os.fsdecode(_start(path, _SCRIPT_BYTES).partition(b"\0")[0])
-
-
-def embedded_names(path: str) -> set[str]:
-    """The strings of compiled code that end like a file's name, such as "ipopt.opt"."""
-    if not is_elf(path):
-        return set()
-    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as code:
-        ends = [found.end() - 1 for found in _EXTENSION.finditer(code)]
-        strings = {code[max(0, end - _LONGEST_NAME) : end].rpartition(b"\0")[2] for end in ends}
-    names = (_FILE_NAME.search(string.removeprefix(b"./")) for string in strings)
-    return {name[0].decode() for name in names if name}
 
 
 def shared_libraries(path: str, context: RunContext) -> list[str]:

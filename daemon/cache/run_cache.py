@@ -17,7 +17,6 @@ Runs = dict[RunKey, StoredRun]
 _PAGE = 500
 _RUN_COLUMNS = f"target, config, instance, seed, {STORED_RUN_COLUMNS}, position, failure"
 _INSERT_RUN = f"INSERT INTO runs ({_RUN_COLUMNS}) VALUES (?{', ?' * _RUN_COLUMNS.count(',')})"
-_OUTPUT = "output"  # in place of the digest of a file that the target writes
 
 
 class TargetCache:
@@ -28,7 +27,6 @@ class TargetCache:
     ) -> None:
         self._database, self.target, self._files, self._unread = database, target, files, configs
         self._runs: dict[int, Runs] = {}
-        self.is_new = False  # while it is, no run has shown which files the target writes
         self.in_flight: dict[RunKey, asyncio.Event] = {}  # each is set when its run has ended
 
     async def runs_of(self, config: int) -> Runs:
@@ -85,27 +83,21 @@ class TargetCache:
             )
 
     async def depend_on(self, paths: Iterable[str]) -> None:
-        self._note(await digest_files(self._database, set(paths) - self._files.keys()))
-
-    def note_outputs(self, paths: Iterable[str]) -> None:
-        self._note(dict.fromkeys(paths, _OUTPUT))
-
-    def is_output(self, path: str) -> bool:
-        return self._files.get(path) == _OUTPUT
-
-    def _note(self, digests: dict[str, str]) -> None:
         """What is known of a file already stands."""
+        digests = await digest_files(self._database, set(paths) - self._files.keys())
         for path, digest in digests.items():
             self._database.write(
                 "INSERT OR IGNORE INTO dependencies VALUES (?, ?, ?)",
                 (self.target, os.fsencode(path), self._files.setdefault(path, digest)),
             )
 
-    async def changed_files(self, needed: Iterable[str] = ()) -> list[str]:
+    async def changed_files(
+        self, needed: Iterable[str] = (), *, ignored: Collection[str] = ()
+    ) -> list[str]:
         """Those that have changed, and those of `needed` that it did not depend on before."""
         new = [path for path in needed if path not in self._files]
-        inputs = {path: digest for path, digest in self._files.items() if digest != _OUTPUT}
-        return await changed_files(self._database, inputs) + new
+        known = {path: digest for path, digest in self._files.items() if path not in ignored}
+        return await changed_files(self._database, known) + new
 
     def retire(self) -> None:
         """Keep these runs from every session that starts later."""
@@ -128,21 +120,18 @@ class RunCache:
         self._in_use: WeakValueDictionary[int, TargetCache] = WeakValueDictionary()
         self.opening = anyio.Lock()  # while it is held, no session takes up a target
 
-    async def open(
-        self, identity: bytes, files: Collection[str], side: Iterable[str] = ()
-    ) -> TargetCache:
-        """The target's cache. It is a new one if a file has changed, or one of `side` is new."""
+    async def open(self, identity: bytes, files: Collection[str]) -> TargetCache:
+        """The target's cache. It is a new one if a file has changed."""
         async with self.opening:
             await self._database.flush()
             query = "SELECT id FROM targets WHERE identity = ? AND current"
             for (target,) in await self._database.read(query, identity):
                 cache = await self.reopen(target)
-                if not await cache.changed_files(files if cache.is_new else [*files, *side]):
+                if not await cache.changed_files(files):
                     return cache
                 cache.retire()
             statement = "INSERT INTO targets (identity) VALUES (?)"
             cache = await self.reopen(await self._database.insert(statement, identity))
-            cache.is_new = True
             await cache.depend_on(files)
             return cache
 

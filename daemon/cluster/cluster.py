@@ -136,5 +136,10 @@ class Cluster:
 
 
 def _paths(requirements: Requirements) -> list[str]:
-    files = find_dependencies(requirements.context, requirements.words, requirements.declared)
-    return [*existing([requirements.context.folder, *requirements.sample]), *files]
+    """Data outside the target's folder may be a log on each machine's own disk."""
+    folder = requirements.context.folder
+    needed, data = find_dependencies(
+        requirements.context, requirements.words, requirements.declared
+    )
+    files = [path for path in needed if path not in data or path.startswith(folder + "/")]
+    return [*existing([folder, *requirements.sample]), *files]

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Awaitable, Callable, Collection, Iterable
 
-from paretune.daemon.cache.digests import DISTRIBUTIONS, MISSING, digest
+from paretune.daemon.cache.digests import MISSING, digest
 
 Digests = dict[str, str]
 DigestFiles = Callable[[Iterable[str]], Awaitable[Digests]]
@@ -87,8 +87,6 @@ class ReferenceFiles:
 
 
 def _describe(path: str, found: str, ours: str) -> str:
-    if os.path.basename(path) == DISTRIBUTIONS:
-        return f"has other Python packages in {os.path.dirname(path)}"
     if found == MISSING:
         return f"lacks {path}"
     if ours == MISSING:

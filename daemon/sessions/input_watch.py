@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 import anyio
 from msgspec.structs import replace
 
-from paretune.daemon.cache.invalidation import InputFiles
+from paretune.daemon.cache.invalidation import InputFiles, name_first
 from paretune.daemon.cache.run_cache import changed_files
 from paretune.daemon.cache.stored_digests import digest_files
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
@@ -18,18 +18,28 @@ from paretune.daemon.runner.machine import cpu_model
 from paretune.daemon.search.problem import Case
 from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
-from paretune.daemon.store.sessions import SessionSpec
+from paretune.daemon.store.sessions import Fingerprint, SessionSpec
 
-_LOOK_GAP = 3.0  # seconds, at least
-_LOOK_COST_SHARE = 0.005  # of the time, at most
-_LAST_LOOK = 10.0  # seconds that it may delay a pause or a shutdown
+_LEAST_CHECK_GAP_SECONDS = 3.0
+_CHECK_COST_SHARE = 0.005  # of the time, at most
+_LAST_CHECK_SECONDS = 10.0  # that it may delay a pause or a shutdown
 
 
 class Outdated(Exception):
+    """New runs would not compare with the session's earlier ones."""
+
     def __init__(self, what: str) -> None:
+        self.cause = f"{what} has changed since this session's runs were made."
         super().__init__(
-            f"{what} has changed since this session's runs were made. Undo that and resume to "
-            "carry on, or resume as it is to start again with the whole budget."
+            f"{self.cause} Undo that and resume to carry on, or resume as it is to start again "
+            "with the whole budget."
+        )
+
+    @property
+    def with_results_kept(self) -> str:
+        return (
+            f"{self.cause} It keeps the results that it last ended with. Start a new session, or "
+            "undo the change to extend this one."
         )
 
 
@@ -40,16 +50,18 @@ async def current_files(services: Services, bound: BoundScenario, cpu: str) -> I
     )
 
 
+async def changed_input(services: Services, session: int, spec: SessionSpec) -> str | None:
+    """What would be different under `spec` from when the session's runs were made."""
+    if not (fingerprint := await services.sessions.fingerprint(session)):
+        return None
+    files = await current_files(services, BoundScenario(spec), fingerprint.cpu)
+    return await files.first_change(fingerprint, await services.cache.reopen(fingerprint.target))
+
+
 async def still_holds(services: Services, session: int, spec: SessionSpec) -> bool:
     """Whether submitting `spec` now asks for the same as the session did."""
-    if (await services.sessions.spec(session)).scenario != spec.scenario:
-        return False
-    if not (fingerprint := await services.sessions.fingerprint(session)):
-        return True
-    inputs_now = await current_files(services, BoundScenario(spec), fingerprint.cpu)
-    return not await inputs_now.first_change(
-        fingerprint, await services.cache.reopen(fingerprint.target)
-    )
+    same_scenario = (await services.sessions.spec(session)).scenario == spec.scenario
+    return same_scenario and not await changed_input(services, session, spec)
 
 
 @asynccontextmanager
@@ -57,34 +69,31 @@ async def watched_runs(
     services: Services, record: SessionRecord, bound: BoundScenario, cpu: str
 ) -> AsyncIterator[tuple[SessionRuns, HealthCheck]]:
     """Raises Outdated, on entry or by cancelling the block, if what the runs rest on changes."""
-    inputs_now, session = await current_files(services, bound, cpu), record.view.session
-    cache = None
-    if fingerprint := await services.sessions.fingerprint(session):
-        cache = await services.cache.reopen(fingerprint.target)
-        if what := await inputs_now.first_change(fingerprint, cache):
-            if not fingerprint.warned:
-                services.sessions.save_fingerprint(session, replace(fingerprint, warned=True))
-                raise Outdated(what)
-            record.start_over()
-            cache = None
-    overwrites = bool(cache and fingerprint and fingerprint.overwrites)
-    cache = cache or await services.cache.open(
-        inputs_now.identity, inputs_now.needed, inputs_now.side.present
-    )
-    fingerprint = replace(inputs_now.fingerprint(cache), overwrites=overwrites)
+    files, session = await current_files(services, bound, cpu), record.view.session
+    earlier = await _valid_fingerprint(services, record, files)
+    instance_ids = await anyio.to_thread.run_sync(files.instance_ids)
+    if earlier:
+        cache = await services.cache.reopen(earlier.target)
+        await cache.depend_on(files.inputs)
+        earlier_ids = await services.sessions.instance_ids(session) or instance_ids
+        if earlier_ids != instance_ids:  # data that is named after an instance has changed
+            cache.retire()
+        instance_ids = earlier_ids
+    else:
+        cache = await services.cache.open(files.identity, files.needed)
+    fingerprint = files.fingerprint(cache, earlier)
     services.sessions.save_fingerprint(session, fingerprint)
-    instance_ids = await anyio.to_thread.run_sync(inputs_now.instance_ids)
     services.sessions.save_instance_ids(session, instance_ids)
     session_runs = SessionRuns(record.payer(bound), bound, cache, instance_ids)
-    watch = _Watch(services, record, inputs_now, session_runs)
-    inputs = await digest_files(
-        services.database, await anyio.to_thread.run_sync(inputs_now.own_inputs)
-    )
+    watch = _Watch(services, record, files, set(fingerprint.data or ()), session_runs)
+    # Not declared folders, which take too long to check after every crash.
+    plain_files = await anyio.to_thread.run_sync(list, filter(os.path.isfile, files.inputs))
+    inputs = await digest_files(services.database, plain_files)
 
     async def require_inputs(case: Case) -> None:
-        changed = await changed_files(services.database, inputs | inputs_now.instance_inputs(case))
+        changed = await changed_files(services.database, inputs | files.instance_inputs(case))
         if changed or not os.path.isdir(bound.context.folder):
-            watch.change = changed[0] if changed else bound.context.folder
+            watch.change = name_first(changed) or bound.context.folder
             raise Outdated(watch.change)
 
     try:
@@ -93,12 +102,29 @@ async def watched_runs(
             yield session_runs, HealthCheck(bound, session_runs, require_inputs)
             tasks.cancel_scope.cancel()
     finally:
-        with anyio.move_on_after(_LAST_LOOK, shield=True):
-            await watch.look()
+        with anyio.move_on_after(_LAST_CHECK_SECONDS, shield=True):
+            await watch.check()
         if watch.change:
             cache.forget(session_runs.unverified)
             services.sessions.save_fingerprint(session, replace(fingerprint, warned=True))
             raise Outdated(watch.change)
+
+
+async def _valid_fingerprint(
+    services: Services, record: SessionRecord, files: InputFiles
+) -> Fingerprint | None:
+    """None if the session has no runs, or starts over. One that has ever ended does not."""
+    sessions, session = services.sessions, record.view.session
+    if not (fingerprint := await sessions.fingerprint(session)):
+        return None
+    cache = await services.cache.reopen(fingerprint.target)
+    if not (what := await files.first_change(fingerprint, cache)):
+        return fingerprint
+    if not fingerprint.warned or await sessions.kept(session):
+        sessions.save_fingerprint(session, replace(fingerprint, warned=True))
+        raise Outdated(what)
+    record.start_over()
+    return None
 
 
 class _Watch:
@@ -106,44 +132,37 @@ class _Watch:
         self,
         services: Services,
         record: SessionRecord,
-        inputs_now: InputFiles,
+        files: InputFiles,
+        data: set[str],
         session_runs: SessionRuns,
     ) -> None:
-        self._services, self._record, self._inputs_now, self._session_runs = (
-            services,
-            record,
-            inputs_now,
-            session_runs,
-        )
+        self._database, self._record, self._runs = services.database, record, session_runs
+        self._instances = files.instances
+        self._data = data | (files.instances.keys() - files.instance_files - set(files.inputs))
+        self._ignored: set[str] = set()  # the data, once the cache is retired
         self.change: str | None = None
-        self._retired = False
 
     async def cancel_on_change(self, scope: anyio.CancelScope) -> None:
-        gap = _LOOK_GAP
+        gap = _LEAST_CHECK_GAP_SECONDS
         while not self.change:
             await anyio.sleep(gap)
             start = time.monotonic()
-            await self.look()
-            gap = max(_LOOK_GAP, (time.monotonic() - start) / _LOOK_COST_SHARE)
+            await self.check()
+            gap = max(_LEAST_CHECK_GAP_SECONDS, (time.monotonic() - start) / _CHECK_COST_SHARE)
         scope.cancel()
 
-    async def look(self) -> None:
-        session_runs, ended = self._session_runs, len(self._session_runs.unverified)
+    async def check(self) -> None:
+        runs, ended = self._runs, len(self._runs.unverified)
         if self.change or not ended:
             return
-        changed = await session_runs.cache.changed_files()
-        changed += await changed_files(self._services.database, self._inputs_now.instances)
-        self.change = self.change or self._inputs_now.first_input(changed)
+        instances = {p: digest for p, digest in self._instances.items() if p not in self._ignored}
+        changed = await runs.cache.changed_files(ignored=self._ignored)
+        changed += await changed_files(self._database, instances)
+        self.change = self.change or name_first(p for p in changed if p not in self._data)
         if self.change:
             return
-        if not self._inputs_now.side.is_sorted and session_runs.history.has_success:
-            changed += await self._inputs_now.side.sort(session_runs.cache)
-        del session_runs.unverified[:ended]
-        if changed and not self._retired:
-            self._retired = True
-            session_runs.cache.retire()
-            self._services.sessions.save_fingerprint(
-                self._record.view.session,
-                replace(self._inputs_now.fingerprint(session_runs.cache), overwrites=True),
-            )
+        del runs.unverified[:ended]
+        if changed:
+            self._ignored = self._data
+            runs.cache.retire()
             self._record.notice(f"{changed[0]} has changed, so later sessions will reuse no runs.")

@@ -12,6 +12,7 @@ from paretune.daemon.search.problem import Case
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import require_change
 from paretune.daemon.store.runs import Purpose
+from paretune.daemon.store.sessions import KeptResults
 from paretune.protocol.comparison import Effort
 from paretune.protocol.runs import same_config
 from paretune.protocol.sessions import Phase, Session, SessionSummary, Spent, State
@@ -85,6 +86,33 @@ class SessionRecord:
         if are_news:
             for message in warnings:
                 self._publish("notice", message=message)
+
+    @property
+    def has_final_results(self) -> bool:
+        view = self.view
+        found = (
+            view.default
+            or (view.learning and view.learning.fitted)
+            or (view.comparison and view.comparison.assessment)
+        )
+        return bool(found) and view.phase == "done" and not view.state.is_active
+
+    def keep_results(self) -> None:
+        """Call before the session is set going again, which works on its results in place."""
+        if self.has_final_results:
+            kept = KeptResults(self.view, self._services.events.cursor)
+            self._services.sessions.keep(self.view.session, kept)
+
+    def restore_results(self, kept: KeptResults, reason: str) -> None:
+        """Ends the session as it had ended before. What it has spent since stays spent."""
+        view = self.view
+        for name in set(Session.__struct_fields__) - {"spent", "test_spent"}:
+            setattr(view, name, getattr(kept.view, name))
+        view.state = State.STOPPED if view.state is State.STOPPED else State.FINISHED
+        view.reason = reason
+        self._services.sessions.restore_parts(view.session)
+        self._services.events.forget(view.session, after=kept.cursor)  # the fronts since then
+        self._publish("state", message=reason)
 
     def start_over(self) -> None:
         """Forget all results, as the runs behind them no longer hold."""

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.inputs import InputError
 from paretune.daemon.search import budget
-from paretune.daemon.sessions.input_watch import still_holds
+from paretune.daemon.sessions.input_watch import Outdated, changed_input, still_holds
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.session import KINDS, LiveSession
 from paretune.daemon.sessions.transitions import wrong_state
@@ -111,16 +111,26 @@ class Registry:
         return session.view
 
     async def resume(self, request: methods.ResumeSession) -> Session:
-        session = self.find(request.session)
-        view = session.view
+        await self._protect_results(self.find(request.session))
+        session = self.find(request.session)  # it may have been removed meanwhile
         more = request.budget if request.budget and budget.limits(request.budget) else None
-        if more:
-            session.kind.extend(view, more)
-            session.record.save_view()
-        elif view.state is State.FINISHED:
-            raise wrong_state(view, "give it more budget to extend it")
-        session.carry_on(extended=more is not None)
-        return view
+        if not more and session.view.state is State.FINISHED:
+            raise wrong_state(session.view, "give it more budget to extend it")
+        session.carry_on(more)
+        return session.view
+
+    async def _protect_results(self, session: LiveSession) -> None:
+        """Refuses if the session has ever ended with results, and an input has changed since."""
+        services, record, number = self._services, session.record, session.view.session
+        spec, kept = await services.sessions.spec(number), await services.sessions.kept(number)
+        if session.view.state.is_active or not (kept or record.has_final_results):
+            return
+        if what := await changed_input(services, number, spec):
+            reason = Outdated(what).with_results_kept
+            view = self.find(number).view
+            if kept and not (record.has_final_results or view.state.is_active):
+                record.restore_results(kept, reason)
+            raise RequestError(ErrorCode.WRONG_STATE, reason)
 
     async def remove(self, request: methods.RemoveSession) -> methods.Removal:
         view = self.find(request.session).view

@@ -1,5 +1,7 @@
 """The life of one session: starting an attempt, interrupting it, and what it ends as."""
 
+from contextlib import suppress
+
 import anyio
 import structlog
 from anyio.abc import TaskGroup
@@ -21,7 +23,7 @@ from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import require_change
 from paretune.daemon.store.database import StoreError
-from paretune.protocol.sessions import Kind, Session, State
+from paretune.protocol.sessions import Budget, Kind, Session, State
 
 log = structlog.get_logger()
 KINDS: dict[Kind, type[SessionKind]] = {"tune": Tune, "learn": Learn, "compare": Compare}
@@ -40,6 +42,7 @@ class Attempt:
         self.ended = anyio.Event()
 
     async def run(self) -> None:
+        outdated = None
         try:
             with self._scope:
                 self._ending = (State.FINISHED, await self._work())
@@ -48,6 +51,7 @@ class Attempt:
         except* CrashesInDoubt:  # the search has taken them in, so it must be built anew
             self.wants_another = not self.is_ending
         except* (StoreError, Outdated) as errors:
+            outdated = first_error(errors)
             stopped = self._ending[0] is State.STOPPED
             self._ending = (State.STOPPED if stopped else State.PAUSED, str(first_error(errors)))
         except* Exception as errors:
@@ -55,8 +59,17 @@ class Attempt:
             reason = f"internal error: {first_error(errors)!r}; see daemon.log"
             self._ending = (State.FAILED, reason)
         finally:
-            self._record.change(*self._ending)
+            if not (isinstance(outdated, Outdated) and await self._restore_results(outdated)):
+                self._record.change(*self._ending)
             self.ended.set()
+
+    async def _restore_results(self, outdated: Outdated) -> bool:
+        """False if there are none, or they cannot be read now; `resume` then restores them."""
+        with anyio.CancelScope(shield=True), suppress(StoreError):
+            if kept := await self._services.sessions.kept(self._record.view.session):
+                self._record.restore_results(kept, outdated.with_results_kept)
+                return True
+        return False
 
     def kill(self, state: State, reason: str) -> None:
         self._ending, self.is_ending = (state, reason), True
@@ -112,13 +125,17 @@ class LiveSession:
             self._tasks.start_soon(self._run_attempt, self._attempt)
             self.record.change(State.RUNNING)
 
-    def carry_on(self, *, extended: bool = False) -> None:
+    def carry_on(self, more: Budget | None = None) -> None:
         """Also if it is just pausing, or has more budget after its search has ended."""
+        self.record.keep_results()
+        if more:
+            self.kind.extend(self.view, more)
+            self.record.save_view()
         if self._attempt is None:
             if self.view.state is not State.QUEUED:
                 self.record.change(State.QUEUED)
             self.start()
-        elif self._attempt.is_ending or (extended and self.kind.must_replan(self.view)):
+        elif self._attempt.is_ending or (more and self.kind.must_replan(self.view)):
             self._again = True
             self._attempt.wind_down(State.QUEUED, "", self._tasks)
 

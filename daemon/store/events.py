@@ -37,9 +37,9 @@ class EventLog:
         self._news.set()
         self._news = anyio.Event()
 
-    def forget(self, session: int) -> None:
-        row = (session, self.cursor)
-        self._database.write("DELETE FROM events WHERE session = ? AND cursor <= ?", row)
+    def forget(self, session: int, after: int = 0) -> None:
+        statement = "DELETE FROM events WHERE session = ? AND cursor > ? AND cursor <= ?"
+        self._database.write(statement, (session, after, self.cursor))
 
     async def follow(self, session: int | None, cursor: int) -> AsyncGenerator[Event, None]:
         """Stored events after `cursor` and the latest progress, for ever."""

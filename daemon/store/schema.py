@@ -74,5 +74,7 @@ MIGRATIONS = (
     UPDATE runs SET session = -session, purpose = 1 WHERE session < 0;
     DROP INDEX runs_by_session;
     CREATE INDEX runs_by_session ON runs (session, status, purpose);
+    -- Marks of files that a target writes, and digests of all the packages in a folder.
+    DELETE FROM dependencies WHERE digest = 'output' OR CAST(path AS TEXT) LIKE '%/*.dist-info';
     """,
 )

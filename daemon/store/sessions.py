@@ -8,6 +8,8 @@ from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.store.database import Database
 from paretune.protocol.sessions import Session, Spent
 
+_KEPT = "kept "  # before the name of a part's copy
+
 
 class SessionSpec(msgspec.Struct, frozen=True, kw_only=True):
     """What was submitted. `env` may hold secrets, so it is never sent or logged."""
@@ -27,7 +29,14 @@ class Fingerprint(msgspec.Struct, frozen=True):
     cpu: str
     instances: int  # a hash of their files
     warned: bool = False  # the user was told that it no longer holds
-    overwrites: bool = False  # a file that the target names has changed while it ran
+    data: list[str] | None = None  # files that may change under it; None if Paretune 0.1 stored it
+
+
+class KeptResults(msgspec.Struct):
+    """A session as it had ended, from before it was set going again."""
+
+    view: Session
+    cursor: int  # of the last event then
 
 
 class SessionStore:
@@ -114,6 +123,27 @@ class SessionStore:
 
     def save_checkpoint(self, session: int, checkpoint: bytes) -> None:
         self.save_part(session, "checkpoint", checkpoint)
+
+    def keep(self, session: int, results: KeptResults) -> None:
+        """Copies the session's parts as they are, but for its view, spending and fingerprint."""
+        self._save("results", session, results)
+        self._database.write(
+            "REPLACE INTO session_parts SELECT session, ?1 || part, value FROM session_parts"
+            " WHERE session = ?2 AND part NOT IN ('view', 'spent', 'footing', 'results')"
+            " AND part NOT LIKE ?1 || '%'",
+            (_KEPT, session),
+        )
+
+    async def kept(self, session: int) -> KeptResults | None:
+        stored = await self.part(session, "results")
+        return msgspec.json.decode(stored, type=KeptResults) if stored else None
+
+    def restore_parts(self, session: int) -> None:
+        self._database.write(
+            "REPLACE INTO session_parts SELECT session, substr(part, length(?1) + 1), value"
+            " FROM session_parts WHERE session = ?2 AND part LIKE ?1 || '%'",
+            (_KEPT, session),
+        )
 
     def remove(self, session: int) -> None:
         self._targets.pop(session, None)

@@ -6,7 +6,8 @@ import zipfile
 
 import pytest
 
-from paretune.daemon.cache.dependencies import digest, find_dependencies
+from paretune.daemon.cache.dependencies import find_dependencies
+from paretune.daemon.cache.digests import digest
 from tests.daemon.runner.support import context
 
 
@@ -18,28 +19,22 @@ def write(folder, files):
 
 
 def local(folder, words=(), declared=(), function=None, **env):
-    found = find_dependencies(context(folder, function, **env), words, declared)
+    found = find_dependencies(context(folder, function, **env), words, declared).needed
     assert all(map(os.path.isabs, found))
     return {os.path.relpath(path, folder) for path in found if path.startswith(str(folder))}
 
 
-def test_a_command_depends_on_its_program_and_inputs_but_not_its_outputs(tmp_path):
-    inputs = ["bin/solver", "options.txt", "a b.cfg", "tables/one", "log-settings.ini", "extra"]
-    outputs = ["run.log", "best.txt", "ledger.txt", "out/one", "found.sol"]
-    write(tmp_path, dict.fromkeys(inputs + outputs, ""))
-    words = ["solver", "--options=options.txt", "a b.cfg", "tables", "log-settings.ini", "."]
-    words += ["run.log", "-o", "best.txt", "ledger.txt", "out", "--output-file=found.sol"]
+def test_a_command_depends_on_its_program_and_on_what_its_arguments_name(tmp_path):
+    data = {"options.txt", "a b.cfg", "run.log", "presets/fast"}
+    write(tmp_path, dict.fromkeys([*data, "bin/solver", "tables/one", "extra", "unnamed"], ""))
+    words = ["solver", "--options=options.txt", "a b.cfg", "tables", "run.log", "extra", "."]
     words += ["{instance}", "/dev/null", "x" * 5000]
-    found = local(tmp_path, words, ["extra", "not-yet"], PATH="bin")
-    assert found == {*inputs, "tables", "not-yet"} - {"tables/one"}
-
-
-@pytest.mark.parametrize(
-    "script", ['cat $1 >> "$2"', "to=$2; shift; echo > $to", "open(sys.argv[2], 'a')"]
-)
-def test_an_argument_that_the_script_writes_to_is_left_out(tmp_path, script):
-    write(tmp_path, {"wrapper": f"#!/bin/sh\n{script}", "given": "", "calls": ""})
-    assert local(tmp_path, ["./wrapper", "given", "calls"]) == {"wrapper", "given"}
+    found = find_dependencies(
+        context(tmp_path, PATH="bin"), words, ["extra", "not-yet"], ["presets/fast", "slow"]
+    )
+    assert found.data == {str(tmp_path / name) for name in [*data, "tables"]}
+    inputs = {str(tmp_path / name) for name in ("bin/solver", "extra", "not-yet")}
+    assert set(found.needed) == found.data | inputs
 
 
 def test_a_script_depends_on_the_code_it_names(tmp_path):
@@ -79,25 +74,6 @@ def test_python_code_depends_on_local_imports_and_programs(tmp_path):
     assert local(tmp_path, [sys.executable, "target.py"]) == set(files)
     assert local(tmp_path, [sys.executable, "-m", "target"]) == set(files)
     assert local(tmp_path, [sys.executable, "-c", "import target"]) == set(files)
-
-
-def test_upgrading_a_package_changes_the_manifest(tmp_path):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
-    (site,) = tmp_path.glob("venv/lib/*/site-packages")
-    write(tmp_path, {"wrapper": "#!/bin/sh\nexec venv/bin/python -m solver"})
-    write(site, {"solver-1.0.dist-info/RECORD": "one"})
-    paths = find_dependencies(context(tmp_path), ["./wrapper"], [])
-
-    def manifest():
-        return tuple(map(digest, paths))
-
-    first = manifest()
-    write(site, {"__pycache__/x.pyc": ""})
-    assert manifest() == first
-    write(site, {"solver-1.0.dist-info/RECORD": "two"})
-    rebuilt = manifest()
-    (site / "solver-1.0.dist-info").rename(site / "solver-1.1.dist-info")
-    assert len({first, rebuilt, manifest()}) == 3
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")

@@ -28,11 +28,15 @@ def test_only_runs_that_no_session_uses_go(own_daemon, tmp_path):
     kept, gone = tune_and_remove(daemon, lent), tune_and_remove(daemon, unused)
     borrower = daemon.tune(lent)
     # This one has started over, so its first runs belong to a target that nobody rests on.
-    edited = write_scenario(tmp_path / "edited", budget="runs = 9")
-    restarted = daemon.tune(edited)["session"]
-    write_scenario(edited.parent, TRADE_OFF + "true")
+    folder = tmp_path / "edited"
+    restarted = daemon.create(
+        write_scenario(folder, "sleep 0.05\n" + TRADE_OFF, budget="runs = 30")
+    )
+    daemon.wait_for_runs(restarted, 1)
+    daemon.call("session.pause", session=restarted)
+    write_scenario(folder)
     for _ in range(2):
-        daemon.call("session.resume", session=restarted, budget={"runs": 1})
+        daemon.call("session.resume", session=restarted)
         daemon.call("session.wait", session=restarted)
     runs = daemon.runs(restarted)
     kept += borrower["spent"]["runs"] + len(runs)

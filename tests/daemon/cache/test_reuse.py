@@ -73,19 +73,13 @@ def test_runs_of_a_solver_that_was_edited_for_a_while_are_not_reused(daemon, tmp
     assert default_size(view) == 4 and view["best"]["size"] >= 0
 
 
-def test_session_whose_solver_changed_asks_before_starting_over(daemon, tmp_path):
-    def resume(**more):
-        daemon.call("session.resume", session=first["session"], **more)
-        return daemon.call("session.wait", session=first["session"])
-
-    first = daemon.tune(write_scenario(tmp_path, budget="runs = 20"))
-    write_scenario(tmp_path, TRADE_OFF.replace("extra=1", "extra=2"))
-    paused = resume(budget={"runs": 10})
-    assert paused["state"] == "paused" and "solver.sh" in paused["reason"]
-    assert paused["front"] == first["front"]
-
-    view = resume()
-    assert view["state"] == "finished" and default_size(view) == 5 and view["spent"]["runs"] > 20
+def test_edited_file_that_an_argument_names_misses(daemon, tmp_path):
+    script = 'echo "{\\"size\\": $(cat "$5")}"'
+    scenario = write_scenario(tmp_path, script, objectives=["size"], budget="runs = 5")
+    scenario.write_text(scenario.read_text().replace('"{seed}"', '"{seed}", "results.log"'))
+    for size in (1, 22):
+        (tmp_path / "results.log").write_text(str(size))
+        assert default_size(daemon.tune(scenario)) == size
 
 
 def test_key_finds_a_session_only_while_its_files_hold(daemon, tmp_path):

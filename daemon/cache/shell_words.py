@@ -1,16 +1,9 @@
-"""Which words of a command or a script may name something that it reads. Text only, no files."""
+"""The words of a command or a script, which may name files. Text only."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from pathlib import PurePosixPath
 
-_OUTPUT_WORDS = frozenset(
-    """o out output outfile outdir log logs logfile logdir ledger journal trace result results
-    report save write dump append stdout stderr tmp temp tmpdir scratch workdir""".split()  # noqa: SIM905
-)
-_FILLERS = frozenset({"file", "path", "dir", "directory", "folder", "name", "to"})
-_OUTPUT_SUFFIXES = (".log", ".out", ".err", ".tmp", ".lock", ".pid")
 _LONGEST_WORD = 4096
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))#.*")
@@ -20,11 +13,6 @@ _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^{}\n]*))?\})")
 _QUOTED = re.compile(r""""([^"\n]+)"|'([^'\n]+)'""")
 _WORD = re.compile(r"[\w./+*~@-]+")
 _SOURCED = re.compile(r"(?:^|[;&|]|\bthen|\bdo)[ \t]*(?:\.|source)[ \t]+([^\n;&|]+)", re.MULTILINE)
-_WRITTEN = re.compile(
-    r""">>?[ \t]*"?\$\{?(\w+)\}?"?(?![^\s;|&)])"""
-    r"""|\bopen\(\s*(?:sys\.argv\[(\d+)\]|(\w+))\s*,\s*(?:mode=)?["'][aw]"""
-)
-_POSITIONAL = re.compile(r"""\b(\w+) ?= ?(?:"?\$\{?(\d+)\}?"?|sys\.argv\[(\d+)\])(?![^\s;])""")
 
 
 def arguments(words: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -36,27 +24,6 @@ def arguments(words: Sequence[str]) -> Iterator[tuple[str, str]]:
             yield word.partition("=")[0], word.partition("=")[2]
         elif word.startswith("@"):
             yield option, word[1:]
-
-
-def is_output(option: str, path: str) -> bool:
-    """Whether the option or the file's name says that the target writes there."""
-    file = PurePosixPath(path)
-    names = (_last_word(option), _last_word(file.stem))
-    return file.suffix.lower() in _OUTPUT_SUFFIXES or not _OUTPUT_WORDS.isdisjoint(names)
-
-
-def written_positions(script: str) -> set[int]:
-    """The arguments that shell or Python code plainly writes to, as in `>> "$1"`."""
-    unshifted = re.split(r"\bshift\b", script, maxsplit=1)[0]
-    named = {name: shell or python for name, shell, python in _POSITIONAL.findall(unshifted)}
-    direct = ["".join(groups) for groups in _WRITTEN.findall(unshifted)]
-    by_name = [named.get("".join(groups), "") for groups in _WRITTEN.findall(script)]
-    return {int(position) for position in direct + by_name if position.isdecimal()}
-
-
-def _last_word(name: str) -> str:
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)]
-    return next((word for word in reversed(words) if word not in _FILLERS), "")
 
 
 class Script:
