@@ -9,7 +9,7 @@ import anyio
 
 from paretune.daemon.cluster.blame import FailureAttribution
 from paretune.daemon.cluster.files import ReferenceFiles
-from paretune.daemon.cluster.lease import ClusterLease, PinCounts, Placement
+from paretune.daemon.cluster.lease import ClusterLease, LeaseContext, PinCounts
 from paretune.daemon.cluster.pool import WorkerPool
 from paretune.daemon.cluster.state import ClusterState
 from paretune.daemon.cluster.worker import Worker
@@ -44,7 +44,7 @@ class ClusterBackend(Backend):
         super().__init__(requirements)
         self._state, self._reporter = state, reporter
         self.pool = WorkerPool(requirements, paths, reference, self._recount, self._on_excluded)
-        self._placement = Placement(
+        self._leases = LeaseContext(
             requirements, scheduler, pins, self.pool, FailureAttribution(self.pool)
         )
         self.cpu, self._capacity = "", 0
@@ -55,7 +55,7 @@ class ClusterBackend(Backend):
 
     @property
     def slots(self) -> int:
-        allowed = self._placement.scheduler.cores // self.requirements.cores
+        allowed = self._leases.scheduler.cores // self.requirements.cores
         return max(1, min(self._capacity, allowed, self.requirements.most_runs or allowed))
 
     @property
@@ -65,7 +65,7 @@ class ClusterBackend(Backend):
         return min(runs, self.requirements.most_runs or runs) * self.requirements.cores
 
     def lease(self, run: Hashable, describe: Describe | None = None) -> Lease:
-        return ClusterLease(self._placement, run, describe, self._turns)
+        return ClusterLease(self._leases, run, describe, self._turns)
 
     async def wait_for_workers(self) -> None:
         """Waits for workers that suit it, and chooses among their platforms."""
@@ -82,10 +82,10 @@ class ClusterBackend(Backend):
 
     def update_demand(self) -> None:
         """Notes how many runs want cores, and whether they are stalled. Call it often."""
-        placement, now = self._placement, time.monotonic()
-        asking = placement.waiting if self.cpu else 1
-        self._peaks.append((now, max(placement.peak, asking + placement.running)))
-        placement.peak = 0
+        leases, now = self._leases, time.monotonic()
+        asking = leases.waiting if self.cpu else 1
+        self._peaks.append((now, max(leases.peak, asking + leases.running)))
+        leases.peak = 0
         while self._peaks[0][0] < now - _DEMAND_WINDOW_SECONDS:
             self._peaks.popleft()
         if not asking or any(
@@ -126,7 +126,7 @@ class ClusterBackend(Backend):
         self._capacity = sum(
             member.worker.threads // self.requirements.cores for member in self.pool.usable
         )
-        self._placement.scheduler.dispatch()
+        self._leases.scheduler.dispatch()
 
     def _on_excluded(self, worker: Worker, trouble: str) -> None:
         if trouble not in self._troubles and len(self._troubles) < _MOST_NOTICES:

@@ -22,7 +22,7 @@ PinCounts = Counter[tuple[str, int]]
 
 
 @dataclass
-class Placement:
+class LeaseContext:
     """What the leases of one backend share, and how many of them wait or run."""
 
     requirements: Requirements
@@ -39,14 +39,14 @@ class Placement:
 class ClusterLease(Lease):
     def __init__(
         self,
-        placement: Placement,
+        shared: LeaseContext,
         run: Hashable,
         describe: Describe | None,
         turns: anyio.Semaphore | None,
     ) -> None:
-        self._placement, self._run, self._cores = placement, run, placement.requirements.cores
-        slot = placement.scheduler.slot(
-            placement.requirements.session, self._cores, describe, self._place
+        self._shared, self._run, self._cores = shared, run, shared.requirements.cores
+        slot = shared.scheduler.slot(
+            shared.requirements.session, self._cores, describe, self._place
         )
         super().__init__(slot, turns)
         self._member: Member | None = None
@@ -54,14 +54,14 @@ class ClusterLease(Lease):
         self._cpus: list[int] = []
 
     async def _take_cores(self) -> None:
-        placement = self._placement
-        placement.waiting += 1
-        placement.peak = max(placement.peak, placement.waiting + placement.running)
+        shared = self._shared
+        shared.waiting += 1
+        shared.peak = max(shared.peak, shared.waiting + shared.running)
         try:
             await super()._take_cores()
         except BaseException:
             self._leave()
-            placement.scheduler.dispatch()
+            shared.scheduler.dispatch()
             raise
 
     async def __aexit__(self, *_: object) -> None:
@@ -70,7 +70,7 @@ class ClusterLease(Lease):
 
     def _place(self) -> bool:
         """On the fullest worker that has room, so that others can fall idle and be retired."""
-        placement, members = self._placement, self._placement.attribution.candidates(self._run)
+        shared, members = self._shared, self._shared.attribution.candidates(self._run)
         unreserved = [member for member in members if member.worker.reserved_for in (None, self)]
         with_room = [member for member in unreserved if member.worker.free >= self._cores]
         if not with_room:
@@ -83,11 +83,11 @@ class ClusterLease(Lease):
         self._member = min(with_room, key=lambda member: member.worker.free)
         worker = self._member.worker
         worker.busy += self._cores
-        placement.waiting, placement.running = placement.waiting - 1, placement.running + 1
-        if placement.requirements.pin:
-            by_use = sorted(worker.cpus, key=lambda cpu: placement.pins[worker.host, cpu])
+        shared.waiting, shared.running = shared.waiting - 1, shared.running + 1
+        if shared.requirements.pin:
+            by_use = sorted(worker.cpus, key=lambda cpu: shared.pins[worker.host, cpu])
             self._cpus = by_use[: self._cores]
-            placement.pins.update((worker.host, cpu) for cpu in self._cpus)
+            shared.pins.update((worker.host, cpu) for cpu in self._cpus)
         return True
 
     def _reserve(self, workers: list[Worker]) -> None:
@@ -100,16 +100,16 @@ class ClusterLease(Lease):
     def _leave(self) -> None:
         self._reserve([])
         if self._member is None:
-            self._placement.waiting -= 1
+            self._shared.waiting -= 1
             return
         worker = self._member.worker
         worker.busy -= self._cores
         worker.want()
-        self._placement.running -= 1
-        self._placement.pins.subtract((worker.host, cpu) for cpu in self._cpus)
+        self._shared.running -= 1
+        self._shared.pins.subtract((worker.host, cpu) for cpu in self._cpus)
 
     async def perform(self, run_request: RunRequest[Result]) -> Result:
-        placement, member = self._placement, self._member
+        shared, member = self._shared, self._member
         assert member
         files, runs = await anyio.to_thread.run_sync(lambda: existing(run_request.files())), []
 
@@ -122,23 +122,23 @@ class ClusterLease(Lease):
             result = await run_request.perform(execute)
             status, last = run_request.status(result), runs[-1]
             if status is RunStatus.SUCCESS:
-                placement.attribution.note_success(member, run_request, time.monotonic() - started)
+                shared.attribution.note_success(member, run_request, time.monotonic() - started)
             elif status.is_failure:
-                await placement.attribution.examine(self._run, status, last, member, execute)
+                await shared.attribution.examine(self._run, status, last, member, execute)
         except WorkerLost:
-            placement.attribution.note_loss(self._run)
+            shared.attribution.note_loss(self._run)
             raise RunLost from None
-        placement.attribution.close(self._run)
-        placement.loaded.difference_update(last.loaded)
+        shared.attribution.close(self._run)
+        shared.loaded.difference_update(last.loaded)
         return result
 
     async def _execute(self, member: Member, job: Job, files: list[str]) -> Measurement:
-        placement = self._placement
+        shared = self._shared
         if not (
             answer := await member.worker.call("run", member.executor_id, job, self._cpus, files)
         ):
             raise RunLost
         run: Measurement = answer[0]
-        await placement.pool.verify_files(member, answer[1])
-        placement.loaded.update(run.loaded)
-        return replace(run, loaded=tuple(placement.loaded))
+        await shared.pool.verify_files(member, answer[1])
+        shared.loaded.update(run.loaded)
+        return replace(run, loaded=tuple(shared.loaded))

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paretune.daemon.cluster.blame import FailureAttribution
-from paretune.daemon.cluster.lease import ClusterLease, Placement
+from paretune.daemon.cluster.lease import ClusterLease, LeaseContext
 from paretune.daemon.cluster.pool import Member
 from paretune.daemon.cluster.worker import Worker
 from paretune.daemon.runner.backend import Requirements, RunKeepsFailing
@@ -22,17 +22,17 @@ def worker_with(threads):
     return worker
 
 
-def placement_of(session, cores, workers, scheduler):
+def context_of(session, cores, workers, scheduler):
     pool = SimpleNamespace(
         usable=[Member(each, 0, 0, 0) for each in workers if each.threads >= cores]
     )
     requirements = Requirements(session=session, context=None, cores=cores)
-    return Placement(requirements, scheduler, Counter(), pool, FailureAttribution(pool))
+    return LeaseContext(requirements, scheduler, Counter(), pool, FailureAttribution(pool))
 
 
-async def occupy(placement, steps=1):
-    async with ClusterLease(placement, None, None, None):
-        assert all(member.worker.free >= 0 for member in placement.pool.usable)
+async def occupy(shared, steps=1):
+    async with ClusterLease(shared, None, None, None):
+        assert all(member.worker.free >= 0 for member in shared.pool.usable)
         for _ in range(steps):
             await anyio.lowlevel.checkpoint()
 
@@ -44,16 +44,14 @@ async def occupy(placement, steps=1):
 def test_every_run_gets_cores_of_its_own_and_gives_them_back(threads, runs):
     async def play():
         scheduler, workers = Scheduler(64), [worker_with(each) for each in (4, *threads)]
-        placements = {
-            cores: placement_of(cores, cores, workers, scheduler) for cores in range(1, 5)
-        }
+        contexts = {cores: context_of(cores, cores, workers, scheduler) for cores in range(1, 5)}
         async with anyio.create_task_group() as kept, anyio.create_task_group() as dropped:
             for cores, steps, keep in runs:
-                (kept if keep else dropped).start_soon(occupy, placements[cores], steps)
+                (kept if keep else dropped).start_soon(occupy, contexts[cores], steps)
             await anyio.lowlevel.checkpoint()
             dropped.cancel_scope.cancel()
         assert not any(each.busy or each.reserved_for for each in workers) and not scheduler.busy
-        assert not any(placement.waiting or placement.running for placement in placements.values())
+        assert not any(shared.waiting or shared.running for shared in contexts.values())
 
     anyio.run(play)
 
@@ -61,7 +59,7 @@ def test_every_run_gets_cores_of_its_own_and_gives_them_back(threads, runs):
 @pytest.mark.anyio
 async def test_narrow_runs_starve_no_wide_one_and_a_session_without_workers_blocks_nobody():
     scheduler, workers = Scheduler(64), [worker_with(3)]
-    narrow, wide, stranded = (placement_of(cores, cores, workers, scheduler) for cores in (1, 3, 4))
+    narrow, wide, stranded = (context_of(cores, cores, workers, scheduler) for cores in (1, 3, 4))
 
     async def keep_busy(steps):
         while True:
