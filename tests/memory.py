@@ -103,7 +103,10 @@ class MemoryEvaluator:
     def _outcome(self, metrics, limit):
         if metrics["runtime"] >= limit:
             capped = limit < self.problem.cutoff
-            return Outcome(RunStatus.CAPPED if capped else RunStatus.TIMEOUT, limit)
+            wall_time = limit * metrics.get("wall_time", metrics["runtime"]) / metrics["runtime"]
+            return Outcome(
+                RunStatus.CAPPED if capped else RunStatus.TIMEOUT, limit, wall_time=wall_time
+            )
         status = RunStatus(metrics.get("status", "success"))
         if status is not RunStatus.SUCCESS:
             return Outcome(status, metrics["runtime"])

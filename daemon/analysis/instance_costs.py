@@ -10,7 +10,7 @@ from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.protocol.decisions import Regression
-from paretune.protocol.runs import RunStatus, Value, same_config
+from paretune.protocol.runs import Value, same_config
 
 TOLERANCE = 0.05  # a smaller relative difference counts as neither better nor worse
 
@@ -45,8 +45,7 @@ def costs_by_instance(
     repeats = np.bincount(which)
 
     def profile(config: Config) -> ConfigCosts:
-        runs = history.of(config)
-        failed = [runs[case].status is not RunStatus.SUCCESS for case in compared]
+        failed = history.failed(config, compared)
         means = (np.bincount(which, row) / repeats for row in history.run_costs(config, compared))
         unsolved = (np.bincount(which, failed) > 0).tolist()
         return ConfigCosts(problem.space.values(config), [row.tolist() for row in means], unsolved)

@@ -37,13 +37,13 @@ class SessionRuns:
         self.history = RunHistory(bound.problem)
         self.unverified: list[RunKey] = []  # paid for since the files were last seen unchanged
         self._config_ids: dict[Config, int] = {}
-        self._instance_ids = instance_ids
+        self.instance_ids = instance_ids
         self._hits: Counter[bool] = Counter()  # by whether they count within the budget
 
     def key(self, config: Config, case: Case) -> RunKey:
         if config not in self._config_ids:
             self._config_ids[config] = self._bound.keys.config_id(config)
-        instance = self._instance_ids[case.instance]
+        instance = self.instance_ids[case.instance]
         return RunKey(self._config_ids[config], instance, self._bound.keys.seed(case))
 
     def reuse(
@@ -71,9 +71,9 @@ class SessionRuns:
         cutoff = self._bound.problem.cutoff
         took = run.runtime if run.status == RunStatus.TIMEOUT else math.inf
         if run.was_cut_short and run.time_limit < cutoff:
-            return Outcome(RunStatus.CAPPED, run.time_limit, took=took)
+            return Outcome(RunStatus.CAPPED, run.time_limit, took=took, wall_time=run.wall_time)
         if run.was_cut_short or run.time_limit > cutoff < run.runtime:
-            return Outcome(RunStatus.TIMEOUT, cutoff, took=took)
+            return Outcome(RunStatus.TIMEOUT, cutoff, took=took, wall_time=run.wall_time)
         if run.status != RunStatus.SUCCESS:
             return Outcome(RunStatus(run.status), run.runtime)
         metrics = run.metrics
@@ -86,7 +86,7 @@ class SessionRuns:
         With limits it takes a fair sample, since configurations come in the order of their hashes.
         """
         positions: dict[int, list[int]] = {}
-        for position, instance in enumerate(self._instance_ids):
+        for position, instance in enumerate(self.instance_ids):
             positions.setdefault(instance, []).append(position)
         async for config_id, values in self.cache.configs():
             if runs <= 0 or len(self.history.outcomes) >= configs:

@@ -11,7 +11,6 @@ from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.daemon.stats.objectives import parse_statistic
 from paretune.daemon.stats.pareto import Cost, non_dominated
-from paretune.protocol.runs import RunStatus
 
 
 class Score(NamedTuple):
@@ -32,8 +31,8 @@ class Scores(dict[Config, Score]):
 
     def __missing__(self, config: Config) -> Score:
         problem, history = self._problem, self._history
-        runs, costs = history.of(config), history.run_costs(config, self._cases)
-        solved = np.array([runs[case].status is RunStatus.SUCCESS for case in self._cases])
+        costs = history.run_costs(config, self._cases)
+        solved = ~np.array(history.failed(config, self._cases))
         cost = on_solved = problem.summarise(costs)
         if solved.any():
             on_solved = problem.summarise(costs[:, solved])

@@ -23,6 +23,7 @@ class _Group:
     """The configurations that gave one answer on one instance."""
 
     configs: set[Config] = field(default_factory=set)
+    answers: set[Answer] = field(default_factory=set)  # all within the tolerance
     accepted: bool = True
 
 
@@ -50,6 +51,7 @@ class AnswerCheck:
         # Beside a standing answer a new one counts as wrong until the next `_resolve`.
         group = groups.setdefault(next(alike, answer), _Group(accepted=not groups))
         group.configs.add(config)
+        group.answers.add(answer)
         if len(groups) > 1:
             self.disputed.add(instance)
             if not group.accepted:
@@ -63,6 +65,20 @@ class AnswerCheck:
 
     def answers(self, instance: int) -> list[Answer]:
         return list(self._groups[instance])
+
+    def accepted(self, instance: int) -> Answer:
+        self.overruled()
+        return next(answer for answer, group in self._groups[instance].items() if group.accepted)
+
+    def overruled_answers(self, instance: int) -> list[Answer]:
+        self.overruled()
+        groups = self._groups[instance].values()
+        return [answer for group in groups if not group.accepted for answer in group.answers]
+
+    def overrules(self, instance: int, answer: Answer | None) -> bool:
+        if answer is None or instance not in self.disputed:
+            return False
+        return answer not in self._groups[instance][self.accepted(instance)].answers
 
     def overruled(self) -> set[Config]:
         if self._new_answers > self._old_answers // _OLD_ANSWERS_PER_NEW:

@@ -29,11 +29,16 @@ class Outcome(NamedTuple):
     costs: tuple[float, ...] = ()  # one per objective, lower is better; empty unless it succeeded
     answer: Answer | None = None
     took: float = inf  # of a timeout: a target may give up well before its limit
+    wall_time: float = 0.0  # of a run that was cut short; with threads, less than its CPU time
 
     @property
     def paid(self) -> float:
         """What a budget pays for it."""
         return min(self.runtime, self.took)
+
+    def reached(self, time: str) -> float:
+        """Of a run that was cut short: the lower bound on `runtime` or on `wall_time`."""
+        return self.wall_time if time == "wall_time" else self.runtime
 
 
 class Front(NamedTuple):

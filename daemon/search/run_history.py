@@ -9,8 +9,12 @@ from paretune.daemon.search.answer_check import AnswerCheck
 from paretune.daemon.search.failures import FailureCosts
 from paretune.daemon.search.objective_bounds import LimitTest, ranked
 from paretune.daemon.search.problem import Case, Outcome, Problem
+from paretune.daemon.search.unsafe_values import UnsafeValues, find_unsafe_values
 from paretune.daemon.space import Config
 from paretune.protocol.runs import RunStatus
+
+# Unsafe values are sought again when runs or wrong configurations have grown by this share.
+_NEWS_SHARE = 0.1
 
 
 class RunHistory:
@@ -21,6 +25,8 @@ class RunHistory:
         self.outcomes: dict[Config, dict[Case, Outcome]] = {}
         self.answer_check = AnswerCheck(problem.space, problem.answer_tolerance)
         self._failures = FailureCosts(problem)
+        self._unsafe: list[UnsafeValues] = []
+        self._run_count = self._runs_searched = self._wrong_searched = 0
         limited = (pair for pair in enumerate(problem.objectives) if pair[1].limit is not None)
         self._limit_tests = {index: LimitTest(goal, problem.train_count) for index, goal in limited}
 
@@ -33,6 +39,7 @@ class RunHistory:
         if known and outcome.status is RunStatus.CAPPED and outcome.runtime <= known.runtime:
             return
         runs[case] = outcome
+        self._run_count += 1
         if outcome.status is RunStatus.WRONG:
             self.answer_check.reject(config)
         elif outcome.status is RunStatus.SUCCESS:
@@ -57,8 +64,12 @@ class RunHistory:
         return outcome is not None and outcome.status is not RunStatus.CAPPED
 
     def is_barred(self, config: Config) -> bool:
-        """Whether it gave a wrong answer, or is far beyond a limit. No front may hold it."""
-        return self.gave_wrong_answer(config) or self.is_out_of_limits(config)
+        """Whether it is wrong, likely to be, or far beyond a limit. No front may hold it."""
+        return (
+            self.gave_wrong_answer(config)
+            or self.is_unsafe(config)
+            or self.is_out_of_limits(config)
+        )
 
     def is_out_of_limits(self, config: Config) -> bool:
         if not self._limit_tests or config == self._problem.space.default:  # the baseline stays
@@ -67,6 +78,55 @@ class RunHistory:
 
     def gave_wrong_answer(self, config: Config) -> bool:
         return config in self.answer_check.rejected or config in self.answer_check.overruled()
+
+    def is_unsafe(self, config: Config) -> bool:
+        """Whether it holds unsafe values, and has not been right wherever those were wrong."""
+        return any(
+            unsafe.held_by(self._problem.space, config)
+            and not all(self._was_right(config, case) for case in unsafe.cases)
+            for unsafe in self.unsafe_values()
+        )
+
+    def unsafe_values(self) -> list[UnsafeValues]:
+        overruled, rejected = self.answer_check.overruled(), self.answer_check.rejected
+        count = len(overruled) + len(rejected)
+        more_runs = self._run_count > (1 + _NEWS_SHARE) * self._runs_searched
+        other_wrong = abs(count - self._wrong_searched) > _NEWS_SHARE * self._wrong_searched
+        if other_wrong or (count and more_runs):
+            self._runs_searched, self._wrong_searched = self._run_count, count
+            configs = filter((overruled | rejected).__contains__, self.outcomes)
+            wrong = {config: cases for config in configs if (cases := self.wrong_cases(config))}
+            right: dict[Case, list[Config]] = {c: [] for cases in wrong.values() for c in cases}
+            for config, runs in self.outcomes.items():
+                for case in runs:
+                    if case in right and self._is_right(case, runs[case]):
+                        right[case].append(config)
+            self._unsafe = find_unsafe_values(self._problem.space, wrong, right)
+        return self._unsafe
+
+    def wrong_cases(self, config: Config) -> list[Case]:
+        """Where its answer was rejected or overruled."""
+        return [
+            case
+            for case, outcome in self.of(config).items()
+            if outcome.status is RunStatus.WRONG
+            or self.answer_check.overrules(case.instance, outcome.answer)
+        ]
+
+    def right_on(self, case: Case) -> list[Config]:
+        return [config for config in self.outcomes if self._was_right(config, case)]
+
+    def _was_right(self, config: Config, case: Case) -> bool:
+        outcome = self.of(config).get(case)
+        return outcome is not None and self._is_right(case, outcome)
+
+    def _is_right(self, case: Case, outcome: Outcome) -> bool:
+        """Where answers are disputed, a success that gave none shows nothing."""
+        if outcome.status is not RunStatus.SUCCESS:
+            return False
+        if outcome.answer is None:
+            return case.instance not in self.answer_check.disputed
+        return not self.answer_check.overrules(case.instance, outcome.answer)
 
     def run_costs(self, config: Config, cases: Sequence[Case]) -> Floats:
         """Costs by objective and case. All runs of a wrong configuration count as failed."""
@@ -88,5 +148,9 @@ class RunHistory:
         return ranked(self._problem.objectives, cost)
 
     def unsolved(self, config: Config, cases: Sequence[Case]) -> float:
-        runs = self.outcomes[config]
-        return sum(runs[case].status is not RunStatus.SUCCESS for case in cases) / len(cases)
+        return sum(self.failed(config, cases)) / len(cases)
+
+    def failed(self, config: Config, cases: Sequence[Case]) -> list[bool]:
+        """Which of its runs `run_costs` counts as failed."""
+        runs, wrong = self.outcomes[config], self.gave_wrong_answer(config)
+        return [wrong or runs[case].status is not RunStatus.SUCCESS for case in cases]

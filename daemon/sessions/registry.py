@@ -151,7 +151,13 @@ class Registry:
             await self._services.sessions.spec(number)
         )
         self._listed = {number: bound}
+        overruled = await self._services.sessions.overruled(number)
         listed, total = await list_runs(
-            self._services.database, number, request.statuses, request.before, request.limit
+            self._services.database,
+            number,
+            request.statuses,
+            request.before,
+            request.limit,
+            overruled,
         )
         return RunList([bound.report(run) for run in listed], total)

@@ -10,6 +10,10 @@ import msgspec
 from paretune.daemon.store.database import Database
 from paretune.protocol.runs import RunStatus, ScratchFile, Value
 
+# Why a session takes an answer for wrong, by instance id and the answer's text. Such a run is
+# stored as the success that it claimed, since another session may come to another finding.
+Overruled = dict[int, dict[str, str]]
+
 _PAGE = 1000
 _decode_metrics = msgspec.json.Decoder(dict[str, float]).decode
 decode_config = msgspec.json.Decoder(dict[str, Value]).decode
@@ -50,6 +54,10 @@ class StoredRun(NamedTuple):
         return _decode_metrics(self.encoded_metrics)
 
     @property
+    def wall_time(self) -> float:
+        return self.metrics.get("wall_time", 0.0)
+
+    @property
     def was_cut_short(self) -> bool:
         return self.status in (RunStatus.CAPPED, RunStatus.TIMEOUT)
 
@@ -79,22 +87,47 @@ class ListedRun(NamedTuple):
 
 
 async def list_runs(
-    database: Database, session: int, statuses: Sequence[RunStatus], before: int | None, limit: int
+    database: Database,
+    session: int,
+    statuses: Sequence[RunStatus],
+    before: int | None,
+    limit: int,
+    overruled: Overruled,
 ) -> tuple[list[ListedRun], int]:
     """The newest of a session's runs, and how many match in all."""
     await database.flush()
+    wrong, before = await _overruled_runs(database, session, overruled), before or 2**62
     matching = "FROM runs WHERE session = ?1 AND purpose = 0 AND status = wanted.value"
+    if wrong:
+        matching += f" AND id NOT IN ({', '.join(map(str, wrong))})"
     rows = await database.read(  # status by status, as the index is in id order for each
         f"SELECT (SELECT count(*) {matching}), (SELECT json_group_array(id) FROM"
         f" (SELECT id {matching} AND id < ?2 ORDER BY id DESC LIMIT ?3)) FROM json_each(?4) wanted",
-        *(session, 2**62 if before is None else before, limit),
+        *(session, before, limit),
         msgspec.json.encode(set(statuses or RunStatus)).decode(),
     )
-    ids = sorted(run_id for _, newest in rows for run_id in msgspec.json.decode(newest))
-    return await _listed(database, ids[-limit:]), sum(count for count, _ in rows)
+    ids = [run_id for _, newest in rows for run_id in msgspec.json.decode(newest)]
+    total = sum(count for count, _ in rows)
+    if not statuses or RunStatus.WRONG in statuses:
+        ids += [run_id for run_id in wrong if run_id < before]
+        total += len(wrong)
+    return await _listed(database, sorted(ids)[-limit:], overruled), total
 
 
-async def paid_runs(database: Database, session: int) -> AsyncIterator[list[ListedRun]]:
+async def _overruled_runs(database: Database, session: int, overruled: Overruled) -> list[int]:
+    if not overruled:
+        return []
+    rows = await database.read(
+        "SELECT id, instance, answer FROM runs WHERE session = ? AND status = ? AND purpose = 0"
+        " AND instance IN (SELECT value FROM json_each(?))",
+        *(session, RunStatus.SUCCESS.value, str(list(overruled))),
+    )
+    return [run_id for run_id, instance, answer in rows if str(answer) in overruled[instance]]
+
+
+async def paid_runs(
+    database: Database, session: int, overruled: Overruled
+) -> AsyncIterator[list[ListedRun]]:
     """All that a session has paid for so far, oldest first, a page at a time."""
     await database.flush()
     statuses = ", ".join(f"'{status}'" for status in RunStatus)  # so that the index leads to ids
@@ -103,11 +136,16 @@ async def paid_runs(database: Database, session: int) -> AsyncIterator[list[List
     for after in range(0, newest, _PAGE):
         last = min(after + _PAGE, newest)
         if rows := await database.read(f"SELECT id {matching} AND id <= ?", session, after, last):
-            yield (await _listed(database, [run_id for (run_id,) in rows]))[::-1]
+            yield (await _listed(database, [run_id for (run_id,) in rows], overruled))[::-1]
 
 
 async def borrowed_runs(
-    database: Database, session: int, target: int, config: int, positions: dict[int, int]
+    database: Database,
+    session: int,
+    target: int,
+    config: int,
+    positions: dict[int, int],
+    overruled: Overruled,
 ) -> list[ListedRun]:
     """A configuration's runs that other sessions paid for, on the instances of `positions`."""
     rows = await database.read(
@@ -115,26 +153,23 @@ async def borrowed_runs(
         *(target, config, session),
     )
     places = {run_id: positions[instance] for run_id, instance in rows if instance in positions}
-    listed = await _listed(database, list(places))
+    listed = await _listed(database, list(places), overruled)
     return [run._replace(position=places[run.id]) for run in reversed(listed)]
 
 
-async def _listed(database: Database, ids: list[int]) -> list[ListedRun]:
+async def _listed(database: Database, ids: list[int], overruled: Overruled) -> list[ListedRun]:
     """Newest first."""
     rows = await database.read(
-        f"SELECT runs.id, configs.config, position, seed, failure, {STORED_RUN_COLUMNS}"
+        f"SELECT runs.id, configs.config, position, instance, seed, failure, {STORED_RUN_COLUMNS}"
         " FROM runs JOIN configs ON configs.id = runs.config"
         " WHERE runs.id IN (SELECT value FROM json_each(?)) ORDER BY runs.id DESC",
         str(ids),
     )
-    return [
-        ListedRun(
-            run_id,
-            decode_config(config),
-            position,
-            seed,
-            msgspec.json.decode(failure or b"{}", type=Failure),
-            StoredRun(*run),
-        )
-        for run_id, config, position, seed, failure, *run in rows
-    ]
+    listed = []
+    for run_id, config, position, instance, seed, output, *columns in rows:
+        run, failure = StoredRun(*columns), msgspec.json.decode(output or b"{}", type=Failure)
+        cause = overruled.get(instance, {}).get(str(run.answer))
+        if cause and run.status == RunStatus.SUCCESS:
+            run, failure = run._replace(status=RunStatus.WRONG.value), Failure(cause)
+        listed.append(ListedRun(run_id, decode_config(config), position, seed, failure, run))
+    return listed

@@ -6,6 +6,7 @@ import msgspec
 
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.store.database import Database
+from paretune.daemon.store.runs import Overruled
 from paretune.protocol.sessions import Session, Spent
 
 _KEPT = "kept "  # before the name of a part's copy
@@ -87,6 +88,12 @@ class SessionStore:
     async def instance_ids(self, session: int) -> list[int]:
         """What its instances were called in the cache when it last ran."""
         return msgspec.json.decode(await self.part(session, "instances") or b"[]", type=list[int])
+
+    async def overruled(self, session: int) -> Overruled:
+        return msgspec.json.decode(await self.part(session, "overruled") or b"{}", type=Overruled)
+
+    def save_overruled(self, session: int, overruled: Overruled) -> None:
+        self._save("overruled", session, overruled)
 
     async def checkpoint(self, session: int) -> bytes | None:
         """The strategy's own state."""

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 
 from paretune.daemon.analysis.importance.additive_model import Effects, fit_effects
-from paretune.daemon.analysis.importance.table import RunTable
+from paretune.daemon.analysis.importance.table import CUT_SHORT, RunTable
 from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.space import Config, Space
@@ -105,9 +105,9 @@ def _codes(space: Space, configs: Sequence[Config]) -> Floats:
 def _response(problem: Problem, table: RunTable, index: int) -> tuple[Floats, Flags, Flags]:
     """The usable runs' costs, as logarithms if they can be; which are bounds; which are usable."""
     goal = problem.objectives[index]
-    cut = np.isin(table.status, [RunStatus.CAPPED, RunStatus.TIMEOUT]) & (goal.name in TIMES)
+    cut = np.isin(table.status, CUT_SHORT) & (goal.name in TIMES)
     usable = cut | (table.status == RunStatus.SUCCESS)
-    values = np.where(cut, table.runtime, goal.sign * table.costs[:, index])[usable]
+    values = goal.sign * table.costs[usable, index]
     if len(values) and values.min() >= 0 and values.max() > 0:
         values = np.log(values + _LOG_OFFSET * np.median(values[values > 0]))
     return goal.sign * values, cut[usable], usable

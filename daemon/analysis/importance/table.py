@@ -6,10 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paretune.daemon.arrays import Floats, Indices
-from paretune.daemon.search.problem import Problem
+from paretune.daemon.search.problem import Outcome, Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
+from paretune.daemon.stats.objectives import TIMES
 from paretune.protocol.runs import RunStatus
+
+CUT_SHORT = (RunStatus.CAPPED, RunStatus.TIMEOUT)
 
 
 class RunTable(NamedTuple):
@@ -19,12 +22,11 @@ class RunTable(NamedTuple):
     config: Indices
     instance: Indices
     status: NDArray[np.str_]
-    runtime: Floats
-    costs: Floats  # NaN unless it succeeded
+    costs: Floats  # of a run that was cut short, lower bounds on times; else NaN if it failed
 
 
 def tabulate(history: RunHistory, problem: Problem) -> RunTable:
-    configs, blank = list(history.outcomes), (np.nan,) * len(problem.objectives)
+    configs = list(history.outcomes)
     overruled = [config in history.answer_check.overruled() for config in configs]
     runs = [
         (row, case.instance, outcome)
@@ -38,6 +40,15 @@ def tabulate(history: RunHistory, problem: Problem) -> RunTable:
         np.array([row for row, _, _ in runs], dtype=np.intp),
         np.array([instance for _, instance, _ in runs], dtype=np.intp),
         np.array([status.value for status in statuses], dtype=str),
-        np.array([outcome.runtime for _, _, outcome in runs]),
-        np.array([outcome.costs or blank for _, _, outcome in runs]).reshape(-1, len(blank)),
+        np.array([_costs(problem, outcome) for _, _, outcome in runs]).reshape(
+            -1, len(problem.objectives)
+        ),
+    )
+
+
+def _costs(problem: Problem, outcome: Outcome) -> tuple[float, ...]:
+    cut = outcome.status in CUT_SHORT
+    return outcome.costs or tuple(
+        goal.sign * outcome.reached(goal.name) if cut and goal.name in TIMES else np.nan
+        for goal in problem.objectives
     )

@@ -17,6 +17,11 @@ from paretune.daemon.space.values import shown
 
 # The objective is not convex, so the bounds of any other solver mean nothing.
 _GLOBAL = ("scip", "baron", "couenne", "gurobi", "maingo")
+# Pyomo's plain names stand for interfaces that take no `exp`, or need a program of their own.
+_INTERFACES = {"scip": "scip_direct", "gurobi": "gurobi_direct_minlp"}
+_OPTIONS = {"gurobi_direct_minlp": {"MIPGap": 0}}  # its default gap proves too little
+# All variables are binary, so nothing is unbounded.
+_INFEASIBLE = (pyo.TerminationCondition.infeasible, pyo.TerminationCondition.infeasibleOrUnbounded)
 _TIME_OPTIONS = {"bonmin": "bonmin.time_limit", "couenne": "bonmin.time_limit", "baron": "MaxTime"}
 _SOLVER_SHARE = 0.7  # of the time that is left: handing the model over takes some
 _LEAST_SECONDS = 0.01
@@ -47,7 +52,8 @@ def formulate(problem: CSSP) -> Any:
 
 
 def solve(problem: CSSP, name: str, deadline: float) -> SolverResult:
-    solver = pyo.SolverFactory("scip_direct" if name == "scip" else name)
+    interface = _INTERFACES.get(name, name)
+    solver = pyo.SolverFactory(interface)
     if not solver.available(exception_flag=False):
         raise InputError(f"Pyomo finds no solver {shown(name)}; use auto, enumerate, local or scip")
     model = formulate(problem)
@@ -55,10 +61,10 @@ def solve(problem: CSSP, name: str, deadline: float) -> SolverResult:
     if name in _TIME_OPTIONS:
         options: dict[str, Any] = {"options": {_TIME_OPTIONS[name]: seconds}}
     else:
-        options = {"timelimit": seconds}
+        options = {"timelimit": seconds, "options": _OPTIONS.get(interface, {})}
     results = solver.solve(model, load_solutions=False, **options)
     is_global = name.startswith(_GLOBAL)
-    if is_global and results.solver.termination_condition == pyo.TerminationCondition.infeasible:
+    if is_global and results.solver.termination_condition in _INFEASIBLE:
         return SolverResult(bound=math.inf)
     bound = results.problem.lower_bound if is_global else None
     result = SolverResult(

@@ -107,14 +107,15 @@ async def gather(
         cases = [case for case in outcomes if case.instance < problem.train_count]
         codes.append(grid.codes(config))
         costs.append(history.run_costs(config, cases))
-        wrong = history.is_barred(config)
+        wrong = history.gave_wrong_answer(config)
         for case in cases:
             status = RunStatus.WRONG if wrong else outcomes[case].status
             flags = (status is s for s in (RunStatus.SUCCESS, RunStatus.CAPPED, RunStatus.TIMEOUT))
-            rows.append((case.instance, count, outcomes[case].runtime, *flags))
-    table = np.array(rows, dtype=float).reshape(-1, 6).T
-    (instances, configs), seconds = table[:2].astype(np.intp), table[2]
-    solved, capped, timed_out = table[3:] > 0
+            times = map(outcomes[case].reached, ("runtime", "wall_time"))
+            rows.append((case.instance, count, *times, *flags))
+    table = np.array(rows, dtype=float).reshape(-1, 7).T
+    (instances, configs), (seconds, wall_times) = table[:2].astype(np.intp), table[2:4]
+    solved, capped, timed_out = table[4:] > 0
     by_objective = np.hstack([np.empty((len(weights), 0)), *costs])
     labelling = Labelling(
         problem.objectives, weights, np.array([_offset(c[solved]) for c in by_objective])
@@ -123,7 +124,8 @@ async def gather(
     high = low = labelling.labels(by_objective)
     timed = labelling.only is not None and labelling.only.name in TIMES
     if timed:
-        reached = np.arcsinh(np.where(capped, seconds, problem.cutoff) / labelling.unit)
+        by_wall = labelling.only is not None and labelling.only.name == "wall_time"
+        reached = np.arcsinh((wall_times if by_wall else seconds) / labelling.unit)
         low = np.where(capped | timed_out, np.minimum(reached, high), high)
     runs = LabelledRuns(instances, all_codes, low, high, seconds, solved, capped)
     return labelling, runs if timed else runs.where(~capped)

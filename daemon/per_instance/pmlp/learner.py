@@ -54,12 +54,13 @@ class Learner:
         self._draw: Draw | None = None
 
     async def training_data(self) -> TrainingData:
-        """What is known now. Configurations that gave a wrong answer are not on its grid."""
-        problem, answer_check = self._problem, self._history.answer_check
+        """What is known now. Barred configurations are not on its grid."""
+        problem, history = self._problem, self._history
         labelling, runs = await gather(self._history, problem, self._grid, self._weights)
         wrong = [
             self._grid.codes(config).tolist()
-            for config in answer_check.rejected | answer_check.overruled()
+            for config in history.outcomes
+            if history.is_barred(config)
         ]
         known = self._inputs, self._order, self._instance_groups, labelling, runs
         return TrainingData(

@@ -24,7 +24,6 @@ from paretune.protocol.learning import (
     PolicyComparison,
     PolicyCosts,
 )
-from paretune.protocol.runs import RunStatus
 
 _RESAMPLES = 1000
 _MODEL_CONFIDENCE = 0.8
@@ -76,10 +75,7 @@ def choose_policy(
         runs = [(policy_case.configs[index], policy_case.case) for policy_case in policy_cases]
         costs[policy] = np.hstack([history.run_costs(config, [case]) for config, case in runs])
         statistics = zip(problem.objectives, problem.summarise(costs[policy]).tolist(), strict=True)
-        failed = [
-            history.of(config)[case].status is not RunStatus.SUCCESS or history.is_barred(config)
-            for config, case in runs
-        ]
+        failed = [history.failed(config, [case])[0] for config, case in runs]
         summaries[policy] = PolicyCosts(
             costs={objective.name: objective.sign * cost + 0.0 for objective, cost in statistics},
             unsolved=sum(failed) / len(failed),

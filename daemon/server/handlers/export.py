@@ -99,7 +99,8 @@ def _steps(trajectory: list[Milestone]) -> Iterator[TableRecord]:
 async def _pages(snapshot: Snapshot) -> AsyncIterator[list[ListedRun]]:
     """What the session paid for, and what else its front and default rest on."""
     view, bound, database = snapshot.view, snapshot.bound, snapshot.services.database
-    async for page in paid_runs(database, view.session):
+    overruled = await snapshot.services.sessions.overruled(view.session)
+    async for page in paid_runs(database, view.session, overruled):
         yield page
     points: list[Point | Finalist] = [view.default, *view.front] if view.default else []
     if done := snapshot.assessment:
@@ -109,7 +110,7 @@ async def _pages(snapshot: Snapshot) -> AsyncIterator[list[ListedRun]]:
         configs = (bound.space.config(point.config) for point in points)
         for config in dict.fromkeys(map(bound.keys.config_id, configs)):
             yield await borrowed_runs(
-                database, view.session, snapshot.fingerprint.target, config, positions
+                database, view.session, snapshot.fingerprint.target, config, positions, overruled
             )
 
 

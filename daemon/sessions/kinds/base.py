@@ -14,12 +14,13 @@ from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search import budget
 from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
+from paretune.daemon.sessions.wrong_answers import overruled_answers, wrong_answer_warnings
+from paretune.daemon.store.runs import Overruled
 from paretune.protocol.methods import CreateSession
 from paretune.protocol.sessions import Budget, Session
 
 _TICK = 0.5
 _TICK_COST_SHARE = 0.02  # of the daemon's time, at most
-_DISPUTES_SHOWN = 3
 
 
 def known_strategy(name: str, known: Collection[str]) -> str:
@@ -41,6 +42,7 @@ class SessionKind(ABC):
     ) -> None:
         self._services, self._record, self._bound = services, record, bound
         self._session_runs, self._evaluator = session_runs, evaluator
+        self._overruled: Overruled | None = None
 
     @classmethod
     @abstractmethod
@@ -86,18 +88,11 @@ class SessionKind(ABC):
         view.configurations = max(view.configurations, len(evaluator.history.outcomes))
         self._record.spend_wall_time(evaluator.budget.wall_time)
 
-    def _disputes(self) -> list[str]:
-        answer_check = self._evaluator.history.answer_check
-        if not answer_check.disputed:
-            return []
-        instances = self._bound.instances
-        examples = "; ".join(
-            f"{instances[instance].name}: {' or '.join(map(str, answer_check.answers(instance)))}"
-            for instance in sorted(answer_check.disputed)[:_DISPUTES_SHOWN]
-        )
-        disputed, wrong = len(answer_check.disputed), len(answer_check.overruled())
-        return [
-            f"RUNS DISAGREE on the answer to {disputed} instance(s) ({examples}). "
-            f"{wrong} configuration(s) were judged wrong and kept off the front. "
-            "Known answers or a checker would settle it."
-        ]
+    def _wrong_answers(self) -> list[str]:
+        """The warnings. It also stores which answers are overruled, for logs and exports."""
+        history = self._evaluator.history
+        overruled = overruled_answers(history, self._session_runs.instance_ids)
+        if overruled != self._overruled:
+            self._overruled = overruled
+            self._services.sessions.save_overruled(self._record.view.session, overruled)
+        return wrong_answer_warnings(history, self._bound)

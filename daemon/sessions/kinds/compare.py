@@ -84,7 +84,7 @@ class Compare(SessionKind):
             raise evaluator.health.watchdog.failure()
         if self._is_current:
             found.assessment, view.verdict = assessment, verdict_for(assessment, found.repeats)
-        view.warnings = self._disputes()
+        view.warnings = self._wrong_answers()
         return "every repeat is assessed"
 
     @property

@@ -233,6 +233,6 @@ class Learn(SessionKind):
         view, found = self._record.view, self._found
         view.verdict = verdict_for(found)
         view.best = getattr(found.validation, found.policy or "").costs if found.validation else {}
-        view.warnings = self._disputes()
+        view.warnings = self._wrong_answers()
         self._record.save_view()
         self._record.publish_progress()

@@ -70,7 +70,7 @@ class Tune(SessionKind):
             self._bound.runner.arguments,
             intervals=intervals,
         )
-        self._record.show(results, [*self._disputes(), *results.notices])
+        self._record.show(results, [*self._wrong_answers(), *results.notices])
         self._record.save(self._strategy.save())
         if results.default:
             members = [self._bound.space.config(point.config) for point in results.front]

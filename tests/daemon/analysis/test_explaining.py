@@ -19,18 +19,18 @@ SWITCH = {"type": "categorical", "values": ["off", "on"], "default": "off"}
 CASES = [Case(instance) for instance in range(12)]
 
 
-def evaluator_for(target, forbidden=(), **options):
+def evaluator_for(target, forbidden=(), objective="runtime", **options):
     tables = dict.fromkeys("abcdefgh", SWITCH)
     tables["child"] = SWITCH | {"when": "a == on"}
     tables["level"] = {"type": "real", "range": [0, 1], "default": 0.5}
     space = Space(space_from_table(tables, list(forbidden), None, lambda _: None))
-    problem = Problem(space, (Objective("runtime", "par10"),), 1e4, train_count=40)
+    problem = Problem(space, (Objective(objective, "par10"),), 1e4, train_count=40)
     return MemoryEvaluator(problem, target, **options)
 
 
-def analysed(target, cap=lambda case: None):
+def analysed(target, cap=lambda case: None, **options):
     """After two runs each of 150 random configurations."""
-    evaluator, rng = evaluator_for(target), random.Random(1)
+    evaluator, rng = evaluator_for(target, **options), random.Random(1)
     configs = [evaluator.problem.space.sample(rng) for _ in range(150)]
     runs = [(config, Case(rng.randrange(40))) for config in configs * 2]
     run_virtually(run_all(evaluator, [(config, case, cap(case)) for config, case in runs]))
@@ -66,6 +66,15 @@ def test_a_value_whose_runs_are_all_capped_matters():
 
     [ranking] = analysed(target, cap=lambda case: 2 * hardness(case)).importance
     assert ranking.shares["c"] > 0.9
+
+
+def test_cpu_time_of_threads_is_no_bound_on_wall_time():
+    def target(values, case):
+        wall = hardness(case) * noise(values, case) * (2 if values["b"] == "on" else 1)
+        return {"wall_time": wall, "runtime": wall * (16 if values["c"] == "on" else 1)}
+
+    found = analysed(target, cap=lambda case: 15 * hardness(case), objective="wall_time")
+    assert found.importance[0].shares["b"] > 0.8
 
 
 def test_parameters_that_matter_only_together_are_found():

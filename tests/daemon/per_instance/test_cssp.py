@@ -203,3 +203,14 @@ def test_a_solver_is_found_on_the_callers_path(tmp_path):
     with pytest.raises(InputError):
         anyio.run(solve, problem, "bonmin", 60, {"PATH": str(tmp_path)})
     assert (tmp_path / "called").exists()
+
+
+def test_gurobi_proves_the_optimum_or_that_nothing_is_legal():
+    pytest.importorskip("gurobipy")
+    grid, fitted, inputs = case_on(space_of(SUMS))
+    problem = Predictor(fitted, grid).problem(inputs)
+    found = anyio.run(solve, problem, "gurobi", 60)
+    assert (found.method, found.proved) == ("gurobi", True)
+    assert found.value == pytest.approx(brute_force(grid, fitted, inputs))
+    contradiction = problem._replace(grid=grid.restricted({"a": 1, "c": 2}, []))
+    assert minlp.solve(contradiction, "gurobi", time.monotonic() + 60).bound == math.inf

@@ -1,5 +1,6 @@
 """Whole sessions through the socket, with real shell targets."""
 
+import json
 import subprocess
 
 import pytest
@@ -120,6 +121,24 @@ def test_quick_wrong_answers_stay_off_the_front(daemon, tmp_path, strategy):
 
     assert configs(view) and all(mode != "c" for _, mode in configs(view))
     assert any("DISAGREE" in notice for notice in view["warnings"])
+
+
+def test_overruled_runs_are_shown_as_wrong_and_their_values_named(daemon, tmp_path):
+    scenario = write_scenario(
+        tmp_path, CHEAT, objectives=["size"], budget="runs = 150", target="deterministic = true"
+    )
+    view = daemon.tune(scenario, strategy="random")
+    session = view["session"]
+    assert any("WRONG ANSWERS come with mode=c." in each for each in view["warnings"])
+
+    runs, wrong = daemon.runs(session), daemon.runs(session, statuses=["wrong"])
+    assert wrong and wrong == [run for run in runs if run["config"]["mode"] == "c"]
+    assert all("UNSAT is overruled" in run["cause"] for run in wrong)
+    right = daemon.call("session.runs", session=session, statuses=["success"])
+    assert right["total"] == len(runs) - len(wrong)
+    daemon.call("session.export", session=session, folder=str(tmp_path / "out"))
+    exported = json.loads((tmp_path / "out" / "runs.json").read_text())
+    assert {r["run"] for r in exported if r["status"] == "wrong"} == {r["run"] for r in wrong}
 
 
 def test_answer_against_the_known_one_is_marked_wrong(daemon, tmp_path):

@@ -1,0 +1,202 @@
+"""The combinations of parameter values that are responsible for wrong answers.
+
+A fault shows on some cases only, so wrong runs are compared with right runs on the same case.
+"""
+
+from collections.abc import Mapping, Sequence
+from math import comb
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from paretune.daemon.arrays import Flags, Floats, Indices
+from paretune.daemon.search.problem import Case
+from paretune.daemon.space import Config, ConfigValue, Space
+from paretune.daemon.space.vectors import encode
+from paretune.daemon.stats.fisher import stratified_tail
+
+_LEVEL = 0.05  # the chance of a false alarm, over all combinations of one size together
+_LEAST_WRONG = 2  # configurations: one does not tell which of its values is responsible
+_LEAST_WRONG_SHARE = 0.75  # of the runs that hold a combination
+_COMMON_SHARE = 0.5  # of other runs: a range that holds more is shared by chance
+_CHANGES_TRIED = 5
+_MOST_CONDITIONS, _MOST_COMBINATIONS = 3, 5
+_MOST_WRONG, _MOST_RIGHT = 200, 2000  # runs that are compared
+
+
+class ValueRange(NamedTuple):
+    """A parameter has this value; or, if it is ordered, this one or any on one side of it."""
+
+    at: int
+    value: ConfigValue
+    side: Literal["", "or more", "or less"] = ""
+
+    def holds(self, space: Space, config: Config) -> bool:
+        own = config[self.at]
+        if own is None:
+            return False
+        if not self.side:
+            return own == self.value
+        labels = space.parameters[self.at].values
+        ours = labels.index(str(own)) if labels else float(own)
+        limit = labels.index(str(self.value)) if labels else float(self.value)
+        return ours >= limit if self.side == "or more" else ours <= limit
+
+
+class UnsafeValues(NamedTuple):
+    responsible: list[ValueRange]  # enough to tell the wrong runs from the right ones
+    shared: list[ValueRange]  # further changes that no wrong run lacks, so they may play a part
+    cases: set[Case]  # on which it has been wrong
+
+    def held_by(self, space: Space, config: Config) -> bool:
+        return all(each.holds(space, config) for each in (*self.responsible, *self.shared))
+
+
+class _ComparedRuns(NamedTuple):
+    configs: list[Config]
+    codes: Floats
+    case: Indices
+    wrong: Flags
+
+
+def find_unsafe_values(
+    space: Space, wrong: Mapping[Config, Sequence[Case]], right: Mapping[Case, Sequence[Config]]
+) -> list[UnsafeValues]:
+    """`wrong` has the cases on which each configuration was, and `right` who was right on those."""
+    # A configuration's runs are not independent, so it counts once, where most can be compared.
+    best = {config: max(own, key=lambda case: len(right[case])) for config, own in wrong.items()}
+    rows = [(config, case) for config, case in best.items() if right[case]][-_MOST_WRONG:]
+    if (wrong_count := len(rows)) < _LEAST_WRONG:
+        return []
+    cases = {case: at for at, case in enumerate(dict.fromkeys(case for _, case in rows))}
+    rows += [(c, case) for case in cases for c in right[case][-(_MOST_RIGHT // len(cases)) :]]
+    configs = [config for config, _ in rows]
+    runs = _ComparedRuns(
+        configs,
+        encode(space, configs),
+        np.array([cases[case] for _, case in rows]),
+        np.arange(len(rows)) < wrong_count,
+    )
+    search, found = _CombinationSearch(space, runs), list[UnsafeValues]()
+    while len(found) < _MOST_COMBINATIONS and (combination := search.next_combination()):
+        responsible, shared, explained = combination
+        erred = {case for row in np.flatnonzero(explained) for case in wrong[configs[row]]}
+        found.append(UnsafeValues(responsible, shared, erred))
+    return found
+
+
+class _CombinationSearch:
+    """Sequential covering: the runs that one combination explains are set aside for the next."""
+
+    def __init__(self, space: Space, runs: _ComparedRuns) -> None:
+        self._runs, self._left = runs, np.ones(len(runs.configs), dtype=bool)
+        self._ordered = np.array([each.kind != "categorical" for each in space.parameters])
+        self._defaults = encode(space, [tuple(each.default for each in space.parameters)])[0]
+        self._changes = np.array(self._groups_by_change(runs.codes), dtype=bool).reshape(
+            -1, len(runs.configs)
+        )
+
+    def next_combination(self) -> tuple[list[ValueRange], list[ValueRange], Flags] | None:
+        """Its responsible and its shared values, and the wrong runs that it explains."""
+        large = [group for group in self._candidates() if group.sum() >= _LEAST_WRONG]
+        if not large:
+            return None
+        group = max(large, key=self._score)
+        masks = self._masks(group)
+        chosen = self._narrow(group, masks)
+        if not any(self._is_shown(group, masks[chosen[: n + 1]]) for n in range(len(chosen))):
+            return None
+        self._left &= ~group
+        codes, is_changed = self._runs.codes[group], self._is_changed(group, masks)
+        is_chance = (np.ptp(codes, axis=0) > 0) & (masks[:, ~group].mean(axis=1) > _COMMON_SHARE)
+        shared = [at for at in np.flatnonzero(is_changed & ~is_chance).tolist() if at not in chosen]
+        responsible = [self._range(group, at) for at in chosen]
+        return responsible, [self._range(group, at) for at in shared], group
+
+    def _candidates(self) -> list[Flags]:
+        """The wrong runs with one of the likeliest changes, alone or with its likeliest partner."""
+        wrong, groups = self._runs.wrong & self._left, []
+        changes = self._changes & self._left
+
+        def likeliest(held: Flags) -> Indices:
+            holders = held.sum(axis=1)
+            surplus = held[:, wrong].sum(axis=1) - holders * wrong.sum() / self._left.sum()
+            return np.argsort(-surplus / np.sqrt(np.maximum(holders, 1)), kind="stable")
+
+        for change in changes[likeliest(changes)[:_CHANGES_TRIED]]:
+            pairs = changes & change
+            groups += [change & wrong, pairs[likeliest(pairs)[0]] & wrong]
+        return groups
+
+    def _score(self, group: Flags) -> int:
+        """The wrong runs that its combination covers, less the right ones."""
+        masks = self._masks(group)
+        right = self._right_holders(group, masks[self._narrow(group, masks)])
+        return int(group.sum() - right.sum())
+
+    def _groups_by_change(self, codes: Floats) -> list[Flags]:
+        """Each value that is no default, or side of an ordered default, and the runs with it."""
+        kinds = np.where(self._ordered, np.sign(codes - self._defaults), codes)
+        kinds[codes == self._defaults] = np.nan
+        return [
+            column == kind for column in kinds.T for kind in np.unique(column[~np.isnan(column)])
+        ]
+
+    def _bounds(self, group: Flags) -> tuple[Floats, Floats]:
+        """What the group shares, by parameter: a value, a range beyond the default, or NaN."""
+        low, high = self._runs.codes[group].min(axis=0), self._runs.codes[group].max(axis=0)
+        same = low == high
+        above = self._ordered & ~same & (low > self._defaults)
+        below = self._ordered & ~same & (high < self._defaults)
+        return (
+            np.select([same | above, below], [low, -np.inf], np.nan),
+            np.select([same | below, above], [high, np.inf], np.nan),
+        )
+
+    def _masks(self, group: Flags) -> Flags:
+        """By parameter and run, whether the run has what the group has in common."""
+        low, high = self._bounds(group)
+        return np.asarray(((low <= self._runs.codes) & (self._runs.codes <= high)).T)
+
+    def _right_holders(self, group: Flags, masks: Flags) -> Flags:
+        on_its_cases = np.isin(self._runs.case, self._runs.case[group])
+        return np.asarray(masks.all(axis=0) & ~self._runs.wrong & on_its_cases)
+
+    def _is_changed(self, group: Flags, masks: Flags) -> Flags:
+        """By parameter, whether the group shares something that is not its default."""
+        differs = (self._runs.codes[group] != self._defaults).all(axis=0)
+        return np.asarray(masks.any(axis=1) & differs)
+
+    def _narrow(self, group: Flags, masks: Flags) -> list[int]:
+        """Parameters, each of which rules out the most right runs left. The first is a change."""
+        chosen, usable = list[int](), self._is_changed(group, masks)
+        while len(chosen) < _MOST_CONDITIONS:
+            ruled_out = (~masks[:, self._right_holders(group, masks[chosen])]).sum(axis=1)
+            best = int(np.where(usable, ruled_out, -1).argmax())
+            if chosen and not ruled_out[best]:
+                break
+            chosen.append(best)
+            usable = np.asarray(masks.any(axis=1))
+        return chosen
+
+    def _is_shown(self, group: Flags, masks: Flags) -> bool:
+        runs, hits = self._runs, int(group.sum())
+        holders = group | self._right_holders(group, masks)
+        if hits < _LEAST_WRONG_SHARE * holders.sum():
+            return False
+        counts = (
+            np.bincount(runs.case, each).astype(int)[np.unique(runs.case[group])].tolist()
+            for each in (self._left, self._left & runs.wrong, holders)
+        )
+        candidates = comb(len(self._changes) + len(masks) - 1, len(masks))
+        return stratified_tail(zip(*counts, strict=True), hits) * candidates <= _LEVEL
+
+    def _range(self, group: Flags, at: int) -> ValueRange:
+        low, high = (bound[at] for bound in self._bounds(group))
+        limit = low if np.isfinite(low) else high
+        row = np.flatnonzero(group & (self._runs.codes[:, at] == limit))[0]
+        value = self._runs.configs[row][at]
+        assert value is not None
+        return ValueRange(
+            at, value, "" if low == high else "or more" if limit == low else "or less"
+        )
