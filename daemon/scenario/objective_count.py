@@ -24,16 +24,16 @@ async def with_counted_costs(scenario: Scenario, python: str, env: Mapping[str, 
         return scenario
     cutoff, space = min(scenario.target.cutoff, _PROBE_CUTOFF), Space(scenario.space)
     probe = replace(scenario.target, cutoff=cutoff, checker=(), retries=0)
-    runner, outputs = replace(scenario, target=probe).target_runner(space), []
+    runner, runs = replace(scenario, target=probe).target_runner(space), []
     async with LocalExecutor(runner.context(python, env)) as executor:
 
         async def execute(job: Job) -> Measurement:
             run = await executor.execute(job)
-            outputs.append(run.stdout)
+            runs.append(run)
             return run
 
         await runner.perform(execute, space.default, scenario.train[0], 1, cutoff)
-    report = WRAPPERS["moparamils"].read(outputs[0])
+    report = WRAPPERS["moparamils"].read(runs[0])
     costs = report.values.get(COSTS)
     usable = report.status in ("success", "timeout")
     if not usable or not isinstance(costs, list) or not 0 < len(costs) <= MAX_OBJECTIVES:

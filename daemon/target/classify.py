@@ -10,7 +10,7 @@ from paretune.daemon.stats.objectives import LARGEST_VALUE, MEASURED, Objective
 from paretune.daemon.target.parse import OBJECT_LINE, OutputReader
 from paretune.daemon.target.result import Report, RunResult
 from paretune.daemon.target.spec import Target
-from paretune.daemon.target.wrappers import COSTS, WRAPPERS
+from paretune.daemon.target.wrappers import COSTS, IRACE_PROTOCOLS, WRAPPERS
 from paretune.protocol.runs import RunStatus
 
 TAIL = 2000  # characters of output that are kept
@@ -57,7 +57,7 @@ class Classifier:
     def report(self, run: Measurement) -> Report:
         if self._wrapper is None:
             return self._reader.read(run)
-        return self._reader.add_matches(self._wrapper.read(run.stdout), run)
+        return self._reader.add_matches(self._wrapper.read(run), run)
 
     def classify(self, run: Measurement, report: Report, limit: float, told: float) -> RunResult:
         """`limit` is what the run was allowed, and `told` what the target was given to believe."""
@@ -169,6 +169,8 @@ class Classifier:
         elif target.simulated:
             if self._reported(report, "runtime") and metrics["runtime"] > limit:
                 return capped if limit < cutoff else timeout
+        elif target.protocol in IRACE_PROTOCOLS and not self._told:
+            return None  # without a bound, the time that it reports may be in any unit
         elif metrics["runtime"] > cutoff and not self.anytime:
             return timeout
         elif self._told and not self._wrapper and report.status is None and report.answer is None:

@@ -4,7 +4,8 @@ import json
 import os
 import shlex
 import zlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 
 from paretune.daemon.space import Parameter
@@ -13,13 +14,18 @@ from paretune.daemon.target.spec import Instance, Target
 from paretune.daemon.target.template import (
     RUN_PLACEHOLDERS,
     Template,
+    filled,
     format_parameter,
     number_text,
+    shell_words,
 )
-from paretune.daemon.target.wrappers import WRAPPER_PLACEHOLDERS, WRAPPERS
+from paretune.daemon.target.wrappers import IRACE_PROTOCOLS, WRAPPER_PLACEHOLDERS, WRAPPERS
 from paretune.protocol.runs import Value
 
 _OWN_NAMES = {*RUN_PLACEHOLDERS, *WRAPPER_PLACEHOLDERS}
+_LARGEST_ID = 2**31 - 1
+# Pairs of a configuration id and an instance id. Sessions may share a folder, so they share these.
+_ids_in_use: set[tuple[int, int]] = set()
 
 
 def command_template(target: Target, names: Collection[str]) -> Template:
@@ -27,8 +33,11 @@ def command_template(target: Target, names: Collection[str]) -> Template:
     wrapper = WRAPPERS.get(target.protocol)
     if wrapper is None:
         return Template(target.command, names)
-    call = [] if "{params}" in target.command else wrapper.call.split()
-    return Template([*target.command, *call], [*names, *WRAPPER_PLACEHOLDERS])
+    known = [*names, *WRAPPER_PLACEHOLDERS]
+    own = Template(target.command, known)
+    return (
+        own if "params" in own.used else Template([*target.command, *wrapper.call.split()], known)
+    )
 
 
 def function_line(python: str, function: str, call: tuple[object, ...]) -> list[str]:
@@ -63,29 +72,26 @@ class CommandBuilder:
         self._placed = self.command.used - own
         self._own = own
         instances = instances if "instance_id" in self.command.used else ()
-        self._ids = {instance.name: str(id) for id, instance in enumerate(instances, 1)}
+        self._instance_ids = {(each.name, each.info): id for id, each in enumerate(instances, 1)}
 
     def _text(self, name: str, value: Value) -> str:
         if self._parameters[name].typed_values:
             return str(checked(self._parameters[name], value))
-        if isinstance(value, float) and self._target.protocol == "irace":
-            return format(Decimal(repr(value)), "f")  # irace never writes an exponent
+        if isinstance(value, float) and self._target.protocol in IRACE_PROTOCOLS:
+            return format(Decimal(f"{value:.15g}"), "f")  # no exponent, and 1 for 1.0
         return str(value)
 
     def params(self, values: Mapping[str, Value], everything: bool = False) -> list[str]:
         """The words for the parameters that have no placeholder of their own, or for all."""
-        words: list[str] = []
-        for name, value in values.items():
-            if everything or name not in self._placed:
-                words += self._parameter(name, value)
-        return words
-
-    def _parameter(self, name: str, value: Value) -> list[str]:
-        form = self._target.param_formats.get(name, self._target.param_format)
-        words = format_parameter(form, name, self._text(name, value))
-        if self._target.protocol == "irace":  # whose runners expect a shell to have split values
-            words = [part for word in words for part in word.split()]
-        return words
+        target = self._target
+        chosen = [
+            (target.param_formats.get(name, target.param_format), name, self._text(name, value))
+            for name, value in values.items()
+            if everything or name not in self._placed
+        ]
+        if self._wrapper and self._wrapper.splits_values:  # a quotation may span parameters
+            return shell_words(" ".join(filled(*each) for each in chosen))
+        return [word for each in chosen for word in format_parameter(*each)]
 
     def argv(
         self,
@@ -95,6 +101,7 @@ class CommandBuilder:
         seed: int,
         cutoff: float,
         params: list[str] | None = None,
+        config_id: int | None = None,
     ) -> tuple[str, ...]:
         """`params` spares their making, if they are at hand."""
         if params is None:
@@ -104,12 +111,35 @@ class CommandBuilder:
             instance=instance.name, seed=str(seed), cutoff=number_text(cutoff), info=instance.info
         )
         if self._wrapper and template is self.command:
-            texts.update(self._wrapper_texts(params, instance, seed))
-            if self._target.protocol == "irace":
-                params = instance.info.split() + params
+            texts.update(self._wrapper_texts(instance, seed))
+            if "config_id" in template.used:
+                texts["config_id"] = str(config_id or _usual_config_id(params))
+            if self._target.protocol in IRACE_PROTOCOLS and "info" not in template.used:
+                return tuple(template.render(texts, params, shell_words(instance.info)))
         return tuple(template.render(texts, params))
 
-    def _wrapper_texts(self, params: list[str], instance: Instance, seed: int) -> dict[str, str]:
+    @contextmanager
+    def reserved_config_id(self, params: list[str], instance: Instance) -> Iterator[int | None]:
+        """One that no run on the same instance has now, as irace's runners name files by both ids.
+
+        It is this id that gives way, since a runner may look the instance up by the other.
+        """
+        if "config_id" not in self.command.used:
+            yield None
+            return
+        config_id, instance_id = _usual_config_id(params), self._instance_id(instance)
+        while (config_id, instance_id) in _ids_in_use:
+            config_id = config_id % _LARGEST_ID + 1
+        _ids_in_use.add((config_id, instance_id))
+        try:
+            yield config_id
+        finally:
+            _ids_in_use.remove((config_id, instance_id))
+
+    def _instance_id(self, instance: Instance) -> int:
+        return self._instance_ids.get((instance.name, instance.info), 1)
+
+    def _wrapper_texts(self, instance: Instance, seed: int) -> dict[str, str]:
         target, wrapper = self._target, WRAPPERS[self._target.protocol]
         if target.deterministic and instance.seed is None and wrapper.fixed_seed is not None:
             seed = wrapper.fixed_seed
@@ -119,6 +149,9 @@ class CommandBuilder:
             "info": instance.info or wrapper.no_info,
             "seed": str(seed),
             "cutoff_length": str(target.cutoff_length),
-            "config_id": str(zlib.crc32(shlex.join(params).encode()) % (2**31 - 1) + 1),
-            "instance_id": self._ids.get(instance.name, "1"),
+            "instance_id": str(self._instance_id(instance)),
         }
+
+
+def _usual_config_id(params: list[str]) -> int:
+    return zlib.crc32(shlex.join(params).encode()) % _LARGEST_ID + 1

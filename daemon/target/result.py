@@ -21,6 +21,7 @@ class Report(msgspec.Struct, kw_only=True):
     status: ReportedStatus | None = None
     values: dict[str, object] = {}
     answer: Answer | None = None
+    rejected: bool = False  # a failure that it reports on purpose, so a retry is in vain
     remark: str = ""  # why it failed, or why values are missing
 
 

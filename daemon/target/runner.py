@@ -21,6 +21,7 @@ from paretune.protocol.runs import RunStatus, Value
 
 _UNTIMED_LIMIT = 60.0  # the least CPU seconds for work that is not timed: simulations, checkers
 _LONGEST_RETRY_DELAY = 600.0
+_MOST_THREADS = 1024
 _RECENT_CONFIGS = 64
 _CHECKED_BYTES = 64 * 2**20  # a checker needs the whole solution
 _KEPT_TMPDIR = 'export TMPDIR="$(mktemp -d)" && echo "Its files go to $TMPDIR" >&2'
@@ -57,7 +58,24 @@ class TargetRunner:
         self, execute: Execute, config: Config, instance: Instance, seed: int, limit: float
     ) -> RunResult:
         """Run once. A `limit` under the cutoff is a cap. Passing failures are tried again."""
-        target, job = self._target, self._job(config, instance, seed, limit)
+        with self._commands.reserved_config_id(self._spelling(config)[1], instance) as config_id:
+            job = self._job(config, instance, seed, limit, config_id)
+            for _ in range(self._target.crash_retries + 1):
+                run, result, rejected = await self._attempt(execute, job, limit)
+                crashed = result.status is RunStatus.CRASHED and not (result.abort or rejected)
+                if not crashed and run.ending is not Termination.WALL_LIMIT:
+                    break
+        if self._target.checker and result.status is RunStatus.SUCCESS:
+            values, cutoff = self._space.values(config), self._target.cutoff
+            argv = self._commands.argv(self._commands.checker, values, instance, seed, cutoff)
+            return await self._checked(execute, argv, run, result)
+        return result
+
+    async def _attempt(
+        self, execute: Execute, job: Job, limit: float
+    ) -> tuple[Measurement, RunResult, bool]:
+        """Waits while the target asks for a retry. Also says if it rejected the configuration."""
+        target = self._target
         loaded: tuple[str, ...] = ()
         for attempt in range(target.retries + 1):
             if attempt:
@@ -71,7 +89,7 @@ class TargetRunner:
                 break
         else:
             why = last_line(run.stderr) or report.remark or "it asked for a retry"
-            return RunResult(
+            unavailable = RunResult(
                 status=RunStatus.CRASHED,
                 runtime=0.0,
                 cause=f"the target was still unavailable after {target.retries} retries: {why}",
@@ -80,16 +98,11 @@ class TargetRunner:
                 loaded=loaded,
                 abort=True,
             )
+            return run, unavailable, False
         result = self._classifier.classify(run, report, limit, self._told_limit(limit))
         if attempt:
             result = replace(result, loaded=loaded)
-        if target.checker and result.status is RunStatus.SUCCESS:
-            values = self._space.values(config)
-            argv = self._commands.argv(
-                self._commands.checker, values, instance, seed, target.cutoff
-            )
-            return await self._checked(execute, argv, run, result)
-        return result
+        return run, result, report.rejected
 
     def _told_limit(self, limit: float) -> float:
         target = self._target
@@ -103,6 +116,9 @@ class TargetRunner:
         if target.simulated:
             return max(target.cutoff, _UNTIMED_LIMIT)
         if self._wrapped:  # it reports the solver's time, without its own work
+            wall = target.wall_limit
+            if wall and (self._told or wall <= limit):  # the only limit that its user has set
+                return wall * _MOST_THREADS
             generous = 2.0 * math.ceil(limit) + 5
             return generous if self._told else min(generous, target.cutoff)
         if self._classifier.anytime and limit >= target.cutoff:
@@ -113,11 +129,18 @@ class TargetRunner:
         values = self._space.values(config)
         return values, self._commands.params(values)
 
-    def _job(self, config: Config, instance: Instance, seed: int, limit: float) -> Job:
+    def _job(
+        self,
+        config: Config,
+        instance: Instance,
+        seed: int,
+        limit: float,
+        config_id: int | None = None,
+    ) -> Job:
         target, commands, told = self._target, self._commands, self._told_limit(limit)
         values, params = self._spelling(config)
         argv = target.command and commands.argv(
-            commands.command, values, instance, seed, told, params
+            commands.command, values, instance, seed, told, params, config_id
         )
         return Job(
             argv=argv or (),
@@ -176,6 +199,7 @@ class TargetRunner:
             max_parallel=None,
             pin=False,
             retries=0,
+            crash_retries=0,
             retry_delay=0.0,
         )
         patterns = {o.name: o.pattern for o in self._objectives if o.pattern}

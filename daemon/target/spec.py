@@ -5,7 +5,9 @@ from typing import Literal
 import msgspec
 
 Answer = str | float
-TargetProtocol = Literal["plain", "paramils", "smac2", "moparamils", "aclib", "smac3", "irace"]
+TargetProtocol = Literal[
+    "plain", "paramils", "smac2", "moparamils", "aclib", "smac3", "irace", "irace_aclib"
+]
 
 
 class Instance(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -45,6 +47,7 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     retry_codes: tuple[int, ...] = ()
     retries: int = 6
     retry_delay: float = 1.0  # before the first retry; it doubles each time
+    crash_retries: int = 0  # how often a crashed run is repeated at once
     protocol: TargetProtocol = "plain"
     costs: tuple[str, ...] = ()  # the metrics that a wrapper's costs stand for, in order
     cutoff_length: int = 2**31 - 1

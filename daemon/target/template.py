@@ -24,11 +24,21 @@ def number_text(number: float) -> str:
     return str(int(number)) if float(number).is_integer() else repr(number)
 
 
+def filled(param_format: str, name: str, value: str) -> str:
+    return _FORMAT_FIELD.sub(lambda field: name if field[1] == "name" else value, param_format)
+
+
 def format_parameter(param_format: str, name: str, value: str) -> list[str]:
     """Blanks in the format separate words; blanks in the value do not."""
-    fields = {"name": name, "value": value}
-    words = (_FORMAT_FIELD.sub(lambda m: fields[m[1]], word) for word in param_format.split())
-    return [word for word in words if word]
+    return [word for part in param_format.split() if (word := filled(part, name, value))]
+
+
+def shell_words(text: str) -> list[str]:
+    """Split by a shell's rules for quotes, but with nothing expanded or run."""
+    try:
+        return shlex.split(text)
+    except ValueError:  # a lone quotation mark is text
+        return text.split()
 
 
 class Template:
@@ -78,13 +88,15 @@ class Template:
         """The text around the placeholders."""
         return [piece for word in self._words for piece in word if isinstance(piece, str)]
 
-    def render(self, values: Mapping[str, str], params: Sequence[str]) -> list[str]:
+    def render(
+        self, values: Mapping[str, str], params: Sequence[str], after_instance: Sequence[str] = ()
+    ) -> list[str]:
         """A word that names an inactive parameter is left out, and so is a flag of that name."""
         argv: list[str] = []
         for word in self._words:
             first = word[0]
             if len(word) > 1 or (isinstance(first, _Placeholder) and first.quote is not None):
-                argv += _joined(word, values, params)
+                argv += _joined(word, values, params, after_instance)
             elif isinstance(first, str):
                 argv.append(first)
             elif first.name == "params":
@@ -93,11 +105,16 @@ class Template:
                 argv.append(values[first.name])
             elif argv and argv[-1] in (f"-{first.name}", f"--{first.name}"):
                 argv.pop()
+            if after_instance and _Placeholder("instance", None) in word:
+                argv += after_instance
         return argv
 
 
 def _joined(
-    word: list[str | _Placeholder], values: Mapping[str, str], params: Sequence[str]
+    word: list[str | _Placeholder],
+    values: Mapping[str, str],
+    params: Sequence[str],
+    after_instance: Sequence[str],
 ) -> list[str]:
     text = ""
     for piece in word:
@@ -107,6 +124,8 @@ def _joined(
             text += " ".join(_escaped(param, piece.quote) for param in params)
         elif piece.name in values:
             text += _escaped(values[piece.name], piece.quote)
+            if piece.name == "instance" and piece.quote is not None:
+                text += "".join(f" {_escaped(more, piece.quote)}" for more in after_instance)
         elif piece.quote is None:
             return []
     return [text]

@@ -24,12 +24,13 @@ _MEANINGS = spellings(
     deterministic="deterministic algo-deterministic",
     run_obj="run_obj run-objective",
     overall_obj="overall_obj overall-objective intra-obj intra-instance-obj",
-    inter_obj="inter-obj inter-instance-obj",  # not read, but no typo of the above
+    inter_obj="inter-obj inter-instance-obj",
     par_factor="par_factor",
     multi_objectives="multi_objectives",
     cutoff_time="cutoff_time cutoff algo-cutoff-time target_run_cputime_limit",
     cutoff_length="cutoff_length",
     memory_limit="memory_limit",
+    retry_crashed="retry-crashed-count retry-crashed retryTargetAlgorithmRunCount",
     tunerTimeout="tunerTimeout tunertime-limit cputime-limit algo_runs_timelimit",
     wallclock_limit="wallclock_limit runtime-limit",
     runcount_limit="runcount_limit totalNumRunsLimit numRunsLimit numberOfRunsLimit ta_run_limit "
@@ -63,6 +64,7 @@ _PARAMILS_KEYS = {
     *("tunertimeout", "paramfile", "outdir", "feature_file", "instance_file", "instance_seed_file"),
     *("test_instance_file", "test_instance_seed_file"),
 }
+_SEED_FILES = {"instance_seed_file", "test_instance_seed_file"}
 _SETTING = re.compile(r"(?:--)?([A-Za-z][\w.-]*+)(\s*+[=:]|\s|$)(.*)")
 _BEFORE_COMMENT = re.compile(r"""(?:"[^"]*+"|'[^']*+'|\s(?!#)|\S)*+""")
 _SHELL_SYNTAX = re.compile(r"^\w+=|\s(&&|\|\|?|\d?>\S*|<)\s")
@@ -168,11 +170,17 @@ def read_paramils(path: Path, text: str, cwd: Path) -> Document:
     unset = paramils and "cutoff_time" not in settings
     settings.put_cutoff(10 if unset else settings.number("cutoff_time"), "cutoff_time")
     settings.put_numbers(
-        {"cutoff_length": "target.cutoff_length", "memory_limit": "target.memory_limit"},
+        {
+            "cutoff_length": "target.cutoff_length",
+            "memory_limit": "target.memory_limit",
+            "retry_crashed": "target.crash_retries",
+        },
         zero_is_none=True,
     )
     settings.put("target.deterministic", settings.flag("deterministic", not paramils))
     paths.put_instances()
+    if paramils and "instance_file" in settings and not _SEED_FILES & settings.written_keys():
+        settings.put("instances.seeds", False)  # ParamILS goes by the key, SMAC by the lines
     if multi:
         settings.put("target.anytime", True)
     else:
@@ -227,6 +235,12 @@ def _statistic(settings: Translation) -> tuple[str, int]:
     """The statistic, and how many cutoffs an unsolved run counts as."""
     usual = f"par{int(settings.number('par_factor') or 10)}"
     written = settings.text("overall_obj", usual).lower()
+    across = settings.text("inter_obj", "mean").lower()
+    if across != "mean":  # Paretune has one statistic over all runs
+        if across not in ("median", "q90", "geomean"):
+            raise settings.error("inter_obj", "expected mean, median, q90 or geomean")
+        settings.note(f"The {across} is taken over all runs, not over the instances' own costs.")
+        return across, 1
     if match := re.fullmatch(r"(?:mean|par|avg)([1-9]\d{0,5})?", written):
         return "mean", int(match[1] or 1)
     if written in ("median", "q90", "geomean"):

@@ -100,6 +100,10 @@ class Translation:
         self._unused.pop(meaning, None)
         return self._given[meaning].text if meaning in self else default
 
+    def is_among(self, meaning: str, *texts: str) -> bool:
+        """With any other text, the setting still counts as ignored."""
+        return meaning in self and self._given[meaning].text in texts and bool(self.text(meaning))
+
     def words(self, meaning: str, default: str = "") -> list[str]:
         try:
             return shlex.split(self.text(meaning, default))

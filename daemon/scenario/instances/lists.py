@@ -12,12 +12,14 @@ from typing import Literal, NamedTuple
 from paretune.daemon.inputs import InputError, quoted, read_text
 from paretune.daemon.scenario.instances.headings import has_header, may_have_title
 from paretune.daemon.target.spec import Instance
+from paretune.daemon.target.template import shell_words
 
 MAX_INSTANCES = 200_000
 MAX_LINE = 4096
 
 # What a line holds where no existing file settles it: a name alone, `name info`, or also a seed.
-LineFormat = Literal["name", "info", "seed"]
+# In irace's lists the information is words for a shell.
+LineFormat = Literal["name", "info", "seed", "irace"]
 
 INSTANCE_FILE = re.compile(
     r"\.(w?cnf|dimacs|qdimacs|mps|lp|opb|wbo|smt2|tsp|vrp|fzn|dzn|pddl|nl|aspif|col)"
@@ -27,6 +29,7 @@ INSTANCE_FILE = re.compile(
 _PAPERWORK = re.compile(r"(^|/)(readme|license|licence)[^/]*$|\.md$|/thumbs\.db$", re.IGNORECASE)
 _COMPANION = re.compile(r"\.(txt|csv|toml|pcs|sol|solu|log|py|pyc|sh|json)$", re.IGNORECASE)
 _SEED = re.compile(r"-?\d{1,18}")
+_SHELL_WORD = re.compile(r"""(?:"[^"]*+"|'[^']*+'|\\.|\S)++""")
 _RANGE = re.compile(r"\{([0-9]{1,18})\.\.([0-9]{1,18})\}")
 
 
@@ -103,9 +106,11 @@ def _entry(
 ) -> ListedInstance:
     if found := locate(Instance(text), bases):
         return ListedInstance(found, path, line, exists=True)
-    text = re.sub(r"\s#(\s.*)?$", "", text).rstrip()
+    text = re.sub(r"#.*" if line_format == "irace" else r"\s#(\s.*)?$", "", text).rstrip()
     has_fields = re.search(r"[\s,;\"]", text)
-    readings = list(_readings(text, seeded=line_format != "info")) if has_fields else []
+    readings = list(_readings(text, seeded=line_format in ("name", "seed"))) if has_fields else []
+    if line_format == "irace" and (first := _SHELL_WORD.match(text)):
+        readings.insert(0, Instance(" ".join(shell_words(first[0])), text[first.end() :].strip()))
     for reading in (Instance(text), *readings):
         if (found := locate(reading, bases)) and os.path.isfile(found.name):
             return ListedInstance(found, path, line, exists=True)

@@ -31,6 +31,7 @@ from paretune.daemon.scenario.toml.document import Document
 from paretune.daemon.scenario.toml.keys import InstanceKeys, OneInstance, Sources
 from paretune.daemon.target.result import as_answer
 from paretune.daemon.target.spec import Instance, Target
+from paretune.daemon.target.wrappers import IRACE_PROTOCOLS
 
 
 def build_instances(
@@ -40,8 +41,9 @@ def build_instances(
     if keys.train is None and keys.test is not None:
         raise document.error("test instances need training instances", "instances", "test")
     listed_test = None if isinstance(keys.test, float) else keys.test
-    train = _entries(document, keys.train, "train", keys.train_folder, target)
-    test = _entries(document, listed_test, "test", keys.test_folder, target)
+    line_format = _line_format(target, keys.seeds)
+    train = _entries(document, keys.train, "train", keys.train_folder, target, line_format)
+    test = _entries(document, listed_test, "test", keys.test_folder, target, line_format)
     entries = [*train, *test]
     if keys.must_exist is None and target.protocol not in ("plain", "irace"):
         _wrapper_may_know(entries, notes)
@@ -72,7 +74,12 @@ def _wrapper_may_know(entries: list[ListedInstance], notes: list[str]) -> None:
 
 
 def _entries(
-    document: Document, source: Sources | None, key: str, folder: str | None, target: Target
+    document: Document,
+    source: Sources | None,
+    key: str,
+    folder: str | None,
+    target: Target,
+    line_format: LineFormat,
 ) -> list[ListedInstance]:
     if source is None:
         return []
@@ -84,9 +91,7 @@ def _entries(
         path = Path(absolute(home, source))
         bases = [Path(target.folder), path.parent]
         bases = prefix or ([path.parent, home, *bases] if target.protocol == "plain" else bases)
-        entries = read_source(
-            source, home, list(dict.fromkeys(bases)), _line_format(target), document.notes
-        )
+        entries = read_source(source, home, list(dict.fromkeys(bases)), line_format, document.notes)
         if entries is None:
             raise document.error(f"there is no list file or folder {path}", *place)
     else:
@@ -102,10 +107,12 @@ def _entries(
     return [_under(prefix[0], entry) for entry in entries] if prefix else entries
 
 
-def _line_format(target: Target) -> LineFormat:
+def _line_format(target: Target, seeds: bool) -> LineFormat:
     if target.protocol == "plain" and "{info}" not in "".join(target.command):
         return "name"
-    return "info" if target.protocol == "irace" else "seed"
+    if target.protocol in IRACE_PROTOCOLS:
+        return "irace"
+    return "seed" if seeds else "info"
 
 
 def _under(folder: Path, entry: ListedInstance) -> ListedInstance:

@@ -65,6 +65,7 @@ class TargetKeys(Struct, kw_only=True):
     checker: Words | None = None
     retry_codes: tuple[Code, ...] | None = None
     retries: Annotated[int, Meta(ge=0, le=1000)] | None = None
+    crash_retries: Annotated[int, Meta(ge=0, le=1000)] | None = None
     retry_delay: Duration | None = None
     files: tuple[Text, ...] | None = None
     env: tuple[Text, ...] | None = None
@@ -78,6 +79,7 @@ class InstanceKeys(Struct, kw_only=True):
     test: Sources | Annotated[float, Meta(gt=0, lt=1)] | None = None
     train_folder: Text | None = None
     test_folder: Text | None = None
+    seeds: bool = True  # whether a list's lines may start with one
     split_seed: int = 0
     must_exist: bool | None = None
     answers: Text | None = None

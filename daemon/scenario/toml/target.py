@@ -130,7 +130,10 @@ def _param_formats(document: Document, keys: TargetKeys, space: SpaceSpec) -> di
             cause = f"no such parameter or format: {quoted(name)}; {suggestion(name, names)}"
             raise document.error(cause, "target", "param_formats", name)
     switched = space.parameters if keys.param_format is None else ()
-    switches = {p.name: f"{p.switch}{{value}}" for p in switched if p.switch is not None}
+    before, after = ("-", " ") if keys.protocol == "irace_aclib" else ("", "")
+    switches = {
+        p.name: f"{before}{p.switch}{after}{{value}}" for p in switched if p.switch is not None
+    }
     return switches | (keys.param_formats or {})
 
 

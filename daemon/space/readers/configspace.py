@@ -17,6 +17,7 @@ from paretune.daemon.space.values import shown, suggestion
 
 _SECTIONS = ("hyperparameters", "conditions", "forbiddens")
 _ABOUT = ("name", "meta", "python_module_version", "json_format_version", "format_version")
+_CONSTANTS = ("constant", "unparametrized")
 _OPERATORS = {
     **dict.fromkeys(("EQ", "EQUALS"), "=="),
     **dict.fromkeys(("LT", "LESS"), "<"),
@@ -86,7 +87,7 @@ def read_configspace(document: object, path: Path, builder: SpaceBuilder) -> Non
                     continue
                 rule = msgspec.convert(entry, _Rule)
                 if section == "conditions":
-                    builder.condition(rule.child or "", _tree(rule), place)
+                    builder.condition(rule.child or "", _condition(_tree(rule)), place)
                 else:
                     builder.forbid(_text(tree := _tree(rule)), place, tree)
 
@@ -107,15 +108,17 @@ def _written(value: Value) -> str:
 
 def _add(entry: _Hyperparameter, place: Location, builder: SpaceBuilder) -> None:
     given = entry.default_value if entry.default is UNSET else entry.default
-    values = [entry.value] if entry.type == "constant" else entry.choices or entry.sequence
+    values = [entry.value] if entry.type in _CONSTANTS else entry.choices or entry.sequence
     default = None if given is UNSET or (given is None and None not in values) else _written(given)
     parameter: Parameter
     kind: ParameterKind
-    if entry.type in ("categorical", "constant", "ordinal"):
+    if entry.type in ("categorical", "ordinal", *_CONSTANTS):
         kind = "ordinal" if entry.type == "ordinal" else "categorical"
         parameter = listed(entry.name, kind, values, default, _written)
     elif re.fullmatch("(uniform|normal|beta)_(float|int)", entry.type):
         kind = "integer" if entry.type.endswith("int") else "real"
+        if entry.lower is None or entry.upper is None:  # ConfigSpace 1 refuses this too
+            raise InputError(f"{shown(entry.name)} has no bounds; give it 'lower' and 'upper'")
         parameter = ranged(entry.name, kind, (entry.lower, entry.upper), default, log=entry.log)
     else:
         raise InputError(f"unknown type {shown(entry.type)} of {shown(entry.name)}")
@@ -144,6 +147,13 @@ def _tree(rule: _Rule) -> Expression:
     else:
         other = Expression("name", name=rule.right) if rule.right else texts[0]
     return Expression(op, (Expression("name", name=subject), other))
+
+
+def _condition(tree: Expression) -> Expression:
+    """In ConfigSpace `parent != x` holds for an inactive parent, like R's `!(parent %in% x)`."""
+    if tree.op in ("and", "or"):
+        return Expression(tree.op, tuple(map(_condition, tree.args)))
+    return Expression("not", (Expression("%in%", tree.args),)) if tree.op == "!=" else tree
 
 
 def _text(tree: Expression) -> str:

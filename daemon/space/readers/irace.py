@@ -15,7 +15,7 @@ from paretune.daemon.space.readers.builder import SpaceBuilder
 from paretune.daemon.space.readers.declare import listed, ranged
 from paretune.daemon.space.scale import grid
 from paretune.daemon.space.spec import Expression, Parameter, ParameterKind
-from paretune.daemon.space.syntax import QUOTED, parse, unquoted
+from paretune.daemon.space.syntax import QUOTED, parse
 from paretune.daemon.space.values import as_number, number, shown
 
 DEFAULT_DIGITS = 4
@@ -103,11 +103,19 @@ def _declare(
                 if len(domain) == 2 and None in map(as_number, domain):
                     dependent[name], domain = domain, ["1", "1"]  # until all names are known
                 parameter = _numeric(name, _KINDS[letter], domain, bool(comma), digits)
-            parameter = replace(parameter, switch=unquoted(found["switch"]))
+            parameter = replace(parameter, switch=_shell_text(found["switch"]))
             builder.add(parameter, place, has_default=False)
             if found["condition"] is not None:
                 builder.condition(name, found["condition"], place)
     _resolve_bounds(dependent, digits, builder)
+
+
+def _shell_text(written: str) -> str:
+    """irace removes double quotes only. Single ones and backslashes are left for the shell."""
+    inner = written[1:-1]
+    if written[0] == '"':
+        return inner.replace('\\"', '"')
+    return written if re.search(r'\S\s+\S|["\\]', inner) else inner  # where they make a difference
 
 
 def _items(domain: str) -> list[str]:
@@ -115,7 +123,7 @@ def _items(domain: str) -> list[str]:
     while at < len(domain):
         if not (item := _ITEM.match(domain, at)):
             raise InputError(f"expected values separated by commas, not {shown(domain[at:])}")
-        items.append(unquoted(item[1]) if item[1][0] in "\"'" else item[1].strip())
+        items.append(_shell_text(item[1]) if item[1][0] in "\"'" else item[1].strip())
         at = item.end()
     return items
 

@@ -66,7 +66,7 @@ def test_a_smac_scenario_with_aliases(project):
     ] * 2
     assert (scenario.search.strategy, scenario.search.basic_runs) == ("basic", 7)
     assert scenario.search.initial[0]["mode"] == "a b"
-    assert scenario.notes[0].endswith("ignored: outdir, inter-instance-obj.")
+    assert scenario.notes[0].endswith("ignored: outdir.")
 
 
 def test_the_launch_folder_is_found_from_elsewhere(project):
@@ -96,6 +96,33 @@ def test_an_irace_scenario(project):
     assert scenario.notes[1].endswith("ignored: firstTest.")
 
 
+def test_r_expressions_in_an_irace_scenario(project):
+    more = """
+        .hours <- 2L
+        maxTime = .hours * 60^2 +  # goes on
+          1e2
+        parallel = parallel::detectCores(); testType = c("t-test", "#;)")[1]
+        targetRunnerParallel <- function(runs, ...)
+        {
+          lapply(runs, identity)
+        }
+        targetRunnerRetries = 2
+        """
+    scenario = read(project, IRACE.replace("1e3", "0") + more)
+    assert (scenario.budget, scenario.target.crash_retries) == (Budget(target_time=7300), 2)
+    assert scenario.notes[1].endswith("firstTest, parallel, testType, targetRunnerParallel.")
+    assert scenario.target.max_parallel is None
+    assert read(project, IRACE + "parallel = 1").target.max_parallel == 1
+
+
+def test_paramils_takes_seeds_from_a_seed_file_only(project):
+    project.write("list", "5 12")
+    text = "algo = true\nparamfile = space.pcs\ntunerTimeout = 30\ninstance_{}file = list"
+    plain, seeded = (read(project, text.format(key)).train[0] for key in ("", "seed_"))
+    assert (plain.name, plain.info, plain.seed) == ("5", "12", None)
+    assert (seeded.name, seeded.info, seeded.seed) == ("12", "", 5)
+
+
 @pytest.mark.parametrize(
     ("text", "old", "new", "line", "cause"),
     [
@@ -108,7 +135,11 @@ def test_an_irace_scenario(project):
         (SMAC, "outdir = out", "= out", 15, "expected 'key = value'"),
         (SMAC, "algo-exec", "#", None, "no line 'algo = ...'"),
         (IRACE, "1e3", 'system("id")', 9, "R code is not run"),
-        (IRACE, "1e3", "10 * 100", 9, "R code is not run"),
+        (IRACE, "1e3", "10 * .unknown", 9, "R code is not run"),
+        (IRACE, "firstTest = 5L", 'source("more.R")', 11, "R code is not run"),
+        (IRACE, "firstTest = 5L", 'instances = c("a",\n"b")', 11, "use trainInstancesFile"),
+        (IRACE, "5L", "c(1,\n2", 11, "does not end"),
+        (IRACE, "firstTest = 5L", 'targetCmdline = "{seed}"', 11, "must contain"),
         (IRACE, "NULL", '"./evaluate"', 10, "no races"),
         (IRACE, "bin/wrapper", "gone", 5, "does not exist"),
         ("# nothing", "", "", None, "no settings"),

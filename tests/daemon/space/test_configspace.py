@@ -18,6 +18,21 @@ def test_json_and_yaml_give_the_same_space(space_of):
         space.config({"tries": 11})
 
 
+@pytest.mark.parametrize("domain", [{"choices": [0, 1]}, {"lower": 0, "upper": 1}])
+def test_not_equal_holds_under_an_inactive_parent(space_of, domain):
+    kind = "categorical" if "choices" in domain else "uniform_int"
+    document = {
+        "hyperparameters": [{"name": name, "type": kind, **domain} for name in "abc"],
+        "conditions": [
+            {"type": "EQ", "child": "b", "parent": "a", "value": 1},
+            {"type": "NEQ", "child": "c", "parent": "b", "value": 0},
+        ],
+    }
+    space = space_of(json.dumps(document))
+    active = {"".join(f"{n}{v}" for n, v in space.values(c).items()) for c in space.all_configs(9)}
+    assert active == {"a0c0", "a0c1", "a1b0", "a1b1c0", "a1b1c1"}
+
+
 def test_what_is_not_used_is_mentioned(space_of):
     entry = {"name": "x", "type": "normal_int", "mu": 2, "sigma": 1, "lower": 0, "upper": 8, "q": 2}
     notes = " ".join(space_of(json.dumps({"hyperparameters": [entry]})).spec.notes)
@@ -32,7 +47,7 @@ def test_what_is_not_used_is_mentioned(space_of):
         ({"conditions": {"child": "x"}}, "conditions must be a list"),
         ({"hyperparameters": [{"name": "x"}]}, "entry 1): Object missing required field `type`"),
         ({"hyperparameters": [{"name": "x", "type": "odd"}]}, "unknown type 'odd'"),
-        ({"hyperparameters": [{"name": "x", "type": "normal_int"}]}, "must be a number"),
+        ({"hyperparameters": [{"name": "x", "type": "normal_int"}]}, "has no bounds"),
         ({"hyperparameters": [{"name": "x", "type": "constant", "vaule": 1}]}, "`vaule`"),
         ({"forbiddens": [{"type": "XOR"}]}, "(forbiddens, entry 1): unknown type 'XOR'"),
         ({"forbiddens": [{"type": "EQUALS", "name": "warm"}]}, "something to compare"),

@@ -36,6 +36,14 @@ async def test_paramils(project):
     assert result.metrics["runlength"] == 17
 
 
+async def test_paramils_splits_values_and_takes_the_first_result(project):
+    code = "print('Result for ParamILS: SAT, 2, 17, 4\\nResult for ParamILS: CRASHED, 0, 0, 0, 1')"
+    scenario = wrap(project, CLASSIC + "tunerTimeout = 30\nrun_obj = quality", code)
+    result = await project.run(scenario, mode="a b")
+    assert "|-mode|a|b|" in call(project)
+    assert (result.status, result.metrics["quality"]) == ("success", 4)
+
+
 async def test_smac2(project):
     code = "print('Result of algorithm run: SUCCESS, 0, 0, -4.5, -1, some, remark')"
     scenario = wrap(project, CLASSIC + "runObj = QUALITY", code)
@@ -110,7 +118,7 @@ async def test_irace(project):
 @pytest.mark.parametrize(("limit", "status"), [(1.2, "capped"), (3, "timeout")])
 async def test_an_irace_runner_that_reaches_its_bound(project, limit, status):
     more = "maxTime = 100; boundMax = 3; boundPar = 10"
-    scenario = irace(project, more, "print(sys.argv[5], sys.argv[5])")
+    scenario = irace(project, more, "print(sys.argv[7], sys.argv[7])")
     result = await project.run(scenario, limit)
     assert (result.status, result.runtime) == (status, 2 if status == "capped" else 3)
     assert scenario.objectives[0].statistic == "par10"
