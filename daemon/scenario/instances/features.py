@@ -1,7 +1,5 @@
 """Feature tables: a header row, then an instance and its numbers on each row."""
 
-import csv
-import io
 import math
 import re
 import statistics
@@ -13,7 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from paretune.daemon.arrays import Floats
+from paretune.daemon.csv_rows import CsvRow, csv_rows, unindented
 from paretune.daemon.inputs import InputError, finite, quoted, read_text
+from paretune.daemon.scenario.instances.headings import SUMMARY
 from paretune.daemon.scenario.instances.lists import some
 from paretune.daemon.scenario.instances.sets import NameIndex
 from paretune.daemon.target.spec import Instance
@@ -22,9 +22,6 @@ _MISSING_WORDS = {"", "na", "n/a", "#n/a", "nan", "?", "null", "none", "inf", "-
 _MISSING_NUMBERS = (-512.0, -1024.0)  # what SATzilla's and SMAC's feature tools write
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_SUMMARY = re.compile(r"((grand|sub)[ -]?)?totals?:?|(sum|mean|average):?", re.IGNORECASE)
-
-CsvRow = tuple[int, list[str]]  # a line number and its cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,13 +76,7 @@ def _read_rows(path: Path) -> tuple[list[CsvRow], str]:
     text = read_text(path)
     lines = [line for line in text.split("\n") if re.search(r"[,\t;|]", line) and line[0] != "#"]
     separator = statistics.mode([*map(_separator, lines[:-21:-1]), ","])
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    except csv.Error as error:
-        raise InputError(f"not a CSV table: {error}", path, reader.line_num) from None
-    rows = [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")]
-    return rows, separator
+    return unindented(csv_rows(text, separator, path)), separator
 
 
 def _filled(cells: list[str]) -> int:
@@ -145,9 +136,6 @@ def feature_number(cell: str, decimal_comma: bool = False) -> float | None:
 
 def read_features(path: Path) -> FeatureTable:
     rows, separator = _read_rows(path)
-    if rows and not any(cells[0] for _, cells in rows):  # the table starts in a later column
-        indent = min(next(i for i, cell in enumerate(cells) if cell) for _, cells in rows)
-        rows = [(line, cells[indent:]) for line, cells in rows]
     names, data = _split_header(rows, path)
     decimal_comma = _comma_is_decimal(data, separator)
     table: dict[str, Floats] = {}
@@ -173,7 +161,7 @@ def read_features(path: Path) -> FeatureTable:
         raise InputError("has a header but no rows", path)
     instances, values = tuple(table), np.array(list(table.values()))
     count = len(instances)
-    while count > 1 and _SUMMARY.fullmatch(instances[count - 1]):
+    while count > 1 and SUMMARY.fullmatch(instances[count - 1]):
         count -= 1
     if all(_sums_up(row, values[:count]) for row in values[count:]):
         return FeatureTable(path, tuple(names), instances[:count], values[:count])

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from paretune.daemon.inputs import InputError, quoted, read_text
-from paretune.daemon.scenario.instances.headings import has_header, may_have_title
+from paretune.daemon.scenario.instances.csv_lists import SEED, is_csv, read_csv_list
+from paretune.daemon.scenario.instances.headings import has_header, is_total, may_have_title
 from paretune.daemon.target.spec import Instance
 from paretune.daemon.target.template import shell_words
 
@@ -28,7 +29,6 @@ INSTANCE_FILE = re.compile(
 )
 _PAPERWORK = re.compile(r"(^|/)(readme|license|licence)[^/]*$|\.md$|/thumbs\.db$", re.IGNORECASE)
 _COMPANION = re.compile(r"\.(txt|csv|toml|pcs|sol|solu|log|py|pyc|sh|json)$", re.IGNORECASE)
-_SEED = re.compile(r"-?\d{1,18}")
 _SHELL_WORD = re.compile(r"""(?:"[^"]*+"|'[^']*+'|\\.|\S)++""")
 _RANGE = re.compile(r"\{([0-9]{1,18})\.\.([0-9]{1,18})\}")
 
@@ -63,7 +63,7 @@ def meaningful_lines(path: Path) -> Iterator[tuple[int, str]]:
         text = line.strip()
         if "\0" in text:
             raise InputError("not UTF-8 text; save it as UTF-8", path, number)
-        if text.strip(",;\t ") and not text.startswith("#"):
+        if text.strip(",;\t ") and not text.startswith(("#", "```")):
             if len(text) > MAX_LINE:
                 raise InputError(f"longer than the limit of {MAX_LINE} characters", path, number)
             yield number, text
@@ -80,25 +80,43 @@ def _readings(text: str, seeded: bool) -> Iterator[Instance]:
     """The ways to read a line as `[seed] name [info]`, likeliest first."""
     for separator in ",; " if re.search('"[,;]|[,;]"', text) else " ,;":
         fields = _fields(text, separator)
-        if seeded and len(fields) > 1 and _SEED.fullmatch(fields[0]):
+        if seeded and len(fields) > 1 and SEED.fullmatch(fields[0]):
             yield Instance(fields[1], " ".join(fields[2:]), int(fields[0]))
             yield Instance(" ".join(fields[1:]), "", int(fields[0]))
         if fields:
             yield Instance(fields[0], " ".join(fields[1:]))
 
 
-def read_list(path: Path, bases: Sequence[Path], line_format: LineFormat) -> list[ListedInstance]:
+def read_list(
+    path: Path, bases: Sequence[Path], line_format: LineFormat, notes: list[str]
+) -> list[ListedInstance]:
     lines = list(islice(meaningful_lines(path), MAX_INSTANCES + 1))
     _check_count(len(lines), path)
-    entries = [_entry(text, bases, line_format, path, number) for number, text in lines]
-    if has_header(lines) and not os.path.isfile(entries[0].instance.name):
-        return entries[1:]
+    if is_csv(path, lines):
+        seeds, info = line_format == "seed", line_format != "name"
+        rows, headed = read_csv_list(path, lines, seeds=seeds, info=info)
+        entries = [_row_entry(instance, bases, path, number) for number, instance in rows]
+        lines = [(number, instance.name) for number, instance in rows]
+    else:
+        entries = [_entry(text, bases, line_format, path, number) for number, text in lines]
+        headed = has_header(lines) and not os.path.isfile(entries[0].instance.name)
+        entries = entries[headed:]
+    _check_count(len(entries), path)
+    *above, last = entries
+    if not last.exists and is_total(last.instance.name, [each.instance.name for each in above]):
+        notes.append(f"The last row of {path.name}, {last.instance.name}, is no instance.")
+        entries, lines = above, lines[:-1]
     are_names = not any(e.exists or INSTANCE_FILE.search(e.instance.name) for e in entries)
-    if are_names and may_have_title(lines):
+    if are_names and not headed and may_have_title(lines):
         number, text = lines[0]
         cause = "put # before it or, if it is an instance, move it to the end"
         raise InputError(f"{quoted(text)} looks like a title; {cause}", path, number)
     return entries
+
+
+def _row_entry(listed: Instance, bases: Sequence[Path], path: Path, line: int) -> ListedInstance:
+    found = locate(listed, bases)
+    return ListedInstance(found or listed, path, line, exists=found is not None)
 
 
 def _entry(
@@ -173,7 +191,7 @@ def read_source(
     if os.path.exists(path):
         if INSTANCE_FILE.search(source):
             return [ListedInstance(Instance(str(path)), exists=True)]
-        return read_list(path, list(dict.fromkeys(bases)), line_format)
+        return read_list(path, list(dict.fromkeys(bases)), line_format, notes)
     if not re.search(r"[*?[]", source):
         return None
     if not (entries := matching(source, folder)):

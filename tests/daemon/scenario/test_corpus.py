@@ -40,7 +40,7 @@ def test_a_scenario_lacks_only_the_files_that_it_names(path):
 
 @each("instances")
 def test_instance_lists(path):
-    entries = read_list(path, [path.parent], "seed")
+    entries = read_list(path, [path.parent], "seed", [])
     for line, (instance, *_) in zip(data_lines(path), entries, strict=True):
         seed = [] if instance.seed is None else [str(instance.seed)]
         assert [*seed, instance.name, *instance.info.split()] == line.split()

@@ -146,3 +146,37 @@ def test_what_may_be_a_title_is_refused(project, text):
 def test_odd_names_are_no_titles(project, listed):
     project.write("list", "\n".join(listed))
     assert names(load(project, 'train = "list"').train) == listed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'g-1\n"g,2"\ng 3',
+        'instance\ng-1\n"g,2"\ng 3\nTotal',
+        'instance,\ng-1,\n"g,2",\n,\ng 3,',
+        'size,Instance\n10,g-1\n20,"g,2"\n30,g 3\nSum,',
+        "BENCHMARKS;\nid;name\n1;g-1\n2;g,2\n3;g 3",
+        '"","x"\n"1","g-1"\n"2","g,2"\n"3","g 3"',
+        "graph\tnodes\ng-1\t10\ng,2\t20\ng 3\t30",
+        'g-1,10\n"g,2",20\ng 3,30',
+    ],
+)
+def test_a_list_saved_as_csv(project, text):
+    project.write("list.csv", text)
+    assert names(load(project, 'train = "list.csv"').train) == ["g-1", "g,2", "g 3"]
+
+
+def test_csv_columns_for_a_wrapper(project, files):
+    project.write("list", "file;seed;info;size\ndata/a.cnf;5;SAT;1")
+    [instance] = load(project, 'train = "list"', target=WRAPPER).train
+    assert (instance.name, instance.seed, instance.info) == (files[0], 5, "SAT")
+
+
+@pytest.mark.parametrize(
+    ("text", "line"), [("n=1,k=1\nn=1,k=2", 2), ("name,size\na,1\n,2", 3), ("name,size\na,1,2", 2)]
+)
+def test_unclear_csv_is_refused_by_line(project, text, line):
+    project.write("list.csv", text)
+    with pytest.raises(InputError) as caught:
+        load(project, 'train = "list.csv"')
+    assert caught.value.line == line

@@ -131,7 +131,7 @@ def test_configuration_lists(space_of, write, text):
         ("search noise\n\nwalk 7", ":3: 7.0 is outside"),
         ("search,decay\nwalk,#N/A", ":2: the value of 'decay' must be a number"),
         ("decay,search\n#DIV/0!,walk", ":2: the value of 'decay' must be a number"),
-        ("decay;noise\n1,0;0,5", ":2: the value of 'decay' must be a number"),
+        ("decay;noise\n1,000;0,5", ":2: the value of 'decay' must be a number"),
         ("decay noise\n1 0.5\n1 0.5 0.7", ":3: 3 values under 2 headings"),
         ("-search 'walk' -noise", ":1: expected pairs"),
         ("-search 'look ahead' -restart-policy no", ":1: forbidden by"),
