@@ -25,10 +25,10 @@ class Sampler:
         self._span = scale.positions(scale.high + margin) - self._start
 
     def sample(self, rng: Random, default: Config, *, on_grid: bool) -> Config:
-        found = self._search(rng, on_grid)
+        found = self.search(rng, on_grid)
         return self._walk(rng, default, on_grid) if found is None else found
 
-    def _search(self, rng: Random, on_grid: bool) -> Config | None:
+    def search(self, rng: Random, on_grid: bool) -> Config | None:
         """Draws afresh, which is unbiased; then redraws only what breaks a rule."""
         drawn = self.draw(rng, on_grid)
         for attempt in range(FRESH_DRAWS + REPAIRS):

@@ -77,12 +77,14 @@ class Space:
     @cached_property
     def is_discrete(self) -> bool:
         """Whether the grid is the whole space."""
-        return all(
-            not each.is_numeric
-            or each.low == each.high
-            or (each.kind == "integer" and len(values) == each.high - each.low + 1)
-            for each, values in zip(self.parameters, self.rules.grids, strict=True)
-        )
+        return all(map(self.is_on_grid, range(len(self.parameters))))
+
+    def is_on_grid(self, index: int) -> bool:
+        """Whether the grid has every value of this parameter."""
+        each = self.parameters[index]
+        if not each.is_numeric or each.low == each.high:
+            return True
+        return each.kind == "integer" and len(self.grid(index)) == each.high - each.low + 1
 
     def enumerate(self, limit: int) -> list[Config] | None:
         """Every legal configuration on the grid, or None if there are more than `limit`."""

@@ -49,7 +49,8 @@ def _forbidding(spec: SpaceSpec, clauses: list[str], place: Location) -> SpaceSp
         builder.add(parameter, place)
     for clause in clauses:
         builder.forbid(clause, place)
-    return replace(spec, forbidden=spec.forbidden + builder.finish("", place.file).forbidden)
+    added = builder.finish("", place.file)
+    return replace(spec, parameters=added.parameters, forbidden=spec.forbidden + added.forbidden)
 
 
 def build_search(document: Document, table: Mapping[str, Any], spec: SpaceSpec) -> SearchOptions:

@@ -12,6 +12,7 @@ from paretune.daemon.space.rules import parents_first
 from paretune.daemon.space.space import Space
 from paretune.daemon.space.spec import Clause, Expression, Parameter, PartialConfig, SpaceSpec
 from paretune.daemon.space.syntax import MAX_NAME_LENGTH, parse
+from paretune.daemon.space.thin_regions import thin_region, with_pins_narrowed
 from paretune.daemon.space.values import shown, suggestion
 
 MAX_SPACE_BYTES = 4 * 2**20
@@ -71,6 +72,10 @@ class SpaceBuilder:
         spec = SpaceSpec(tuple(self.parameters.values()), clauses, dialect)
         spec = _with_legal_default(spec, set(self.without_default))
         self._check_default(spec, file)
+        spec = with_pins_narrowed(spec)
+        if thin := thin_region(Space(spec)):
+            text, _, place = self._forbidden[thin.clause]
+            raise InputError(f"forbidding {shown(text)} {thin.cause}", *place)
         if missing := self.without_default:
             names = ", ".join(missing[:5]) + f" and {len(missing) - 5} more" * (len(missing) > 5)
             self.notes.append(f"no default is given for {names}, so Paretune chose one")
