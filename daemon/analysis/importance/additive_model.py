@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dtrmm
+from scipy.linalg.lapack import dtrtri
 
 from paretune.daemon.arrays import Flags, Floats, Indices
 from paretune.daemon.stats.censored import truncated_normal
@@ -47,14 +49,18 @@ def fit_effects(
             level = predicted + reliability * (means - predicted)
         weights = 1 / (remainder + noise / counts)
         priors[-1] = _INTERCEPT_PRIOR
-        inverse = np.linalg.inv((design.T * weights) @ design + np.diag(1 / priors[groups]))
-        coefficients = inverse @ (design.T @ (weights * means))
-        used = np.bincount(groups, 1 - np.diag(inverse) / priors[groups])
+        # The posterior covariance is root.T @ root. Triangular products take half the time.
+        weighted = design * np.sqrt(weights)[:, None]
+        precision = weighted.T @ weighted + np.diag(1 / priors[groups])
+        root, _ = dtrtri(np.linalg.cholesky(precision), lower=True)
+        coefficients = root.T @ (root @ (design.T @ (weights * means)))
+        used = np.bincount(groups, 1 - np.square(root).sum(axis=0) / priors[groups])
         priors = np.clip(
             np.bincount(groups, coefficients**2) / np.maximum(used, 1e-9), *_PRIOR_RANGE
         )
         predicted = design @ coefficients
-        leverage = np.minimum(((design @ inverse) * design).sum(axis=1) * weights, _MOST_LEVERAGE)
+        whitened = dtrmm(1.0, root, weighted.T, lower=True, overwrite_b=True)
+        leverage = np.minimum(np.einsum("ij,ij->j", whitened, whitened), _MOST_LEVERAGE)
         level = predicted + reliability * (means - predicted)
         level_variance = reliability * noise / counts + (1 - reliability) ** 2 * leverage / weights
         remainder = np.mean((level - predicted) ** 2 + reliability * noise / counts)

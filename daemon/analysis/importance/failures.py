@@ -6,11 +6,12 @@ import numpy as np
 from scipy.stats import hypergeom
 
 from paretune.daemon.analysis.importance.table import RunTable
-from paretune.daemon.arrays import Flags, Floats
+from paretune.daemon.arrays import Flags
 from paretune.daemon.space import Config, Space
 from paretune.protocol.decisions import Hazard
 from paretune.protocol.runs import RunStatus
 
+_KINDS = (RunStatus.WRONG, RunStatus.CRASHED, RunStatus.MEMOUT)
 _LEVEL = 0.05  # the chance of a false alarm, over all values together
 _MOST_VOTES = 3  # of one configuration, whose runs are not independent
 _MOST_CORRELATES = 5  # of one kind
@@ -19,8 +20,7 @@ _THRESHOLDS = 12
 
 
 def failure_correlates(space: Space, table: RunTable) -> list[Hazard]:
-    kinds = (RunStatus.WRONG, RunStatus.CRASHED, RunStatus.MEMOUT)
-    return [found for kind in kinds if kind in table.status for found in _of(kind, space, table)]
+    return [found for kind in _KINDS if kind in table.status for found in _of(kind, space, table)]
 
 
 def _of(status: RunStatus, space: Space, table: RunTable) -> Iterator[Hazard]:
@@ -29,12 +29,13 @@ def _of(status: RunStatus, space: Space, table: RunTable) -> Iterator[Hazard]:
     visits = np.bincount(table.instance)
     broken = (np.bincount(table.instance, failed) == visits) & (visits >= _MOST_VOTES)
     counted = ~broken[table.instance]  # an instance on which all fail says nothing of values
+    counted &= failed | ~np.isin(table.status, _KINDS)  # nor does a run that failed otherwise
     runs = np.bincount(table.config, counted, size).astype(float)
     failures = np.bincount(table.config, counted & failed, size).astype(float)
     suspects = list(_suspects(space, table.configs, failures > 0))
     if not suspects:
         return
-    masks = np.array([mask for _, _, mask in suspects])
+    masks = np.array([mask for _, _, mask in suspects], dtype=float)
     # One failing configuration does not tell which of its values is to blame.
     least = 1 if len({name for name, _, _ in suspects}) == 1 else 2
     for _ in range(_MOST_CORRELATES):
@@ -42,13 +43,15 @@ def _of(status: RunStatus, space: Space, table: RunTable) -> Iterator[Hazard]:
         against = votes * failures / np.maximum(runs, 1)
         if against.sum() < 1:
             return
-        chances = hypergeom.sf(
-            np.rint(masks @ against) - 1, votes.sum(), np.rint(against.sum()), masks @ votes
-        )
-        rates, others = _rates(masks, failures, runs), _rates(~masks, failures, runs)
-        eligible = (masks @ (failures > 0).astype(int) >= least) & (rates >= _LEAST_RATIO * others)
-        best = int(np.where(eligible, chances, 1.0).argmin())
-        if not eligible[best] or chances[best] * len(suspects) > _LEVEL:
+        own_runs, own_failures = masks @ runs, masks @ failures
+        rates = own_failures / np.maximum(own_runs, 1)
+        others = (failures.sum() - own_failures) / np.maximum(runs.sum() - own_runs, 1)
+        eligible = (masks @ (failures > 0) >= least) & (rates >= _LEAST_RATIO * others)
+        hits, drawn = np.rint(masks @ against)[eligible], (masks @ votes)[eligible]
+        chances = np.ones(len(suspects))
+        chances[eligible] = hypergeom.sf(hits - 1, votes.sum(), np.rint(against.sum()), drawn)
+        best = int(chances.argmin())
+        if chances[best] * len(suspects) > _LEVEL:
             return
         name, value, mask = suspects[best]
         yield Hazard(
@@ -60,11 +63,6 @@ def _of(status: RunStatus, space: Space, table: RunTable) -> Iterator[Hazard]:
             rate_otherwise=float(others[best]),
         )
         runs[mask] = failures[mask] = 0
-
-
-def _rates(masks: Flags, failures: Floats, runs: Floats) -> Floats:
-    rates: Floats = masks @ failures / np.maximum(masks @ runs, 1)
-    return rates
 
 
 def _suspects(
