@@ -25,21 +25,19 @@ _MOST_WRONG, _MOST_RIGHT = 200, 2000  # runs that are compared
 
 
 class ValueRange(NamedTuple):
-    """A parameter has this value; or, if it is ordered, this one or any on one side of it."""
+    """A parameter has one of these values; or, if it is ordered, any on one side of the one."""
 
     at: int
-    value: ConfigValue
+    values: tuple[ConfigValue, ...]
     side: Literal["", "or more", "or less"] = ""
 
     def holds(self, space: Space, config: Config) -> bool:
         own = config[self.at]
-        if own is None:
-            return False
-        if not self.side:
-            return own == self.value
+        if own is None or not self.side:
+            return own in self.values
         labels = space.parameters[self.at].values
         ours = labels.index(str(own)) if labels else float(own)
-        limit = labels.index(str(self.value)) if labels else float(self.value)
+        limit = labels.index(str(self.values[0])) if labels else float(self.values[0])
         return ours >= limit if self.side == "or more" else ours <= limit
 
 
@@ -135,28 +133,31 @@ class _CombinationSearch:
         return int(group.sum() - right.sum())
 
     def _groups_by_change(self, codes: Floats) -> list[Flags]:
-        """Each value that is no default, or side of an ordered default, and the runs with it."""
+        """The runs with each value that is no default, with any, or on one side of the default."""
         kinds = np.where(self._ordered, np.sign(codes - self._defaults), codes)
         kinds[codes == self._defaults] = np.nan
-        return [
-            column == kind for column in kinds.T for kind in np.unique(column[~np.isnan(column)])
-        ]
-
-    def _bounds(self, group: Flags) -> tuple[Floats, Floats]:
-        """What the group shares, by parameter: a value, a range beyond the default, or NaN."""
-        low, high = self._runs.codes[group].min(axis=0), self._runs.codes[group].max(axis=0)
-        same = low == high
-        above = self._ordered & ~same & (low > self._defaults)
-        below = self._ordered & ~same & (high < self._defaults)
-        return (
-            np.select([same | above, below], [low, -np.inf], np.nan),
-            np.select([same | below, above], [high, np.inf], np.nan),
-        )
+        groups = []
+        for column, is_ordered in zip(kinds.T, self._ordered, strict=True):
+            seen = np.unique(column[~np.isnan(column)])
+            groups += [column == kind for kind in seen]
+            if len(seen) > 1 and not is_ordered:
+                groups.append(~np.isnan(column))
+        return groups
 
     def _masks(self, group: Flags) -> Flags:
-        """By parameter and run, whether the run has what the group has in common."""
-        low, high = self._bounds(group)
-        return np.asarray(((low <= self._runs.codes) & (self._runs.codes <= high)).T)
+        """By parameter and run, whether the run has what the group shares.
+
+        That is one value, one of several that are no default, or a range beyond the default.
+        """
+        codes, own = self._runs.codes, self._runs.codes[group]
+        low, high = own.min(axis=0), own.max(axis=0)
+        varies = low < high
+        masks = (low == high) & (codes == low)
+        masks |= varies & self._ordered & (low > self._defaults) & (codes >= low)
+        masks |= varies & self._ordered & (high < self._defaults) & (codes <= high)
+        for at in np.flatnonzero(varies & ~self._ordered & (own != self._defaults).all(axis=0)):
+            masks[:, at] = np.isin(codes[:, at], own[:, at])
+        return np.asarray(masks.T)
 
     def _right_holders(self, group: Flags, masks: Flags) -> Flags:
         on_its_cases = np.isin(self._runs.case, self._runs.case[group])
@@ -168,15 +169,18 @@ class _CombinationSearch:
         return np.asarray(masks.any(axis=1) & differs)
 
     def _narrow(self, group: Flags, masks: Flags) -> list[int]:
-        """Parameters, each of which rules out the most right runs left. The first is a change."""
-        chosen, usable = list[int](), self._is_changed(group, masks)
+        """Parameters, each of which rules out the most right runs left.
+
+        Most runs share most defaults by chance, so a default is named only if no change will do.
+        """
+        chosen, is_changed = list[int](), self._is_changed(group, masks)
         while len(chosen) < _MOST_CONDITIONS:
             ruled_out = (~masks[:, self._right_holders(group, masks[chosen])]).sum(axis=1)
-            best = int(np.where(usable, ruled_out, -1).argmax())
-            if chosen and not ruled_out[best]:
+            by_change = is_changed & (ruled_out > 0)
+            usable = by_change if by_change.any() or not chosen else masks.any(axis=1)
+            if not (usable & (ruled_out > 0)).any():
                 break
-            chosen.append(best)
-            usable = np.asarray(masks.any(axis=1))
+            chosen.append(int(np.where(usable, ruled_out, -1).argmax()))
         return chosen
 
     def _is_shown(self, group: Flags, masks: Flags) -> bool:
@@ -192,11 +196,11 @@ class _CombinationSearch:
         return stratified_tail(zip(*counts, strict=True), hits) * candidates <= _LEVEL
 
     def _range(self, group: Flags, at: int) -> ValueRange:
-        low, high = (bound[at] for bound in self._bounds(group))
-        limit = low if np.isfinite(low) else high
-        row = np.flatnonzero(group & (self._runs.codes[:, at] == limit))[0]
-        value = self._runs.configs[row][at]
-        assert value is not None
-        return ValueRange(
-            at, value, "" if low == high else "or more" if limit == low else "or less"
-        )
+        codes, rows = np.unique(self._runs.codes[group, at], return_index=True)
+        held = (self._runs.configs[row][at] for row in np.flatnonzero(group)[rows])
+        values = tuple(value for value in held if value is not None)
+        if len(values) == 1 or not self._ordered[at]:
+            return ValueRange(at, values)
+        if codes[0] > self._defaults[at]:
+            return ValueRange(at, values[:1], "or more")
+        return ValueRange(at, values[-1:], "or less")

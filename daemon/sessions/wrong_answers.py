@@ -62,7 +62,10 @@ def wrong_answer_warnings(history: RunHistory, bound: BoundScenario) -> list[str
 def _of_values(space: Space, unsafe: UnsafeValues) -> str:
     def words(ranges: list[ValueRange]) -> str:
         return _listed(
-            [f"{space.parameters[at].name}={v} {side}".strip() for at, v, side in ranges]
+            [
+                f"{space.parameters[at].name}={' or '.join(map(str, values))} {side}".strip()
+                for at, values, side in ranges
+            ]
         )
 
     further = f", so far always beside {words(unsafe.shared)}" if unsafe.shared else ""

@@ -34,6 +34,7 @@ FAULTS = {
     "value": lambda v: v["p1"] == "2",
     "pair": lambda v: v["p1"] == "2" and v["p4"] == "1",
     "pair with a default": lambda v: v["p1"] == "2" and v["p4"] == "0",
+    "pair with any change": lambda v: v["p1"] == "2" and v["p4"] != "0",
     "two pairs": lambda v: v["p1"] == "2" and "1" in (v["p4"], v["p5"]),
     "range": lambda v: v["gap"] > 0.8,
 }
