@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from paretune.daemon.arrays import Flags, Floats
@@ -18,6 +19,7 @@ from paretune.daemon.space.constraints import constrained
 from paretune.daemon.space.evaluate import CompiledExpression
 from paretune.daemon.space.rules import Rules
 from paretune.daemon.space.scale import Scale
+from paretune.daemon.space.spec import Clause
 from paretune.daemon.space.values import checked, shown, suggestion
 
 Codes = NDArray[np.intp]
@@ -77,8 +79,9 @@ class Grid:
             values[at][pinned[at]] = value
         return Grid(constrained(self.spec, constraints), values, pinned, self.excluded)
 
-    def without(self, rows: Iterable[Sequence[int]]) -> "Grid":
-        return Grid(self.spec, self.values, self.pins, [*self.excluded, *rows])
+    def without(self, rows: Iterable[Sequence[int]], clauses: Sequence[Clause] = ()) -> "Grid":
+        spec = replace(self.spec, forbidden=(*self.spec.forbidden, *clauses))
+        return Grid(spec, self.values, self.pins, [*self.excluded, *rows])
 
     def codes(self, config: Config) -> Codes:
         """Numbers between grid points go to the nearest."""

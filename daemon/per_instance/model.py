@@ -16,7 +16,7 @@ from paretune.protocol.learning import BaselinePolicy, Policy
 
 class LearnedModel(msgspec.Struct, frozen=True, kw_only=True, eq=False):
     format: Literal["paretune-model-1"] = "paretune-model-1"
-    scenario: Scenario  # without its instances, and with its constraints in the space
+    scenario: Scenario  # without instances; constraints and unsafe values are in its space
     values: list[list[ConfigValue]]  # the grid
     excluded: list[tuple[int, ...]]  # codes of configurations that gave wrong answers
     feature_names: tuple[str, ...]

@@ -12,12 +12,13 @@ import numpy as np
 from paretune.daemon.arrays import Flags, Floats, Indices
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config, ConfigValue, Space
+from paretune.daemon.space.spec import Clause, Expression
 from paretune.daemon.space.vectors import encode
 from paretune.daemon.stats.fisher import stratified_tail
 
 _LEVEL = 0.05  # the chance of a false alarm, over all combinations of one size together
 _LEAST_WRONG = 2  # configurations: one does not tell which of its values is responsible
-_LEAST_WRONG_SHARE = 0.75  # of the runs that hold a combination
+_LEAST_WRONG_SHARE = 0.9  # of the runs that hold a combination
 _COMMON_SHARE = 0.5  # of other runs: a range that holds more is shared by chance
 _CHANGES_TRIED = 5
 _MOST_CONDITIONS, _MOST_COMBINATIONS = 3, 5
@@ -31,14 +32,26 @@ class ValueRange(NamedTuple):
     values: tuple[ConfigValue, ...]
     side: Literal["", "or more", "or less"] = ""
 
-    def holds(self, space: Space, config: Config) -> bool:
-        own = config[self.at]
+    def holds(self, space: Space, own: ConfigValue | None) -> bool:
         if own is None or not self.side:
             return own in self.values
         labels = space.parameters[self.at].values
         ours = labels.index(str(own)) if labels else float(own)
         limit = labels.index(str(self.values[0])) if labels else float(self.values[0])
         return ours >= limit if self.side == "or more" else ours <= limit
+
+    def text(self, space: Space) -> str:
+        values = " or ".join(map(str, self.values))
+        return f"{space.parameters[self.at].name}={values} {self.side}".strip()
+
+    def expression(self, space: Space) -> Expression:
+        name, labels = space.parameters[self.at].name, space.parameters[self.at].values
+        if labels:
+            held = (label for label in labels if self.holds(space, label))
+            return Expression("is", name=name, labels=tuple(held))
+        limit = Expression("number", numbers=(float(self.values[0]),))
+        op = {"": "==", "or more": ">=", "or less": "<="}[self.side]
+        return Expression(op, (Expression("value", name=name), limit))
 
 
 class UnsafeValues(NamedTuple):
@@ -47,7 +60,13 @@ class UnsafeValues(NamedTuple):
     cases: set[Case]  # on which it has been wrong
 
     def held_by(self, space: Space, config: Config) -> bool:
-        return all(each.holds(space, config) for each in (*self.responsible, *self.shared))
+        return all(each.holds(space, config[each.at]) for each in (*self.responsible, *self.shared))
+
+    def clause(self, space: Space) -> Clause:
+        """As a forbidden combination."""
+        ranges = [*self.responsible, *self.shared]
+        text = ", ".join(each.text(space) for each in ranges)
+        return Clause(text, Expression("and", tuple(each.expression(space) for each in ranges)))
 
 
 class _ComparedRuns(NamedTuple):

@@ -61,12 +61,7 @@ def wrong_answer_warnings(history: RunHistory, bound: BoundScenario) -> list[str
 
 def _of_values(space: Space, unsafe: UnsafeValues) -> str:
     def words(ranges: list[ValueRange]) -> str:
-        return _listed(
-            [
-                f"{space.parameters[at].name}={' or '.join(map(str, values))} {side}".strip()
-                for at, values, side in ranges
-            ]
-        )
+        return _listed([each.text(space) for each in ranges])
 
     further = f", so far always beside {words(unsafe.shared)}" if unsafe.shared else ""
     return (

@@ -54,17 +54,18 @@ class Learner:
         self._draw: Draw | None = None
 
     async def training_data(self) -> TrainingData:
-        """What is known now. Barred configurations are not on its grid."""
+        """What is known now. Wrong configurations and unsafe values are not on its grid."""
         problem, history = self._problem, self._history
         labelling, runs = await gather(self._history, problem, self._grid, self._weights)
         wrong = [
             self._grid.codes(config).tolist()
             for config in history.outcomes
-            if history.is_barred(config)
+            if history.gave_wrong_answer(config)
         ]
+        unsafe = [each.clause(problem.space) for each in history.unsafe_values()]
         known = self._inputs, self._order, self._instance_groups, labelling, runs
         return TrainingData(
-            self._grid.without(wrong), *known, problem.cutoff, problem.deterministic
+            self._grid.without(wrong, unsafe), *known, problem.cutoff, problem.deterministic
         )
 
     async def train(self, stop_at: float) -> bool:

@@ -142,6 +142,15 @@ def test_neither_quick_crashes_nor_quick_wrong_answers_win():
     ]
 
 
+def test_values_that_give_wrong_answers_are_never_chosen():
+    def quick_but_wrong(values, case):
+        wrong = values["mode"] == "1"
+        return {"runtime": 0.1 if wrong else 1.0, "answer": "UNSAT" if wrong else "SAT"}
+
+    grid = Session(quick_but_wrong, deterministic=True, runs=150).data.grid
+    assert {config[0] for config in grid.space.enumerate(100)} == {"0", "2"}
+
+
 def test_weights_decide_between_objectives_of_either_sign():
     def trade(values, case):
         return {

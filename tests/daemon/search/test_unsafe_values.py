@@ -6,6 +6,7 @@ from paretune.daemon.search import driver
 from paretune.daemon.search.problem import Case, Outcome
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Parameter, Space, SpaceSpec
+from paretune.daemon.space.vectors import encode, settle
 from paretune.protocol.runs import RunStatus
 from tests.daemon.search.toys import RUNTIME, make_problem, make_space
 from tests.memory import MemoryEvaluator, run_virtually
@@ -48,6 +49,10 @@ def test_untried_configurations_are_barred_for_the_values_that_err(fault, checke
     guilty = {config for config in untried if FAULTS[fault](SPACE.values(config))}
     barred = set(filter(history.is_barred, untried))
     assert barred <= guilty and len(barred) >= 0.9 * len(guilty)
+
+    clauses = tuple(each.clause(SPACE) for each in history.unsafe_values())
+    _, legal = settle(Space(SpaceSpec(SPACE.parameters, clauses)), encode(SPACE, untried))
+    assert legal.tolist() == [config not in barred for config in untried]
 
 
 def test_slips_that_no_value_causes_bar_nobody_else():
