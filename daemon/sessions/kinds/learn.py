@@ -174,7 +174,6 @@ class Learn(SessionKind):
         if not found.validation or 2 * len(policy_cases) >= found.validation.runs:
             decision = await anyio.to_thread.run_sync(learner.choose_policy, data, policy_cases)
             found.validation, found.policy, found.fallback = decision
-        scenario = replace(self._bound.scenario, train=(), test=(), notes=())
         model = LearnedModel(
             scenario=replace(
                 self._bound.scenario, space=data.grid.spec, train=(), test=(), notes=()
