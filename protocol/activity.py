@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from paretune.protocol.runs import Value
+from paretune.protocol.runs import CurvePoints, Value
 
 
 class ActiveRun(Struct, kw_only=True):
@@ -12,6 +12,7 @@ class ActiveRun(Struct, kw_only=True):
     test: bool = False
     limit: Annotated[float, Meta(description="Its cap, or else the cutoff")]
     changes: Annotated[dict[str, Value], Meta(description="From the default configuration")] = {}
+    curve: CurvePoints = []
 
 
 class BusySlot(Struct, kw_only=True):

@@ -18,6 +18,15 @@ def same_config(first: Mapping[str, Value], second: Mapping[str, Value]) -> bool
     return first == second and all(type(first[name]) is type(second[name]) for name in first)
 
 
+CurvePoint = dict[str, float]
+CurvePoints = Annotated[
+    list[CurvePoint],
+    Meta(
+        description="Oldest first. Each has `runtime`, `wall_time` and each metric's latest value"
+    ),
+]
+
+
 class RunStatus(StrEnum):
     SUCCESS = "success"
     CAPPED = "capped"
@@ -51,6 +60,8 @@ class Run(Struct, kw_only=True):
     runtime: float
     metrics: dict[str, float] = {}
     answer: str | float | None = None
+    stopped: Annotated[bool, Meta(description="It ran until its cutoff or cap")] = False
+    curve: CurvePoints = []
     cause: str = ""
     command: Annotated[str, Meta(description="A shell line that repeats the run")] = ""
     folder: str = ""

@@ -9,7 +9,7 @@ def verdict_for(front: list[Point], default: Point, default_is_wrong: bool) -> s
     """Whether anything beats the default, by the intervals of `versus_default`."""
     if not front:
         return "Every candidate gave wrong answers, the default included."
-    if all(point.unsolved == 1 for point in front):
+    if all(point.unsolved == 1 and point.costs == default.costs for point in front):
         return "Nothing beats the default: no configuration finished a run successfully."
     rivals = [point for point in front if point.versus_default]
     if not rivals:
@@ -65,8 +65,9 @@ def notices_for(history: RunHistory, problem: Problem, default: Point, dropped: 
         )
     elif default.unsolved:
         failed = round(default.unsolved * default.runs)
+        verb = "did not solve" if any(goal.curve for goal in problem.objectives) else "failed"
         notices.append(
-            f"The default failed {failed} of its {_count(default.runs, 'training run')}."
+            f"The default {verb} {failed} of its {_count(default.runs, 'training run')}."
         )
     if answer_check.rejected - {problem.space.default}:
         wrong = _count(len(answer_check.rejected), "configuration")

@@ -3,6 +3,7 @@
 import msgspec
 
 from paretune.daemon.cache.keys import RunKeys
+from paretune.daemon.evaluation.outcomes import Valuation, outcome_of, valuation
 from paretune.daemon.runner.jobs import Execute
 from paretune.daemon.search.answer_check import answers_agree
 from paretune.daemon.search.problem import Case, Problem
@@ -22,6 +23,7 @@ class BoundScenario:
         self.context = self.runner.context(spec.python, spec.env)
         self.instances = scenario.instances
         self.keys = RunKeys(scenario, self.space, self.runner, self.context, spec.env)
+        self._reads_curves = any(objective.curve for objective in scenario.objectives)
         self.problem = Problem(
             space=self.space,
             objectives=scenario.objectives,
@@ -42,6 +44,10 @@ class BoundScenario:
         """One run, with its answer held against the known one."""
         instance = self.instances[case.instance]
         result = await self.runner.perform(execute, config, instance, self.keys.seed(case), limit)
+        if result.status is RunStatus.TIMEOUT and self._reads_curves:
+            run, _ = stored_form(result, case, limit, 0, Purpose.SESSION)
+            if outcome_of(run, self.problem, instance.answer).costs:
+                return msgspec.structs.replace(result, status=RunStatus.SUCCESS, cause="")
         if result.status is not RunStatus.SUCCESS or result.answer is None:
             return result
         known = instance.answer
@@ -58,9 +64,21 @@ class BoundScenario:
             changes=self.space.changes(config),
         )
 
+    def valuation(self, listed: ListedRun) -> Valuation:
+        """Its metrics, with the objectives that are read from its curve."""
+        run, known = listed.run, self.instances[listed.position].answer
+        if not (found := valuation(run, self.problem, known) if self._reads_curves else None):
+            return Valuation(run.metrics)
+        goals = (goal.name for goal in self.problem.objectives if goal.curve)
+        read = {name: found.values[name] for name in goals if name in found.values}
+        return found._replace(values=run.metrics | read)
+
     def report(self, listed: ListedRun) -> Run:
         run, instance = listed.run, self.instances[listed.position]
-        config = self.space.config(listed.config)
+        config, found = self.space.config(listed.config), self.valuation(listed)
+        failure = msgspec.structs.replace(
+            listed.failure, cause=found.lacking or listed.failure.cause
+        )
         return Run(
             run=listed.id,
             status=RunStatus(run.status),
@@ -69,13 +87,15 @@ class BoundScenario:
             seed=listed.seed,
             test=self.is_test(listed.position),
             runtime=run.runtime,
-            metrics=run.metrics,
+            metrics=found.values,
+            stopped=bool(run.stopped),
+            curve=run.curve.points() if run.curve else [],
             answer=run.answer,
             command=self.runner.command_line(
                 config, instance, listed.seed, run.time_limit, keep_files=bool(listed.failure.files)
             ),
             folder=self.context.folder,
-            **msgspec.structs.asdict(listed.failure),
+            **msgspec.structs.asdict(failure),
         )
 
     def report_result(self, config: Config, case: Case, limit: float, result: RunResult) -> Run:
@@ -90,6 +110,16 @@ def stored_form(
 ) -> tuple[StoredRun, Failure]:
     status, metrics = result.status.value, msgspec.json.encode(result.metrics)
     run = StoredRun(
-        case.repeat, limit, status, result.runtime, metrics, result.answer, session, purpose
+        case.repeat,
+        limit,
+        status,
+        result.runtime,
+        metrics,
+        result.answer,
+        session,
+        purpose,
+        result.curve.encoded if result.curve else None,
+        result.stopped,
+        result.anytime,
     )
     return run, Failure(result.cause, result.stdout, result.stderr, result.files)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from paretune.daemon.cache.run_cache import TargetCache
 from paretune.daemon.evaluation.bound_scenario import BoundScenario, stored_form
+from paretune.daemon.evaluation.outcomes import outcome_of
 from paretune.daemon.inputs import InputError
 from paretune.daemon.search.budget import Account
 from paretune.daemon.search.problem import Case, Outcome
@@ -57,7 +58,7 @@ class SessionRuns:
                 self._count_hit(self.payer.spent_on(case))
         elif known.status is not RunStatus.CAPPED:
             return known
-        outcome = self._outcome(run)
+        outcome = self._outcome(case, run)
         self.history.add(config, case, outcome)
         return outcome
 
@@ -67,18 +68,8 @@ class SessionRuns:
         self._hits[within] += 1
         spent.cached = max(spent.cached, self._hits[within])
 
-    def _outcome(self, run: StoredRun) -> Outcome:
-        cutoff = self._bound.problem.cutoff
-        took = run.runtime if run.status == RunStatus.TIMEOUT else math.inf
-        if run.was_cut_short and run.time_limit < cutoff:
-            return Outcome(RunStatus.CAPPED, run.time_limit, took=took, wall_time=run.wall_time)
-        if run.was_cut_short or run.time_limit > cutoff < run.runtime:
-            return Outcome(RunStatus.TIMEOUT, cutoff, took=took, wall_time=run.wall_time)
-        if run.status != RunStatus.SUCCESS:
-            return Outcome(RunStatus(run.status), run.runtime)
-        metrics = run.metrics
-        costs = tuple(goal.sign * metrics[goal.name] for goal in self._bound.problem.objectives)
-        return Outcome(RunStatus.SUCCESS, run.runtime, costs, run.answer)
+    def _outcome(self, case: Case, run: StoredRun) -> Outcome:
+        return outcome_of(run, self._bound.problem, self._bound.instances[case.instance].answer)
 
     async def recall(self, configs: float = math.inf, runs: float = math.inf) -> None:
         """Of test runs only wrong answers count: they bar a configuration for good.
@@ -121,7 +112,7 @@ class SessionRuns:
             spent.failed += 1
             spent.failed_time += result.runtime
         payer.save()
-        self.history.add(config, case, self._outcome(run))
+        self.history.add(config, case, self._outcome(case, run))
 
     def forget_failures(self) -> None:
         """Where nothing works, the cause may lie outside the key, as a missing licence does."""

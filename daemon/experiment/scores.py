@@ -17,7 +17,7 @@ class Score(NamedTuple):
     cost: Cost  # as it is assessed
     solved_cost: Cost
     unsolved: float
-    is_eligible: bool  # it was right, kept the limits and solved something
+    is_eligible: bool  # it was right, kept the limits and has some result
 
 
 class Scores(dict[Config, Score]):
@@ -41,7 +41,8 @@ class Scores(dict[Config, Score]):
             cost = np.where(is_par, cost, on_solved)
         assessed = tuple(cost.tolist())
         is_barred = history.gave_wrong_answer(config) or excess(problem.objectives, assessed)
-        unsolved, is_eligible = float((~solved).mean()), bool(solved.any()) and not is_barred
+        has_result = any(history.of(config)[case].costs for case in self._cases)
+        unsolved, is_eligible = float((~solved).mean()), has_result and not is_barred
         self[config] = Score(assessed, tuple(on_solved.tolist()), unsolved, is_eligible)
         return self[config]
 

@@ -159,4 +159,6 @@ class _LocalLease(Lease):
 
     async def perform(self, run_request: RunRequest[Result]) -> Result:
         cpus = self._slot.cpus if self._pin else None
-        return await run_request.perform(partial(self._executor.execute, cpus=cpus))
+        return await run_request.perform(
+            partial(self._executor.execute, cpus=cpus, on_curve=self._slot.note_curve)
+        )

@@ -128,6 +128,7 @@ class HelperProcess:
             self._loop.call_later(0.001, self._collect)
             return
         self._loop.remove_reader(self._output.reader)
+        self._output.read_rest()
         self._output.close()
         self.gone = True
         self._wake()

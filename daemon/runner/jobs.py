@@ -1,12 +1,13 @@
 """What the runner is asked to do, and what it reports."""
 
+import signal
 from collections.abc import Awaitable, Callable
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
-from paretune.protocol.runs import ScratchFile
+from paretune.protocol.runs import CurvePoint, ScratchFile
 
 
 class RunContext(msgspec.Struct, frozen=True, kw_only=True, eq=False):
@@ -21,6 +22,13 @@ class RunContext(msgspec.Struct, frozen=True, kw_only=True, eq=False):
         return f"RunContext(folder={self.folder!r})"
 
 
+class ProgressSource(NamedTuple):
+    """Where a run's curve comes from, beside JSON lines on stdout and what a function yields."""
+
+    pattern: str | None = None  # its named groups, in a line of stdout or stderr
+    declared: bool = False  # so a single JSON line is a curve too
+
+
 class Job(msgspec.Struct, frozen=True, kw_only=True):
     argv: tuple[str, ...] = ()
     call: tuple[Any, ...] | None = None  # in place of argv: arguments for the context's function
@@ -30,6 +38,8 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     memory_limit: float | None = None  # MB
     keep_stdout: int = 0  # bytes of its end to keep, if that is more than usual
     patterns: tuple[str, ...] = ()  # their last matches are kept too, however long the output
+    progress: ProgressSource | None = None  # without it, no curve is recorded
+    stop_signal: int = signal.SIGKILL  # at a time limit; SIGKILL follows after a grace
 
 
 class Termination(StrEnum):
@@ -39,6 +49,18 @@ class Termination(StrEnum):
     WALL_LIMIT = "wall_limit"
     MEMORY_LIMIT = "memory_limit"
     NOT_STARTED = "not_started"  # no such program, or the function cannot be imported
+
+
+class StampedValues(NamedTuple):
+    """The latest value of each metric that a run had reported by then."""
+
+    cpu: float
+    wall: float
+    values: dict[str, float]
+
+    def point(self) -> CurvePoint:
+        times = {"runtime": round(self.cpu, 4), "wall_time": round(self.wall, 4)}
+        return times | self.values | times  # they come first, and are our own
 
 
 class Measurement(msgspec.Struct, frozen=True, kw_only=True):
@@ -51,6 +73,8 @@ class Measurement(msgspec.Struct, frozen=True, kw_only=True):
     stderr: str = ""  # likewise, without its start
     files: tuple[ScratchFile, ...] = ()  # the newest that it left in its TMPDIR
     value: str | None = None  # what the function returned, as JSON that may hold NaN or Infinity
+    curve: tuple[StampedValues, ...] = ()  # thinned
+    yielded: bool = False  # the function is a generator
     loaded: tuple[str, ...] = ()  # programs, libraries and modules not reported before
 
 

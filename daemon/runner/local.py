@@ -9,7 +9,7 @@ import signal
 import sys
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import anyio
@@ -17,7 +17,7 @@ import anyio.lowlevel
 import msgspec
 
 from paretune.daemon.runner.helper_process import HelperGone, HelperProcess
-from paretune.daemon.runner.jobs import Job, Measurement, RunContext, Termination
+from paretune.daemon.runner.jobs import Job, Measurement, RunContext, StampedValues, Termination
 from paretune.daemon.runner.machine import require_linux
 from paretune.protocol.runs import ScratchFile
 
@@ -59,8 +59,16 @@ class LocalExecutor:
         self._idle.clear()
         await self._dismiss(*self._helpers)
 
-    async def execute(self, job: Job, cpus: Iterable[int] | None = None) -> Measurement:
-        """Pins the run to `cpus`, if given. If cancelled, returns only when the run is dead."""
+    async def execute(
+        self,
+        job: Job,
+        cpus: Iterable[int] | None = None,
+        on_curve: Callable[[tuple[StampedValues, ...]], None] | None = None,
+    ) -> Measurement:
+        """Pins the run to `cpus`, if given. If cancelled, returns only when the run is dead.
+
+        `on_curve` gets the curve so far, at most twice a second.
+        """
         if not self._entered:
             raise RuntimeError("the executor is not open")
         try:
@@ -71,7 +79,9 @@ class LocalExecutor:
         started = time.monotonic()
         helper.send(request)
         try:
-            fields = await helper.receive()
+            while isinstance(fields := await helper.receive(), list):
+                if on_curve:
+                    on_curve(tuple(map(StampedValues._make, fields)))
         except HelperGone:
             self._helpers.discard(helper)
             return _lost(helper, job, time.monotonic() - started)
@@ -81,6 +91,7 @@ class LocalExecutor:
         self._idle.append((helper, time.monotonic()))
         fields["ending"] = Termination(fields["ending"])
         fields["files"] = tuple(ScratchFile(*file) for file in fields["files"])
+        fields["curve"] = tuple(map(StampedValues._make, fields.get("curve", ())))
         fields["loaded"] = (*self._unreported, *fields["loaded"])
         self._unreported.clear()
         return Measurement(**fields)
@@ -145,7 +156,9 @@ class LocalExecutor:
         answered = False
         try:
             with anyio.move_on_after(_CANCEL_TIMEOUT, shield=True):
-                self._unreported += (await helper.receive())["loaded"]
+                while isinstance(fields := await helper.receive(), list):
+                    pass
+                self._unreported += fields["loaded"]
                 self._idle.append((helper, time.monotonic()))
                 answered = True
         except HelperGone:
@@ -176,6 +189,8 @@ def _request(job: Job, cpus: Iterable[int] | None) -> dict[str, Any]:
         "limits": (float(job.cpu_limit), float(job.wall_limit), float(memory)),
         "keep_stdout": job.keep_stdout,
         "patterns": job.patterns,
+        "progress": job.progress and tuple(job.progress),
+        "stop_signal": int(job.stop_signal),
     }
 
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from paretune.daemon.runner.fair_share import CoreRequest, FairShare, Placement
+from paretune.daemon.runner.jobs import StampedValues
 from paretune.daemon.runner.machine import available_cores, usable_cpus
 from paretune.protocol.activity import ActiveRun, BusySlot
 
@@ -91,13 +92,19 @@ class Slot:
     ) -> None:
         self._scheduler, self._owner, self._cores = scheduler, owner, cores
         self._describe, self._place = describe, place
+        self._curve: tuple[StampedValues, ...] = ()
+
+    def note_curve(self, curve: tuple[StampedValues, ...]) -> None:
+        self._curve = curve
 
     def report(self) -> BusySlot:
+        if run := self._describe() if self._describe else None:
+            run.curve = [values.point() for values in self._curve]
         return BusySlot(
             cores=sorted(self._request.granted_cores),
             session=self._owner,
             seconds=time.monotonic() - self._taken,
-            run=self._describe() if self._describe else None,
+            run=run,
         )
 
     @property

@@ -10,7 +10,7 @@ from paretune.daemon.inputs import InputError, read_text
 from paretune.daemon.scenario.importers import read_foreign
 from paretune.daemon.scenario.instances.lists import absolute
 from paretune.daemon.scenario.spec import Scenario
-from paretune.daemon.scenario.toml.build import add_objectives, build_scenario
+from paretune.daemon.scenario.toml.build import build_scenario
 from paretune.daemon.scenario.toml.document import (
     BUNDLED,
     BUNDLED_PREFIX,
@@ -20,6 +20,7 @@ from paretune.daemon.scenario.toml.document import (
 )
 from paretune.daemon.scenario.toml.extends import inherit
 from paretune.daemon.scenario.toml.keys import SpaceKeys
+from paretune.daemon.scenario.toml.objectives import add_objectives
 from paretune.daemon.scenario.toml.space import build_space
 from paretune.daemon.space import SpaceSpec, read_space
 from paretune.protocol.scenarios import BundledScenario

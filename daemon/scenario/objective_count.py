@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from paretune.daemon.runner.jobs import Job, Measurement
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.scenario.spec import Scenario
-from paretune.daemon.scenario.toml.build import MAX_OBJECTIVES
+from paretune.daemon.scenario.toml.objectives import MAX_OBJECTIVES
 from paretune.daemon.space import Space
 from paretune.daemon.stats.objectives import MEASURED, Objective
 from paretune.daemon.target.wrappers import COSTS, WRAPPERS

@@ -6,7 +6,6 @@ import numpy as np
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.search.problem import Problem
-from paretune.daemon.stats.objectives import TIMES
 
 # Of the worst success, where a geomean is maximised: a zero would decide the whole mean.
 _GEOMEAN_SHARE = 0.5
@@ -44,8 +43,8 @@ class FailureCosts:
             row[row == -np.inf] = self._worst_in_training[index] if self.successes else 0.0
             if objective.failure is not None:
                 row[:] = objective.sign * objective.failure
-            elif objective.name in TIMES:
-                np.maximum(row, objective.penalty * self._problem.cutoff, out=row)
+            elif (worst := objective.worst(self._problem.cutoff)) is not None:
+                np.maximum(row, worst, out=row)
             elif objective.maximize and objective.statistic == "geomean":
                 row *= _GEOMEAN_SHARE
             else:

@@ -11,6 +11,7 @@ from paretune.daemon.arrays import Floats
 from paretune.daemon.scenario.spec import SearchOptions
 from paretune.daemon.space import Config, Space
 from paretune.daemon.stats.bootstrap import Bootstrap
+from paretune.daemon.stats.curves import Curve
 from paretune.daemon.stats.objectives import Objective, summarise_all
 from paretune.daemon.target.spec import Answer
 from paretune.protocol.runs import RunStatus
@@ -29,7 +30,13 @@ class Outcome(NamedTuple):
     costs: tuple[float, ...] = ()  # one per objective, lower is better; empty unless it succeeded
     answer: Answer | None = None
     took: float = inf  # of a timeout: a target may give up well before its limit
+    curve: Curve | None = None  # up to the cutoff
+    unsolved: bool = False  # it has costs, yet counts in the unsolved share
     wall_time: float = 0.0  # of a run that was cut short; with threads, less than its CPU time
+
+    @property
+    def is_solved(self) -> bool:
+        return self.status is RunStatus.SUCCESS and not self.unsolved
 
     @property
     def paid(self) -> float:

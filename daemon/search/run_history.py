@@ -151,6 +151,6 @@ class RunHistory:
         return sum(self.failed(config, cases)) / len(cases)
 
     def failed(self, config: Config, cases: Sequence[Case]) -> list[bool]:
-        """Which of its runs `run_costs` counts as failed."""
+        """Which of its runs `run_costs` counts as failed, or are results yet unsolved."""
         runs, wrong = self.outcomes[config], self.gave_wrong_answer(config)
-        return [wrong or runs[case].status is not RunStatus.SUCCESS for case in cases]
+        return [wrong or not runs[case].is_solved for case in cases]

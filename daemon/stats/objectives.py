@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -11,6 +12,7 @@ from paretune.daemon.arrays import Floats
 
 TIMES = ("runtime", "wall_time")
 MEASURED = (*TIMES, "memory")
+NO_SOLUTION_PENALTY = 10  # cutoffs that `time_then_gap` counts at worst, as PAR10 would
 LARGEST_VALUE = 1e100  # beyond lie stand-ins for infinity, whose sums and squares overflow
 _STATISTIC = re.compile(r"(mean|median|geomean)|(q)(100|\d\d?)|(par)([1-9]\d{0,5})")
 GEOMEAN_FLOOR = 1e-6  # one zero would otherwise decide the whole mean
@@ -26,6 +28,26 @@ def parse_statistic(statistic: str) -> tuple[str, int]:
     return kind, int(number[0]) if number else 0
 
 
+CurveKind = Literal[
+    "time_then_gap", "value_at", "time_to", "primal_integral", "primal_dual_integral"
+]
+
+
+class CurveMeasure(msgspec.Struct, frozen=True, kw_only=True):
+    """How an objective is read from a run's curve."""
+
+    kind: CurveKind
+    metric: str = "objective"
+    clock: str = "runtime"
+    horizon: float | None = None  # on that clock; nothing later counts
+    at_most: float | None = None  # what `time_to` waits for; with neither, the known answer
+    at_least: float | None = None
+    solved_gap: float = 0.01  # percent
+
+    def horizon_under(self, cutoff: float) -> float:
+        return cutoff if self.horizon is None else self.horizon
+
+
 class Objective(msgspec.Struct, frozen=True):
     """A *cost* is the objective's value, negated if maximised, so that lower is always better."""
 
@@ -35,6 +57,7 @@ class Objective(msgspec.Struct, frozen=True):
     pattern: str | None = None
     failure: float | None = None  # the value of a failed run, in place of the usual rule
     limit: float | None = None  # the worst value of the statistic that is of any use
+    curve: CurveMeasure | None = None
 
     @property
     def sign(self) -> int:
@@ -45,6 +68,25 @@ class Objective(msgspec.Struct, frozen=True):
         """How many cutoffs a failed run counts as, if this objective is a time."""
         kind, number = parse_statistic(self.statistic)
         return number if kind == "par" else 1
+
+    @property
+    def clock(self) -> str:
+        """The one of TIMES that its value is at least, so that a cap bounds it. Empty if none."""
+        if self.curve and self.curve.kind == "time_then_gap" and self.curve.horizon is None:
+            return self.curve.clock
+        return self.name if self.name in TIMES else ""
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether it varies with the machine's speed or load, even if the target does not."""
+        return self.curve.clock in TIMES if self.curve else self.name in MEASURED
+
+    def worst(self, cutoff: float) -> float | None:
+        """The value of a run that achieves nothing, if there is such a bound."""
+        if self.curve is None:
+            return self.penalty * cutoff if self.name in TIMES else None
+        factor = NO_SOLUTION_PENALTY if self.curve.kind == "time_then_gap" else self.penalty
+        return None if self.curve.kind == "value_at" else factor * self.curve.horizon_under(cutoff)
 
     def admits(self, value: float) -> bool:
         """Whether the statistic is defined for it. A geomean takes rounding errors for zero."""

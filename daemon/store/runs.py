@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from paretune.daemon.stats.curves import Curve
 from paretune.daemon.store.database import Database
 from paretune.protocol.runs import RunStatus, ScratchFile, Value
 
@@ -48,6 +49,13 @@ class StoredRun(NamedTuple):
     answer: str | float | None
     session: int
     purpose: int
+    encoded_curve: bytes | None = None
+    stopped: bool = False  # these two are as in `RunResult`
+    anytime: bool = False
+
+    @property
+    def curve(self) -> Curve | None:
+        return Curve(self.encoded_curve) if self.encoded_curve else None
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -59,7 +67,7 @@ class StoredRun(NamedTuple):
 
     @property
     def was_cut_short(self) -> bool:
-        return self.status in (RunStatus.CAPPED, RunStatus.TIMEOUT)
+        return bool(self.stopped) or self.status in (RunStatus.CAPPED, RunStatus.TIMEOUT)
 
     def says_more_than(self, other: "StoredRun") -> bool:
         return other.was_cut_short and (
@@ -67,7 +75,10 @@ class StoredRun(NamedTuple):
         )
 
 
-STORED_RUN_COLUMNS = "repeat, time_limit, status, runtime, metrics, answer, session, purpose"
+STORED_RUN_COLUMNS = (
+    "repeat, time_limit, status, runtime, metrics, answer, session, purpose,"
+    " curve, stopped, anytime"
+)
 
 
 class Failure(msgspec.Struct, omit_defaults=True):

@@ -72,6 +72,9 @@ MIGRATIONS = (
     """
     ALTER TABLE runs ADD COLUMN purpose INTEGER NOT NULL DEFAULT 0;  -- see `runs.Purpose`
     UPDATE runs SET session = -session, purpose = 1 WHERE session < 0;
+    ALTER TABLE runs ADD COLUMN curve BLOB;  -- see `stats.curves.Curve`
+    ALTER TABLE runs ADD COLUMN stopped INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE runs ADD COLUMN anytime INTEGER NOT NULL DEFAULT 0;
     DROP INDEX runs_by_session;
     CREATE INDEX runs_by_session ON runs (session, status, purpose);
     -- Marks of files that a target writes, and digests of all the packages in a folder.

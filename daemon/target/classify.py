@@ -4,8 +4,11 @@ import re
 import signal
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from paretune.daemon.inputs import finite, printable, quoted
-from paretune.daemon.runner.jobs import Measurement, Termination
+from paretune.daemon.runner.jobs import Measurement, StampedValues, Termination
+from paretune.daemon.stats.curves import Curve
 from paretune.daemon.stats.objectives import LARGEST_VALUE, MEASURED, Objective
 from paretune.daemon.target.parse import OBJECT_LINE, OutputReader
 from paretune.daemon.target.result import Report, RunResult
@@ -15,6 +18,7 @@ from paretune.protocol.runs import RunStatus
 
 TAIL = 2000  # characters of output that are kept
 _MOST_METRICS = 32
+_TIME_LIMITS = (Termination.CPU_LIMIT, Termination.WALL_LIMIT)
 _NEARLY = 0.95  # of the cutoff: solvers that watch the clock stop a little early
 _OUT_OF_MEMORY = re.compile(r"MemoryError|bad_alloc|out of memory|Cannot allocate memory", re.I)
 
@@ -28,7 +32,9 @@ def last_line(text: str) -> str:
 def cost_names(target: Target, objectives: Sequence[Objective]) -> tuple[str, ...]:
     """The metrics that a wrapper's costs stand for: by default, the unmeasured objectives."""
     others = (
-        o.name for o in objectives if o.name not in (*MEASURED, "runlength") and not o.pattern
+        o.name
+        for o in objectives
+        if o.name not in (*MEASURED, "runlength") and not (o.pattern or o.curve)
     )
     return target.costs or tuple(others)
 
@@ -36,6 +42,7 @@ def cost_names(target: Target, objectives: Sequence[Objective]) -> tuple[str, ..
 class Classifier:
     def __init__(self, target: Target, objectives: Sequence[Objective], told: bool) -> None:
         self._target, self._told = target, told
+        objectives = [o for o in objectives if not o.curve]  # those are read from stored runs
         self._wrapper = WRAPPERS.get(target.protocol)
         self._reader = OutputReader(target, objectives)
         self.patterns = self._reader.patterns + (
@@ -55,16 +62,23 @@ class Classifier:
         self.anytime = told and bool(self.qualities) and not target.simulated
 
     def report(self, run: Measurement) -> Report:
+        if run.ending in _TIME_LIMITS:  # half a number could pass for a result
+            stdout, stderr = (text[: text.rfind("\n") + 1] for text in (run.stdout, run.stderr))
+            run = replace(run, stdout=stdout, stderr=stderr)
         if self._wrapper is None:
-            return self._reader.read(run)
-        return self._reader.add_matches(self._wrapper.read(run), run)
+            report = self._reader.read(run)
+        else:
+            report = self._reader.add_matches(self._wrapper.read(run), run)
+        if run.curve and not report.is_garbled:
+            report.values = run.curve[-1].values | report.values
+        return report
 
     def classify(self, run: Measurement, report: Report, limit: float, told: float) -> RunResult:
         """`limit` is what the run was allowed, and `told` what the target was given to believe."""
         target = self._target
         miscount = self._name_costs(report)
         metrics = self._metrics(run, report)
-        runtime = metrics["runtime"]
+        runtime, timed_out = metrics["runtime"], report.status == "timeout"
         status, cause = (
             self._stopped(run, report, metrics, limit, told)
             or self._failed(run, report)
@@ -87,7 +101,10 @@ class Classifier:
             runtime = max(runtime, limit)  # it held a core, and a budget must run out
         elif self._wrapper:
             runtime = runtime or run.cpu  # wrappers that do not measure report 0
-        solved = status is RunStatus.SUCCESS
+        solved = status is RunStatus.SUCCESS and run.ending not in _TIME_LIMITS
+        unfinished = status in (RunStatus.CAPPED, RunStatus.TIMEOUT) or (
+            status is RunStatus.SUCCESS and (timed_out or not solved)
+        )
         return RunResult(
             status=status,
             runtime=runtime,
@@ -97,9 +114,32 @@ class Classifier:
             stdout=run.stdout[-TAIL:],
             stderr=run.stderr[-TAIL:],
             files=run.files,
+            curve=self._curve(run, metrics, limit) if run.curve else None,
+            stopped=unfinished and not self._hung(run),
+            anytime=target.anytime or run.yielded,
             loaded=run.loaded,
             abort=report.status == "abort" or bool(misfit) or unusable,
         )
+
+    def _hung(self, run: Measurement) -> bool:
+        """Whether it was stopped by a limit that is only there as a safeguard."""
+        if self._target.simulated:
+            return run.ending in _TIME_LIMITS
+        return run.ending is Termination.WALL_LIMIT and self._target.wall_limit is None
+
+    def _curve(self, run: Measurement, metrics: dict[str, float], limit: float) -> Curve | None:
+        """With its result as the last point. What it said in its grace counts as at the limit."""
+        steps, last = list(run.curve), run.curve[-1].values
+        final = last | {name: metrics[name] for name in metrics if name not in MEASURED}
+        if final != last:
+            steps.append(StampedValues(run.cpu, run.wall, final | {"runtime": metrics["runtime"]}))
+        points = [step.point() for step in steps]
+        for point, step in zip(points, steps, strict=True):
+            if self._target.simulated:
+                point["runtime"] = step.values.get("runtime", metrics["runtime"])
+            else:
+                point["runtime"] = min(point["runtime"], run.cpu, limit)
+        return Curve.of(points)
 
     def _misfit(self, metrics: dict[str, float]) -> str:
         """Why the scenario's statistics do not suit what the target reports, if so."""
@@ -149,12 +189,19 @@ class Classifier:
         too_large = target.memory_limit is not None and metrics["memory"] > target.memory_limit
         if run.ending is Termination.MEMORY_LIMIT or too_large:
             return RunStatus.MEMOUT, f"over the memory limit of {target.memory_limit or 0:g} MB"
+        has_result = bool(self.qualities) and all(name in metrics for name in self.needed)
+        counts = has_result and (target.anytime or run.yielded)
+        is_capped = run.ending is Termination.CPU_LIMIT and limit < cutoff
+        if run.ending in _TIME_LIMITS and counts and not (is_capped or self._hung(run)):
+            return RunStatus.SUCCESS, ""
         if run.ending is Termination.WALL_LIMIT:
             return RunStatus.TIMEOUT, f"stopped at the wall limit, after {run.wall:.1f} s"
         if run.ending is Termination.CPU_LIMIT:
             if target.simulated:
                 return RunStatus.TIMEOUT, f"a simulated run really took {run.cpu:.0f} s of CPU"
-            return capped if limit < cutoff else timeout
+            if has_result and run.curve and not is_capped:
+                return RunStatus.TIMEOUT, f"{timeout[1]}; with anytime = true its progress counts"
+            return capped if is_capped else timeout
         if report.status == "success" and self._wrapper and self._told and not self.qualities:
             # irace's runners have no status: they report the bound when they reach it.
             reached = metrics["runtime"] >= (told if target.protocol == "irace" else cutoff)
@@ -162,7 +209,7 @@ class Classifier:
         if report.status == "timeout":
             if told < cutoff:
                 return capped
-            if not (target.anytime and self.qualities and all(n in metrics for n in self.needed)):
+            if not counts:
                 early = max(metrics["runtime"], run.wall) < _NEARLY * cutoff
                 return (RunStatus.TIMEOUT, "it reported a timeout") if early else timeout
             report.status = "success"

@@ -49,7 +49,9 @@ def function_line(python: str, function: str, call: tuple[object, ...]) -> list[
     else:
         load = f"import importlib; module = vars(importlib.import_module({_literal(place)}))"
     arguments = ", ".join(map(_literal, call))
-    return [python, "-c", f"{load}; print(module[{_literal(name)}]({arguments}))"]
+    made = f"from math import inf; result = module[{_literal(name)}]({arguments})"
+    shown = '[print(each) for each in (result if hasattr(result, "send") else [result])]'
+    return [python, "-c", f"{load}; {made}; {shown}"]
 
 
 def _literal(value: object) -> str:

@@ -40,7 +40,7 @@ def read_object(text: str) -> Report:
     try:
         values = json.loads(text)
     except (ValueError, RecursionError):
-        return Report(remark=f"this is not valid JSON: {quoted(text.strip())}")
+        return Report(remark=f"this is not valid JSON: {quoted(text.strip())}", is_garbled=True)
     if values is None:
         return Report(remark="the function returned None")
     if not isinstance(values, dict):

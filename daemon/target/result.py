@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from paretune.daemon.inputs import finite, printable
+from paretune.daemon.stats.curves import Curve
 from paretune.daemon.target.spec import Answer
 from paretune.protocol.runs import RunStatus, ScratchFile
 
@@ -23,6 +24,7 @@ class Report(msgspec.Struct, kw_only=True):
     answer: Answer | None = None
     rejected: bool = False  # a failure that it reports on purpose, so a retry is in vain
     remark: str = ""  # why it failed, or why values are missing
+    is_garbled: bool = False  # so that what it reported earlier must not stand in
 
 
 class RunResult(msgspec.Struct, frozen=True, kw_only=True):
@@ -34,6 +36,9 @@ class RunResult(msgspec.Struct, frozen=True, kw_only=True):
     stdout: str = ""  # short tails
     stderr: str = ""
     files: tuple[ScratchFile, ...] = ()
+    curve: Curve | None = None
+    stopped: bool = False  # it ran until its limit, and what it reported by then is sound
+    anytime: bool = False  # what it had reported at any moment would have been its result
     loaded: tuple[str, ...] = ()
     abort: bool = False  # the session must fail; the result says nothing of the configuration
 

@@ -1,7 +1,9 @@
 """One run of a scenario's target, from its call to its result."""
 
 import math
+import re
 import shlex
+import signal
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -9,7 +11,14 @@ import anyio
 import msgspec
 from msgspec.structs import replace
 
-from paretune.daemon.runner.jobs import Execute, Job, Measurement, RunContext, Termination
+from paretune.daemon.runner.jobs import (
+    Execute,
+    Job,
+    Measurement,
+    ProgressSource,
+    RunContext,
+    Termination,
+)
 from paretune.daemon.space import Config, Space
 from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.target.classify import TAIL, Classifier, last_line
@@ -40,7 +49,12 @@ class TargetRunner:
         self._python = "python"
         self._spelling = lru_cache(_RECENT_CONFIGS)(self._spell)
         self._commands = CommandBuilder(target, instances, space.parameters)
-        self._told = target.function is not None or "cutoff" in self._commands.command.used
+        self._told = (
+            target.tell_cutoff if target.function else "cutoff" in self._commands.command.used
+        )
+        pattern = target.progress if isinstance(target.progress, str) else None
+        self._progress = ProgressSource(pattern, declared=bool(target.progress))
+        self._stop_signal = signal.Signals[f"SIG{target.stop_signal}"]
         self._classifier = Classifier(target, objectives, self._told)
         self._wrapped = target.protocol != "plain"
         # A wrapper that is told less time would report a worse quality as if it were the real one.
@@ -144,12 +158,16 @@ class TargetRunner:
         )
         return Job(
             argv=argv or (),
-            call=(values, instance.name, seed, told) if target.function else None,
+            call=(values, instance.name, seed, told if self._told else math.inf)
+            if target.function
+            else None,
             cpu_limit=self._cpu_limit(limit),
             wall_limit=target.wall_limit or _wall_limit(self._cpu_limit(target.cutoff)),
             memory_limit=None if target.simulated else target.memory_limit,
             keep_stdout=_CHECKED_BYTES if target.checker else 0,
             patterns=self._classifier.patterns,
+            progress=self._progress,
+            stop_signal=self._stop_signal,
         )
 
     async def _checked(
@@ -192,7 +210,7 @@ class TargetRunner:
         target = self._target
         relevant = replace(
             target,
-            cutoff=target.cutoff if self._told and not target.simulated else 0.0,
+            cutoff=target.cutoff if self._depends_on_cutoff() else 0.0,
             deterministic=target.deterministic and self._wrapped,  # it changes the seed sent
             answer_tolerance=0.0,
             metrics=(),  # they are among those that the classifier needs
@@ -208,6 +226,16 @@ class TargetRunner:
         classified = classifier.needed, bool(classifier.qualities), classifier.costs, geometric
         parts = (_READING_RULES, relevant, patterns, *classified)
         return msgspec.json.encode(msgspec.to_builtins(parts, str_keys=True), order="sorted")
+
+    def _depends_on_cutoff(self) -> bool:
+        """Whether a longer run fails to tell how one with this cutoff would have gone."""
+        target = self._target
+        if target.simulated or self._told:
+            return not target.simulated
+        groups = re.compile(self._progress.pattern or "").groupindex
+        off_curve = any(o.pattern and o.name not in groups for o in self._objectives)
+        counts_at_stop = target.anytime and bool(self._classifier.qualities)
+        return counts_at_stop and (off_curve or not target.progress)
 
     def words(self) -> list[str]:
         """The fixed words of the command and the checker, which may name files that they need."""

@@ -40,6 +40,9 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     pin: bool = False
     wall_limit: float | None = None  # derived from the cutoff unless given
     anytime: bool = False  # a timeout that reports every metric is a result
+    progress: str | bool = False  # a pattern with named groups, or True for JSON lines alone
+    stop_signal: str = "TERM"
+    tell_cutoff: bool = True  # or else a function gets infinity
     metrics: tuple[str, ...] = ()  # that a successful run must report, objectives or not
     answer_pattern: str | None = None
     answer_codes: dict[int, str] = {}  # exit codes that mean success with this answer

@@ -44,11 +44,17 @@ def run_details(run: Run, width: int, title: str = "") -> Lines:
             run.answer if isinstance(run.answer, str) else number(run.answer, _ANSWER_DIGITS)
         )
     lines = [
-        f"{bold(title)}: {coloured(run.status)} after {duration(run.runtime)}",
+        f"{bold(title)}: {coloured(run.status)} after {duration(run.runtime)}"
+        + ", stopped at the cutoff" * (run.stopped and run.status is RunStatus.SUCCESS),
         *wrap(run.cause, width, _label("Cause")),
         f"{_label('Instance')}{inert(run.instance)} (seed {run.seed})",
         *hang(_label("Metrics"), settings(read, width - _LABEL_WIDTH)),
     ]
+    if run.curve:
+        first, last = (duration(run.curve[at]["runtime"]) for at in (0, -1))
+        names = ", ".join(name for name in run.curve[-1] if name not in ("runtime", "wall_time"))
+        points = f"{count(len(run.curve), 'point')} of {names}, from {first} to {last}"
+        lines += wrap(points, width, _label("Progress"))
     if run.folder:
         lines.append(_label("Folder") + inert(run.folder))
     if run.command:

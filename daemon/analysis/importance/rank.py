@@ -11,7 +11,6 @@ from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.search.problem import Problem
 from paretune.daemon.space import Config, Space
 from paretune.daemon.space.vectors import encode
-from paretune.daemon.stats.objectives import TIMES
 from paretune.protocol.decisions import Importance
 from paretune.protocol.runs import RunStatus
 
@@ -105,7 +104,7 @@ def _codes(space: Space, configs: Sequence[Config]) -> Floats:
 def _response(problem: Problem, table: RunTable, index: int) -> tuple[Floats, Flags, Flags]:
     """The usable runs' costs, as logarithms if they can be; which are bounds; which are usable."""
     goal = problem.objectives[index]
-    cut = np.isin(table.status, CUT_SHORT) & (goal.name in TIMES)
+    cut = np.isin(table.status, CUT_SHORT) & bool(goal.clock)
     usable = cut | (table.status == RunStatus.SUCCESS)
     values = goal.sign * table.costs[usable, index]
     if len(values) and values.min() >= 0 and values.max() > 0:

@@ -9,7 +9,6 @@ from paretune.daemon.arrays import Floats, Indices
 from paretune.daemon.search.problem import Outcome, Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
-from paretune.daemon.stats.objectives import TIMES
 from paretune.protocol.runs import RunStatus
 
 CUT_SHORT = (RunStatus.CAPPED, RunStatus.TIMEOUT)
@@ -49,6 +48,6 @@ def tabulate(history: RunHistory, problem: Problem) -> RunTable:
 def _costs(problem: Problem, outcome: Outcome) -> tuple[float, ...]:
     cut = outcome.status in CUT_SHORT
     return outcome.costs or tuple(
-        goal.sign * outcome.reached(goal.name) if cut and goal.name in TIMES else np.nan
+        goal.sign * outcome.reached(goal.clock) if cut and goal.clock else np.nan
         for goal in problem.objectives
     )

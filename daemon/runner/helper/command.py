@@ -15,6 +15,8 @@ class NotStarted(Exception):
 
 
 class CommandLauncher:
+    yields = None
+
     def __init__(self, env: dict[bytes, bytes], folder: str) -> None:
         self._env, self._folder = env, folder
         os.putenv(b"PATH", env.get(b"PATH", os.fsencode(os.defpath)))  # where posix_spawnp looks

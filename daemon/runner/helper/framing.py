@@ -1,7 +1,8 @@
 """Messages between daemon and helper: a length, then plain values in `marshal` format.
 
 The daemon sends the settings, then jobs; None asks for the current run to be killed. The helper
-answers the settings with None when it is ready, and each job with a Measurement's fields.
+answers the settings with None when it is ready, and each job with a Measurement's fields. Before
+those it may send the run's curve so far, as a list.
 """
 
 from __future__ import annotations

@@ -9,14 +9,16 @@ import marshal
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import suppress
+from types import GeneratorType
 from typing import Any, NoReturn
 
 from . import proc
 from .framing import HEADER_BYTES, encode
 from .loaded import LoadedFiles, image_of, mapped_code
 from .modules import import_source, module_files, reseeder
+from .output import Capture
 from .system import flush_output, signal
 
 MAX_VALUE_BYTES = 2**20
@@ -32,6 +34,7 @@ class FunctionLauncher:
         path = os.path.join(settings["scratch"], "report")
         self._report = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)  # from each run to us
         os.unlink(path)
+        self.yields = Capture(0, 0)  # apart from stdout, where they could split a line
         os.environ["TMPDIR"] = settings["scratch"]
         signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # as in any Python program
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -101,9 +104,8 @@ class FunctionLauncher:
 
     def _call(self, call: list[Any]) -> tuple[int, dict[str, Any]]:
         try:
-            value = json.dumps(self._function(*call), default=_plain, skipkeys=True)
-            if len(value) > MAX_VALUE_BYTES:
-                raise ValueError(f"the function returned more than {MAX_VALUE_BYTES >> 20} MB")
+            result = self._function(*call)
+            value = _json(self._exhaust(result) if isinstance(result, GeneratorType) else result)
         except SystemExit as leaving:
             if leaving.code is None or isinstance(leaving.code, int):
                 return (leaving.code or 0) & 0xFF, {}
@@ -113,6 +115,26 @@ class FunctionLauncher:
             _print_traceback(error)
             return 1, {"ending": "memory_limit"} if isinstance(error, MemoryError) else {}
         return 0, {"value": value}
+
+    def _exhaust(self, generator: Generator[object, None, object]) -> object:
+        """What it returns, or else what it yielded last."""
+        last = None
+        with open(self.yields.writer, "w", buffering=1, closefd=False) as pipe:
+            while True:
+                try:
+                    last = next(generator)
+                except StopIteration as end:
+                    return last if end.value is None else end.value
+                if not isinstance(last, dict):
+                    raise TypeError(f"the function yielded {last!r:.40}, not a dict")
+                pipe.write(_json(last) + "\n")
+
+
+def _json(value: object) -> str:
+    text = json.dumps(value, default=_plain, skipkeys=True)
+    if len(text) > MAX_VALUE_BYTES:
+        raise ValueError(f"the function returned more than {MAX_VALUE_BYTES >> 20} MB")
+    return text
 
 
 def _plain(value: Any) -> Any:

@@ -9,6 +9,9 @@ _LONGEST_PAUSE = 0.1
 _CPU_PRECISION = 0.002
 _FASTEST_GROWTH = 4000  # MB a second, roughly, at which a thread can touch new memory
 _PAUSE_PER_SAMPLING_TIME = 20
+# The CPU seconds that a run gets after the stop signal: a share of its limit, within bounds.
+_GRACE_SHARE, _SHORTEST_GRACE, _LONGEST_GRACE = 0.1, 0.1, 30.0
+_WALL_PER_GRACE, _EXTRA_WALL_GRACE = 3, 0.5
 
 
 class Limits:
@@ -21,6 +24,13 @@ class Limits:
         if meter.cpu >= self._cpu:
             return "cpu_limit"
         return "wall_limit" if elapsed >= self._wall else None
+
+    def with_grace(self, elapsed: float) -> Limits:
+        """Those of a run that has just been asked to stop."""
+        limit = min(self._cpu, self._wall)
+        grace = min(max(_GRACE_SHARE * limit, _SHORTEST_GRACE), _LONGEST_GRACE)
+        wall = elapsed + _WALL_PER_GRACE * grace + _EXTRA_WALL_GRACE
+        return Limits(self._cpu + grace, wall, self._memory, self._cores)
 
     def pause(self, meter: ResourceMeter, elapsed: float, sampling_time: float) -> float:
         """Until the next sample: longer as the run goes on, shorter as a limit comes near."""

@@ -20,7 +20,7 @@ class ResourceMeter:
     def __init__(self, tree: ProcessTree, loaded: LoadedFiles) -> None:
         self.threads = 1
         self._tree, self._loaded = tree, loaded
-        self._cpu = 0.0
+        self._cpu = self._latest = 0.0
         self._kilobytes = _LEAST_KILOBYTES
         self._clocks: dict[int, float | None] | None = None
         self._last_seen: dict[int, float] = {}
@@ -34,6 +34,13 @@ class ResourceMeter:
     @property
     def memory(self) -> float:
         return max(self._kilobytes, self._tree.reaped_kilobytes) / 1024
+
+    def cpu_now(self) -> float:
+        """Much cheaper than a sample, as it looks for no new process."""
+        seen = self._last_seen or {self._tree.root or 0: 0.0}
+        since = sum(max((proc.cpu_time(pid) or 0.0) - cpu, 0.0) for pid, cpu in seen.items())
+        self._latest = max(self._latest, self._cpu + since, self._tree.reaped_cpu)
+        return self._latest
 
     def disown_inheritance(self) -> None:
         """For a command that has ended. A helper may outgrow the least size, as by compiling."""

@@ -35,7 +35,9 @@ class Capture:
             return b""
         self.total += len(chunk)
         self._data += chunk
-        if self.total > self._head + self._tail:
+        if not self._tail:
+            self._data.clear()
+        elif self.total > self._head + self._tail:
             if self._excerpts is None:
                 from .excerpts import Excerpts  # large, so only where it is needed
 
@@ -49,15 +51,16 @@ class Capture:
             os.close(self.writer)
             self.writer = -1
 
-    def close(self) -> bytes:
-        """Returns what was still in the pipe."""
-        self.close_writer()
+    def read_rest(self) -> bytes:
         rest = b""
         # More than a pipe holds, yet finite if a writer could not be killed.
         while len(rest) < 64 * CHUNK and (chunk := self.read()):
             rest += chunk
-        os.close(self.reader)
         return rest
+
+    def close(self) -> None:
+        self.close_writer()
+        os.close(self.reader)
 
     def text(self) -> str:
         return self._excerpts.text() if self._excerpts else self._data.decode(errors="replace")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import select
 import time
 
 from .command import CommandLauncher, NotStarted
@@ -12,9 +11,11 @@ from .limits import Limits
 from .loaded import LoadedFiles
 from .meter import ResourceMeter
 from .output import STDERR_TAIL, STDOUT_HEAD, STDOUT_TAIL, Capture
+from .progress import Progress
 from .scratch import Scratch, open_input
 from .system import SignalPipe, shrink, signal
 from .tree import ProcessTree
+from .watch import RunWatch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
     from .function import FunctionLauncher
 
+_TIME_LIMITS = ("cpu_limit", "wall_limit")
 _BULKY_BYTES = STDERR_TAIL  # of input or output; more leaves this process larger than it was
 
 
@@ -66,10 +68,10 @@ class Supervisor:
             pid = self._target.start(job["arguments"], streams, scratch)
         except (NotStarted, OSError) as error:
             os.write(stderr.writer, os.fsencode(str(error))[:4096])
+            stderr.read()
             fields: dict[str, Any] = {"ending": "not_started"}
         else:
-            cpu, wall, memory = job["limits"]
-            fields = self._measure(pid, started, Limits(cpu, wall, memory, len(self._cpus)))
+            fields = self._measure(job, pid, started)
         if self._stdin is not None:
             os.close(self._stdin)
         stdout.close()
@@ -79,12 +81,28 @@ class Supervisor:
         self._grown = max(stdout.total, stderr.total) > _BULKY_BYTES
         return fields
 
-    def _measure(self, pid: int, started: float, limits: Limits) -> dict[str, Any]:
+    def _measure(self, job: dict[str, Any], pid: int, started: float) -> dict[str, Any]:
         tree = ProcessTree(pid, self._spared)
         meter = ResourceMeter(tree, self._loaded)
-        ending = self._watch(tree, meter, started, limits)
-        wall = time.monotonic() - started
+        cpu, wall, memory = job["limits"]
+        limits = Limits(cpu, wall, memory, len(self._cpus))
+        progress = Progress(*job["progress"]) if job["progress"] else None
+        watch = RunWatch(self._connection, self._signals, tree, meter, started, progress)
+        stdout, stderr = self._captures
+        watch.follow(stdout, progress.stdout if progress else None)
+        watch.follow(stderr, progress.stderr if progress else None)
+        if yields := self._target.yields:
+            yields.total = 0
+            watch.follow(yields, progress.yields if progress else None)
+        if self._grown:
+            watch.listen()
+        ending = watch.wait(limits)
+        if ending in _TIME_LIMITS and job["stop_signal"] != signal.SIGKILL:
+            tree.send_signal(job["stop_signal"])
+            watch.wait(limits.with_grace(watch.elapsed), for_all=True)
+        elapsed = watch.elapsed
         tree.kill()
+        watch.read_rest(elapsed, ends_line=not ending)
         if isinstance(self._target, CommandLauncher):
             meter.disown_inheritance()
         status = signal.SIGKILL if tree.status is None else tree.status
@@ -93,49 +111,16 @@ class Supervisor:
             "ending": "exited" if exited else "signalled",
             "code": os.WEXITSTATUS(status) if exited else os.WTERMSIG(status),
             "cpu": meter.cpu,
-            "wall": wall,
+            "wall": elapsed,
             "memory": meter.memory,
             **self._target.finish(),
         }
         # A run that passed a limit between two samples ends as it would have had we seen it.
         fields["ending"] = ending or limits.exceeded(meter, 0.0) or fields["ending"]
+        if progress:
+            fields["curve"] = progress.points(first_is_result=not (ending or "value" in fields))
+            fields["yielded"] = bool(yields and yields.total)
         return fields
-
-    def _watch(
-        self, tree: ProcessTree, meter: ResourceMeter, started: float, limits: Limits
-    ) -> str | None:
-        """Until the first process ends, the daemon cancels, or a limit, which it names, is hit."""
-        poll = select.poll()
-        poll.register(self._connection, select.POLLIN)
-        poll.register(self._signals.reader, select.POLLIN)
-        # A short run's output fits in its pipes, so it need not wake us before the first sample.
-        captures = self._listen(poll) if self._grown else {}
-        due = started + limits.pause(meter, 0.0, 0.0)
-        while True:
-            for descriptor, _ in poll.poll(max(0.0, due - time.monotonic()) * 1000):
-                if descriptor in captures:
-                    captures[descriptor].read()
-                elif descriptor == self._connection:
-                    return None
-                else:
-                    self._signals.received()
-                    tree.reap()
-            if tree.status is not None:
-                return None
-            now = time.monotonic()
-            if now >= due:
-                captures = captures or self._listen(poll)
-                before = time.thread_time()
-                meter.sample()
-                ending = limits.exceeded(meter, now - started)
-                if ending:
-                    return ending
-                due = now + limits.pause(meter, now - started, time.thread_time() - before)
-
-    def _listen(self, poll: select.poll) -> dict[int, Capture]:
-        for capture in self._captures:
-            poll.register(capture.reader, select.POLLIN)
-        return {capture.reader: capture for capture in self._captures}
 
     def _pin(self, cpus: set[int]) -> None:
         if cpus != self._cpus:

@@ -61,6 +61,21 @@ class ProcessTree:
                 parents.append(pid)
         return parents[old:]
 
+    def is_alive(self) -> bool:
+        if self.reap() and self._spared:
+            self.refresh()
+            return bool(self.members)
+        return not self._childless
+
+    def send_signal(self, number: int) -> None:
+        """To each process, once."""
+        assert self.root
+        self.refresh()
+        _kill(-self.root, number)
+        for pid, member in self.members.items():
+            if member.group != self.root:
+                _kill(pid, number)
+
     def kill(self) -> None:
         """Returns when all are dead and reaped, save those that we have no right to kill."""
         attempt = 0
@@ -82,9 +97,9 @@ class ProcessTree:
                 time.sleep(min(0.0002 * attempt, 0.01))
 
 
-def _kill(pid: int) -> bool:
+def _kill(pid: int, number: int = signal.SIGKILL) -> bool:
     try:
-        os.kill(pid, signal.SIGKILL)
+        os.kill(pid, number)
     except OSError as error:
         return not isinstance(error, PermissionError)
     return True

@@ -10,6 +10,7 @@ from paretune.protocol.comparison import Repeats
 
 Duration = float | str
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
+Number = Annotated[float, Meta(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
 Count = Annotated[int, Meta(ge=1, le=2**40)]
 Small = Annotated[int, Meta(ge=1, le=4096)]
 Code = Annotated[int, Meta(ge=0, le=255)]
@@ -56,6 +57,9 @@ class TargetKeys(Struct, kw_only=True):
     deterministic: bool | None = None
     simulated: bool | None = None
     anytime: bool | None = None
+    progress: Text | bool | None = None
+    stop_signal: Text | None = None
+    tell_cutoff: bool | None = None
     metrics: tuple[Text, ...] | None = None
     costs: tuple[Text, ...] | None = None
     success_codes: tuple[Code, ...] | None = None
@@ -97,8 +101,16 @@ class ObjectiveKeys(Struct, kw_only=True):
     statistic: str | None = None
     maximize: bool = False
     pattern: Text | None = None
-    failure: Annotated[float, Meta(ge=-LARGEST_VALUE, le=LARGEST_VALUE)] | None = None
-    limit: Annotated[float, Meta(ge=-LARGEST_VALUE, le=LARGEST_VALUE)] | None = None
+    failure: Number | None = None
+    limit: Number | None = None
+    curve: Text | None = None
+    metric: Text | None = None
+    clock: Text | None = None
+    at: Positive | str | None = None
+    horizon: Positive | str | None = None
+    at_most: Number | None = None
+    at_least: Number | None = None
+    solved_gap: Annotated[float, Meta(ge=0, lt=100)] | None = None
 
 
 class BudgetKeys(Struct, kw_only=True):

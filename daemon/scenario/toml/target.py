@@ -23,6 +23,7 @@ from paretune.daemon.target.wrappers import WRAPPERS
 
 MAX_COMMAND = 32_768
 _SHELL_WORDS = {"|", "||", "&&", ">", ">>", "<", "2>", "2>&1"}
+_STOP_SIGNALS = ("TERM", "INT", "HUP", "QUIT", "ALRM", "USR1", "USR2", "XCPU", "KILL")
 _SCRIPT = re.compile(r"[^-{}\s=][^{}\s=]*\.(py|rb|sh|pl|jl|jar|R)")
 _INTERPRETER = re.compile(r"(python|pypy|ruby|perl|julia|java|Rscript|bash|sh)[\d.]*")
 
@@ -58,6 +59,18 @@ def build_target(
         values["function"] = read_function(document, keys.function, "target", "function")
     if keys.answer_pattern:
         check_pattern(document, keys.answer_pattern, "target", "answer_pattern")
+    if isinstance(keys.progress, str):
+        check_pattern(document, keys.progress, "target", "progress")
+        if not re.compile(keys.progress).groupindex:
+            cause = r"progress needs a named group for each metric, as in '^o (?P<cost>\d+)'"
+            raise document.error(cause, "target", "progress")
+    if keys.progress:
+        values.setdefault("anytime", True)
+    if keys.stop_signal:
+        values["stop_signal"] = name = keys.stop_signal.upper().removeprefix("SIG")
+        if name not in _STOP_SIGNALS:
+            cause = f"stop_signal must be one of {', '.join(_STOP_SIGNALS)}"
+            raise document.error(cause, "target", "stop_signal")
     if keys.answer_codes and keys.success_codes is None:
         values["success_codes"] = tuple(keys.answer_codes)
     if keys.param_format is None and (wrapper := WRAPPERS.get(values["protocol"])):

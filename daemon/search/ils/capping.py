@@ -21,7 +21,7 @@ def can_cap(problem: Problem) -> bool:
     return (
         problem.options.capping
         and not others
-        and objective.name == "runtime"
+        and objective.clock == "runtime"
         and not objective.maximize
         and (objective.failure is None or objective.failure >= problem.cutoff)
     )

@@ -127,6 +127,8 @@ def _run(snapshot: Snapshot, instances: list[str], listed: ListedRun) -> TableRe
         "time_limit": run.time_limit,
         "answer": run.answer,
         "cause": listed.failure.cause,
-        "metrics": run.metrics,
+        "metrics": snapshot.bound.valuation(listed).values,
         "config": listed.config,
+        "stopped": bool(run.stopped),
+        "curve": run.curve.points() if run.curve else [],
     }

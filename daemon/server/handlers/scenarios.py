@@ -65,7 +65,7 @@ class ScenarioHandlers:
             bound = BoundScenario(await self._spec(found, request.caller))
             found, trial = bound.scenario, await self._try_default(bound)
         return CheckReport(
-            ok=trial is None or trial.status is RunStatus.SUCCESS,
+            ok=trial is None or (trial.status is RunStatus.SUCCESS and not trial.cause),
             space=_space_info(Space(found.space)),
             scenario=ScenarioInfo(
                 name=found.name,

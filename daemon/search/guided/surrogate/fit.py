@@ -106,5 +106,5 @@ def cost_per_second(request: FitRequest, timed: int) -> float:
     """Caps are on CPU time, while the objective may be wall time."""
     seen = request.observations
     costs = seen.costs[:, timed]
-    usable = (seen.runtime > 0) & (costs > 0)
+    usable = (seen.runtime > 0) & (seen.runtime < request.problem.cutoff) & (costs > 0)
     return float(np.median(costs[usable] / seen.runtime[usable])) if usable.any() else 1.0

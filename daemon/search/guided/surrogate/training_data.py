@@ -31,5 +31,5 @@ class FitRequest(NamedTuple):
 
 def timed_objective(problem: Problem) -> int | None:
     """The objective that a slow run is bound to lose in. Without one, no run is capped."""
-    names = [None if each.maximize else each.name for each in problem.objectives]
+    names = [None if each.maximize else each.clock for each in problem.objectives]
     return next((names.index(name) for name in TIMES if name in names), None)

@@ -1,0 +1,89 @@
+"""What a stored run means under a scenario's cutoff and objectives, which need not be its own."""
+
+import math
+from typing import NamedTuple
+
+from paretune.daemon.evaluation.curve_objectives import Course, NotReported, read
+from paretune.daemon.search.problem import Outcome, Problem
+from paretune.daemon.stats.curves import Curve, until
+from paretune.daemon.stats.objectives import MEASURED, TIMES
+from paretune.daemon.store.runs import StoredRun
+from paretune.daemon.target.spec import Answer
+from paretune.protocol.runs import CurvePoint, RunStatus
+
+
+class Valuation(NamedTuple):
+    values: dict[str, float]  # by objective
+    unsolved: bool = False
+    lacking: str = ""  # why an objective has no value
+
+
+def outcome_of(run: StoredRun, problem: Problem, known: Answer | None) -> Outcome:
+    """`known` is the instance's answer."""
+    cutoff, curve = problem.cutoff, run.curve
+    took = run.runtime if run.status == RunStatus.TIMEOUT else math.inf
+    if run.was_cut_short and run.time_limit < cutoff:
+        return Outcome(
+            RunStatus.CAPPED, run.time_limit, took=took, wall_time=run.wall_time, curve=curve
+        )
+    is_longer = run.time_limit > cutoff < run.runtime
+    if run.status != RunStatus.SUCCESS and not (run.was_cut_short or is_longer):
+        return Outcome(RunStatus(run.status), run.runtime, curve=curve)
+    if is_longer and curve:
+        curve = Curve.of(until(curve.points(), cutoff))
+    found = valuation(run, problem, known)
+    if found is None or found.lacking:
+        took = run.runtime if found else took
+        return Outcome(RunStatus.TIMEOUT, cutoff, took=took, wall_time=run.wall_time, curve=curve)
+    costs = tuple(goal.sign * found.values[goal.name] for goal in problem.objectives)
+    runtime, answer = (cutoff, None) if is_longer else (run.runtime, run.answer)
+    return Outcome(RunStatus.SUCCESS, runtime, costs, answer, curve=curve, unsolved=found.unsolved)
+
+
+def valuation(run: StoredRun, problem: Problem, known: Answer | None) -> Valuation | None:
+    """None if the run is no result: it failed, or did not finish and nothing lets that count."""
+    cutoff, objectives = problem.cutoff, problem.objectives
+    is_longer = run.time_limit > cutoff < run.runtime
+    finished = run.status == RunStatus.SUCCESS and not (run.stopped or is_longer)
+    from_curve = any(goal.curve for goal in objectives)
+    if finished and not from_curve:
+        return Valuation(run.metrics)
+    anytime = run.anytime and any(not o.curve and o.name not in MEASURED for o in objectives)
+    reached_cutoff = is_longer or run.time_limit >= cutoff
+    is_sound = run.stopped or run.status == RunStatus.SUCCESS
+    if not (finished or (is_sound and reached_cutoff and (anytime or from_curve))):
+        return None
+    points = _points(run, cutoff, is_longer)
+    course = Course(
+        points,
+        finished,
+        answered=finished and run.answer is not None,
+        optimum=None if isinstance(known, str) else known,
+        answer_tolerance=problem.answer_tolerance,
+    )
+    ended = points[-1] if is_longer else run.metrics
+    values, verdicts, lacking = {}, [], ""
+    for goal in objectives:
+        if goal.curve:
+            try:
+                values[goal.name], unsolved = read(goal, course, cutoff)
+                verdicts += [] if unsolved is None else [unsolved]
+            except NotReported as error:
+                lacking = f"{goal.name} has no value: {error}"
+        elif goal.name in TIMES and not (finished or anytime):
+            values[goal.name] = goal.penalty * cutoff
+        elif goal.name in ended:
+            values[goal.name] = ended[goal.name]
+        else:
+            lacking = f"it reported no {goal.name} within the cutoff"
+    return Valuation(values, any(verdicts) if verdicts else not (finished or anytime), lacking)
+
+
+def _points(run: StoredRun, cutoff: float, is_longer: bool) -> list[CurvePoint]:
+    """Those up to the cutoff, and one for the end. Of memory only the peak of all is known."""
+    points, metrics = run.curve.points() if run.curve else [], run.metrics
+    if not is_longer:
+        return [*points, metrics | {"runtime": min(metrics["runtime"], cutoff)}]
+    points, wall = until(points, cutoff), metrics["wall_time"] * cutoff / run.runtime
+    end = {"runtime": cutoff, "wall_time": wall, "memory": metrics["memory"]}
+    return [*points, (points[-1] if points else {}) | end]
