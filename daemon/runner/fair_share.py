@@ -152,6 +152,9 @@ class FairShare:
 
     def _advance(self, now: float) -> None:
         accounts, elapsed = self._accounts.values(), now - self._time
+        self._time = now
+        if len(accounts) == 1 and not self._reserved:
+            return  # there is nobody to compare it with
         share = self.cores / max(sum(bool(each.held or each.waiting) for each in accounts), 1)
         for account in accounts:
             account.used += account.held * elapsed
@@ -159,7 +162,6 @@ class FairShare:
                 account.forgone += max(share - account.held, 0) * elapsed
             while account.reservations and account.reservations[0][0] <= now:
                 self._end_reservation(account)
-        self._time = now
 
 
 def _usage(account: _Account) -> float:

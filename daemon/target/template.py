@@ -4,9 +4,11 @@ import difflib
 import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
 from pathlib import PurePath
 from typing import NamedTuple
 
+_REMEMBERED_SETTINGS = 4096  # configurations in a row share most of their values
 RUN_PLACEHOLDERS = ("params", "instance", "seed", "cutoff", "info")
 _BRACES = re.compile(r"\{(\{[^{}\s]+\})\}|(?<!\$)\{([^{}\s]+)\}")
 _FORMAT_FIELD = re.compile(r"\{(name|value)\}")
@@ -28,9 +30,10 @@ def filled(param_format: str, name: str, value: str) -> str:
     return _FORMAT_FIELD.sub(lambda field: name if field[1] == "name" else value, param_format)
 
 
-def format_parameter(param_format: str, name: str, value: str) -> list[str]:
+@lru_cache(_REMEMBERED_SETTINGS)
+def format_parameter(param_format: str, name: str, value: str) -> tuple[str, ...]:
     """Blanks in the format separate words; blanks in the value do not."""
-    return [word for part in param_format.split() if (word := filled(part, name, value))]
+    return tuple(word for part in param_format.split() if (word := filled(part, name, value)))
 
 
 def shell_words(text: str) -> list[str]:

@@ -35,7 +35,7 @@ class Progress:
     """Unless progress is `declared`, one JSON line is no curve but a result, and is not parsed."""
 
     def __init__(self, pattern: str | None, declared: bool) -> None:
-        self._pattern, self._declared = pattern, declared
+        self._pattern, self.declared = pattern, declared
         self._recorder: CurveRecorder | None = None
         self._first: tuple[list[bytes], tuple[float, float]] | None = None
         self.stdout = ProgressLines(self, objects=True, matches=bool(pattern))
@@ -47,7 +47,7 @@ class Progress:
         return self._recorder.reports if self._recorder else 0
 
     def add_objects(self, lines: list[bytes], times: tuple[float, float]) -> None:
-        if self._declared or self._recorder or self._first or len(lines) > 1:
+        if self.declared or self._recorder or self._first or len(lines) > 1:
             self.recorder().add_objects(lines, times)
         else:
             self._first = lines, times

@@ -34,7 +34,7 @@ class Supervisor:
         self._loaded = LoadedFiles(settings["scratch"], settings["since"])
         self._all_cpus = self._cpus = os.sched_getaffinity(0)
         self._spared: set[int] = set()
-        self._grown = False
+        self._grown = self._yields = False  # as the last run has shown
         self._target: CommandLauncher | FunctionLauncher
         if settings["function"] is None:
             self._target = CommandLauncher(settings["env"], settings["folder"])
@@ -94,7 +94,7 @@ class Supervisor:
         if yields := self._target.yields:
             yields.total = 0
             watch.follow(yields, progress.yields if progress else None)
-        if self._grown:
+        if self._grown or (progress and (progress.declared or self._yields)):
             watch.listen()
         ending = watch.wait(limits)
         if ending in _TIME_LIMITS and job["stop_signal"] != signal.SIGKILL:
@@ -119,7 +119,7 @@ class Supervisor:
         fields["ending"] = ending or limits.exceeded(meter, 0.0) or fields["ending"]
         if progress:
             fields["curve"] = progress.points(first_is_result=not (ending or "value" in fields))
-            fields["yielded"] = bool(yields and yields.total)
+            fields["yielded"] = self._yields = bool(yields and yields.total)
         return fields
 
     def _pin(self, cpus: set[int]) -> None:

@@ -91,7 +91,7 @@ def test_crashes_count_against_a_configuration_only_where_they_are_its_own(daemo
 
 def test_limits_hold_and_wide_runs_go_alone_to_a_worker_that_has_the_threads(daemon, tmp_path):
     script = f"""{SIGNED}start=$(date +%s%N)
-[ "$x" = 3 ] && [ "$instance" = i1 ] && while :; do :; done
+[ "$x" = 3 ] && [ "$instance" = i1 ] && echo '{{"size": 9}}' && while :; do :; done
 echo $start $(date +%s%N) >> spans
 {TRADE_OFF}"""
     options = {"target": "cores = 2\npin = true", "budget": "runs = 12", "cutoff": 0.2}
@@ -99,7 +99,8 @@ echo $start $(date +%s%N) >> spans
     spans = [[*map(int, line.split())] for line in (tmp_path / "spans").read_text().splitlines()]
     assert places(tmp_path) == {"usual"}
     assert all(one[1] <= other[0] for one, other in combinations(sorted(spans), 2))
-    assert "timeout" in {run["status"] for run in daemon.runs(view["session"])}
+    timeouts = daemon.runs(view["session"], statuses=["timeout"])
+    assert timeouts and all(run["curve"][0]["size"] == 9 for run in timeouts)
 
 
 def test_learning_computes_its_features_on_the_workers(daemon, tmp_path):
