@@ -83,7 +83,7 @@ def test_windows_saves_the_same_scenario(project):
         ("space.pcs", "gone.pcs", 2, "gone.pcs does not exist"),
         ("depth > 50", "dpth > 50", 3, "depth"),
         ('"q90"', '"average"', 17, "unknown statistic"),
-        ('"q90"', '"par2"', 17, "runtime and wall_time only"),
+        ('"q90"', '"par2"', 17, "runtime, wall_time and time_to"),
         ("(\\d+)", "(\\d+", 17, "no regular expression"),
         ('"par10" }', "\"par10\", pattern = 't' }", 16, "measures runtime itself"),
         ('["c"]', '["c.cnf"]', 13, "does not exist"),
