@@ -39,7 +39,7 @@ def test_an_inactive_parameter_takes_its_option_away():
 
 def test_formats():
     assert format_parameter("-{name} {value}", "n", "a {name}") == ("-n", "a {name}")
-    assert format_parameter("{value}", "n", "") == (,)
+    assert format_parameter("{value}", "n", "") == ()
     assert [number_text(n) for n in (300.0, 0.25)] == ["300", "0.25"]
 
 
