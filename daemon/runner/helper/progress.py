@@ -12,7 +12,7 @@ _LONGEST_LINE = 64 * 1024  # bytes; what follows is ignored
 class ProgressLines:
     """One stream of a run. Reads whole lines only, since half a number could pass for a value."""
 
-    def __init__(self, progress: Progress, *, objects: bool, matches: bool) -> None:
+    def __init__(self, progress: ProgressReader, *, objects: bool, matches: bool) -> None:
         self._progress, self._objects, self._matches = progress, objects, matches
         self._unfinished = b""
 
@@ -31,7 +31,7 @@ class ProgressLines:
             self._progress.recorder().add_matches(lines, stamp)
 
 
-class Progress:
+class ProgressReader:
     """Unless progress is `declared`, one JSON line is no curve but a result, and is not parsed."""
 
     def __init__(self, pattern: str | None, declared: bool) -> None:

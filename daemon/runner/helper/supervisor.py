@@ -11,7 +11,7 @@ from .limits import Limits
 from .loaded import LoadedFiles
 from .meter import ResourceMeter
 from .output import STDERR_TAIL, STDOUT_HEAD, STDOUT_TAIL, Capture
-from .progress import Progress
+from .progress import ProgressReader
 from .scratch import Scratch, open_input
 from .system import SignalPipe, shrink, signal
 from .tree import ProcessTree
@@ -86,7 +86,7 @@ class Supervisor:
         meter = ResourceMeter(tree, self._loaded)
         cpu, wall, memory = job["limits"]
         limits = Limits(cpu, wall, memory, len(self._cpus))
-        progress = Progress(*job["progress"]) if job["progress"] else None
+        progress = ProgressReader(*job["progress"]) if job["progress"] else None
         watch = RunWatch(self._connection, self._signals, tree, meter, started, progress)
         stdout, stderr = self._captures
         watch.follow(stdout, progress.stdout if progress else None)

@@ -9,7 +9,7 @@ from .framing import send
 from .limits import Limits
 from .meter import ResourceMeter
 from .output import CHUNK, Capture
-from .progress import Progress, ProgressLines
+from .progress import ProgressLines, ProgressReader
 from .system import SignalPipe
 from .tree import ProcessTree
 
@@ -26,7 +26,7 @@ class RunWatch:
         tree: ProcessTree,
         meter: ResourceMeter,
         started: float,
-        progress: Progress | None,
+        progress: ProgressReader | None,
     ) -> None:
         self._connection, self._signals, self._tree, self._meter = connection, signals, tree, meter
         self._started, self._progress = started, progress
