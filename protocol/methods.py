@@ -13,6 +13,7 @@ from paretune.protocol.learning import Advice, ModelText
 from paretune.protocol.runs import RunList, RunStatus, Value
 from paretune.protocol.scenarios import CheckReport, ScenarioList, ScenarioText
 from paretune.protocol.sessions import Budget, Kind, Session, SessionList
+from paretune.protocol.solvers import SolverList
 
 PROTOCOL_VERSION = 1
 MOST_CORES = 4096
@@ -106,6 +107,13 @@ class ListScenarios(Request[ScenarioList]):
     method = "scenario.list"
 
 
+class ListSolvers(Request[SolverList], kw_only=True):
+    """The solver plug-ins of the caller's Python."""
+
+    method = "solver.list"
+    caller: Caller | None = None
+
+
 class CheckScenario(Request[CheckReport], kw_only=True):
     """Read a scenario or a space file; with `trial`, run the default on one instance."""
 
@@ -117,7 +125,7 @@ class CheckScenario(Request[CheckReport], kw_only=True):
 
 
 class InitScenario(Request[ScenarioText], kw_only=True):
-    """Draft a scenario for a command or a bundled solver, with paths as seen from `destination`."""
+    """Draft a scenario for a command or a known solver, with paths as seen from `destination`."""
 
     method = "scenario.init"
     command: list[str] = []

@@ -28,6 +28,7 @@ Source = Literal["table", "command", "function", "built-in"]
 MAX_FEATURES = 1000
 _WALL_FACTOR, _WALL_MARGIN = 3, 2.0  # the wall-clock limit, from the CPU limit
 _OUTPUT_BYTES = 2**20
+_SOLVERS = "paretune.scenarios.solvers."  # where the features of the bundled solvers are
 BUILT_IN = {
     "paretune.scenarios.solvers.mip_features:features": r"\.(mps|lp)(\.(gz|bz2|xz))?$",
     "paretune.scenarios.solvers.cnf_features:features": r"\.(cnf|dimacs)(\.(gz|bz2|xz))?$",
@@ -59,14 +60,14 @@ def with_feature_source(scenario: Scenario) -> Scenario:
 def source_of(scenario: Scenario) -> Source:
     """How the features of an instance that is in no table are found."""
     if function := scenario.learn.feature_function:
-        return "built-in" if function in BUILT_IN else "function"
+        return "built-in" if function.startswith(_SOLVERS) else "function"
     return "command" if scenario.learn.feature_command else "table"
 
 
 def is_our_own(scenario: Scenario) -> bool:
     """Whether its features come from a function that is part of Paretune."""
     function = scenario.learn.feature_function or ""
-    return bool(re.fullmatch(r"paretune\.scenarios\.\w+\.\w+:features", function))
+    return bool(re.fullmatch(r"paretune\.scenarios(\.\w+)+:features", function))
 
 
 def as_matrix(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Floats:
@@ -81,7 +82,7 @@ class Extractor:
         self._command = Template(options.feature_command, ())
         self.words = [] if options.feature_function else self._command.fixed_words()
         self.context = RunContext(
-            python=sys.executable if source_of(scenario) == "built-in" else python,
+            python=sys.executable if options.feature_function in BUILT_IN else python,
             env=dict(env),
             # The folder is searched for modules, so a model file cannot choose it for our own.
             folder=str(BUNDLED) if is_our_own(scenario) else scenario.target.folder,

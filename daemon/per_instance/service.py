@@ -1,6 +1,7 @@
 """Answering a `recommend` request, for the daemon and for a model file alike."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -12,10 +13,13 @@ from paretune.daemon.per_instance.features import Extractor, as_matrix, source_o
 from paretune.daemon.per_instance.recommend import Query, Recommender
 from paretune.daemon.scenario.instances.features import feature_number, read_features
 from paretune.daemon.scenario.instances.lists import INSTANCE_FILE, absolute, locate, some
+from paretune.daemon.scenario.solvers import Solvers
 from paretune.daemon.target.spec import Instance
-from paretune.protocol.learning import Advice
+from paretune.protocol.learning import Advice, Recommendation
 from paretune.protocol.methods import Caller, Recommend
 from paretune.protocol.runs import value_text
+
+_KEPT_CONFIGS = 1000
 
 
 class RecommendService:
@@ -25,6 +29,8 @@ class RecommendService:
         self._recommender, self._scenario = recommender, recommender.model.scenario
         self._names = recommender.model.feature_names
         self.extractor = Extractor(self._scenario, python, env)
+        self._solvers = Solvers(python, env)
+        self._arguments: dict[str, list[str]] = {}  # the solver's own, by configuration
 
     async def recommend(self, request: Recommend, cores: int) -> Advice:
         caller = request.caller or Caller()
@@ -45,7 +51,20 @@ class RecommendService:
         answers = await self._recommender.recommend(instances, features, query)
         for answer, taken in zip(answers, seconds, strict=False):
             answer.feature_seconds = taken
+        if self._scenario.solver:
+            await self._translate(self._scenario.solver, answers)
         return Advice(answers)
+
+    async def _translate(self, solver: str, answers: list[Recommendation]) -> None:
+        """Asking takes a subprocess, and the same few configurations come up again and again."""
+        known = self._arguments if len(self._arguments) < _KEPT_CONFIGS else {}
+        if new := {str(a.config): a.config for a in answers if str(a.config) not in known}:
+            export = partial(self._solvers.export, solver, list(new.values()))
+            exported = await anyio.to_thread.run_sync(export, abandon_on_cancel=True)
+            known.update(zip(new, (each.arguments for each in exported), strict=True))
+        self._arguments = known
+        for answer in answers:
+            answer.arguments = known[str(answer.config)]
 
     async def _described(
         self, request: Recommend, cwd: Path, cores: int

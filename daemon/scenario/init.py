@@ -1,16 +1,17 @@
-"""A first scenario, drafted from a solver's command or the name of a bundled solver."""
+"""A first scenario, drafted from a solver's command or the name of a known solver."""
 
 import glob
 import os
 import re
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
-from paretune.daemon.inputs import InputError, finite, quoted, read_text
+from paretune.daemon.inputs import InputError, Location, finite, located
 from paretune.daemon.scenario.instances.lists import absolute, read_source, some
 from paretune.daemon.scenario.instances.sets import require_files
-from paretune.daemon.scenario.toml.document import BUNDLED, BUNDLED_PREFIX, suggestion
+from paretune.daemon.scenario.solvers import Solvers
+from paretune.daemon.scenario.toml.document import BUNDLED, BUNDLED_PREFIX
+from paretune.daemon.scenario.toml.solver import CUTOFF
 from paretune.daemon.scenario.toml.text import seen_from, toml_lines, toml_value
 from paretune.daemon.space import read_space
 from paretune.daemon.target.template import RUN_PLACEHOLDERS, number_text
@@ -18,8 +19,7 @@ from paretune.daemon.target.template import RUN_PLACEHOLDERS, number_text
 _OPTION = re.compile(r"(--?)([A-Za-z][\w.-]*)=(true|false|-?\d{1,9}(?:\.\d{1,9})?)")
 _SEED_OPTION = re.compile(r"(--?[\w-]*seed=)\d+", re.IGNORECASE)
 _FEW_INSTANCES = 10
-_CUTOFF = 60
-_OBJECTIVES = {"runtime": {"statistic": "par10"}, "memory": {"statistic": "mean"}}
+_OBJECTIVES = {"runtime": {"statistic": "par10"}}
 
 
 def starter(
@@ -30,11 +30,12 @@ def starter(
     space: str | None,
     cwd: Path,
     destination: Path,
+    solvers: Solvers,
     cutoff: float | None = None,
 ) -> tuple[str, list[str]]:
     """A scenario that works when saved as `destination`, and what its user should still do."""
     if bool(command) == bool(solver):
-        raise InputError("give either a command or a bundled solver")
+        raise InputError("give either a command or a solver")
     if any(not word.isprintable() and "\n" not in word for word in (instances, *command)):
         raise InputError("the command and the instances must be printable text")
     draft = _Starter(cwd, Path(absolute(cwd, str(destination))).parent, instances)
@@ -42,7 +43,7 @@ def starter(
         read_space(Path(absolute(cwd, space)))
         draft.top.append(f"space = {toml_value(draft.path(space))}")
     if solver:
-        draft.use_solver(solver)
+        draft.use_solver(solver, solvers)
     else:
         draft.use_command(command)
     return draft.text(cutoff), draft.todo
@@ -50,6 +51,11 @@ def starter(
 
 def _noted(line: str, comment: str) -> str:
     return f"{line:<30}  # {comment}"
+
+
+def _bundled(file: str) -> str:
+    path = Path(file)
+    return f"{BUNDLED_PREFIX}{path.relative_to(BUNDLED)}" if BUNDLED in path.parents else file
 
 
 def _guessed(value: str) -> dict[str, object]:
@@ -73,7 +79,6 @@ class _Starter:
         self.top: list[str] = []
         self._target: list[str] = []
         self._parameters: dict[str, object] = {}
-        self._objectives = _OBJECTIVES
         self._source = absolute(cwd, instances)
         self._train: str | list[str] = self.path(instances)
         bases = [Path(self._source).parent, folder, *([cwd] if cwd != folder else [])]
@@ -86,38 +91,30 @@ class _Starter:
     def path(self, name: str) -> str:
         return seen_from(self._folder, absolute(self._cwd, name))
 
-    def use_solver(self, name: str) -> None:
-        solvers = tomllib.loads(read_text(BUNDLED / "solvers" / "solvers.toml"))
-        if name.lower() not in solvers:
-            raise InputError(
-                f"no bundled solver is called {quoted(name)}; {suggestion(name, solvers)}"
-            )
-        solver = solvers[name.lower()]
-        self._keep_instances_of(name, solver["suffixes"])
-        if not self.top:
-            files = [f"{BUNDLED_PREFIX}solvers/{file}" for file in solver["space"]]
-            self.top.append(f"space = {toml_value(files)}")
-        if "stopping" in solver:
+    def use_solver(self, name: str, solvers: Solvers) -> None:
+        solver = solvers.describe(name)
+        with located(Location(self._source)):
+            self._keep_instances(name, solvers.recognise(self._names, name).files)
+        if solver.stopping_file and not self.top:
+            files = [_bundled(file) for file in (*solver.space_files, solver.stopping_file)]
             self.top += [
-                '# To trade solution quality for time, add the objective gap = "mean"',
-                f'# and the space file "{BUNDLED_PREFIX}solvers/{solver["stopping"]}".',
+                '# To trade solution quality for time, add the objective gap = "mean" and',
+                f"# space = {toml_value(files)}",
             ]
-        self._target.append(f"function = {toml_value(solver['function'])}")
+        self._target.append(f"solver = {toml_value(solver.name)}")
         self._run_from_cwd()
-        self._objectives = solver["objectives"]
-        if "extra" in solver:
-            self.todo.append(f"Install the solver: pip install 'paretune[{solver['extra']}]'.")
 
-    def _keep_instances_of(self, solver: str, suffixes: list[str]) -> None:
-        readable = re.compile(rf"({'|'.join(map(re.escape, suffixes))})(\.(gz|bz2|xz))?$", re.I)
-        endings = {name: readable.search(name) for name in self._names}
-        if others := [os.path.basename(name) for name, ending in endings.items() if not ending]:
-            if len(others) == len(endings) or not os.path.isdir(self._source):
-                cause = f"{solver} reads {' and '.join(suffixes)} files, not {some(others)}"
-                raise InputError(cause, self._source)
-            folder = glob.escape(seen_from(self._folder, self._source))
-            self._train = sorted({f"{folder}/**/*{end[0]}" for end in endings.values() if end})
-            self._names = [name for name, ending in endings.items() if ending]
+    def _keep_instances(self, solver: str, readable: list[str]) -> None:
+        """By their endings, where those tell them from the other files in the folder."""
+        if not (others := sorted(set(self._names) - set(readable))):
+            return
+        if not os.path.isdir(self._source):
+            raise InputError(f"{solver} does not read {some(map(os.path.basename, others))}")
+        endings = tuple(sorted({Path(name).suffix for name in readable}))
+        folder = glob.escape(seen_from(self._folder, self._source))
+        self._names, self._train = readable, [f"{folder}/**/*{ending}" for ending in endings]
+        if any(name.endswith(endings) for name in others):
+            self._train = [self.path(name) for name in readable]
 
     def _run_from_cwd(self) -> None:
         if self._cwd != self._folder:
@@ -184,8 +181,10 @@ class _Starter:
         if count < _FEW_INSTANCES:
             self.todo.append(f"Add instances: what is best on {count} may not be best on others.")
         if cutoff is None:
-            cutoff = _CUTOFF
-            self.todo.append(f"Set cutoff, now {cutoff} s, to a few times what the default needs.")
+            cutoff = CUTOFF
+            self.todo.append(
+                f"Set cutoff, now {cutoff:g} s, to a few times what the default needs."
+            )
         self._target.append(_noted(f"cutoff = {number_text(cutoff)}", "CPU seconds for one run"))
         parameters = [
             "[parameters]",
@@ -199,7 +198,7 @@ class _Starter:
             ["[target]", *self._target],
             parameters if self._parameters else [],
             ["[instances]", f"train = {toml_value(self._train)}", *(split if count > 1 else [])],
-            ["[objectives]", *toml_lines(self._objectives)],
+            ["[objectives]", *toml_lines(_OBJECTIVES)],
             [
                 "[budget]",
                 _noted('target_time = "1h"', "CPU time for all training runs"),

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -110,14 +111,24 @@ def read_document(source: str, cwd: Path, objectives: Sequence[str] = ()) -> Doc
 
 
 def load_scenario(
-    source: str, cwd: Path, *, env: Mapping[str, str], objectives: Sequence[str] = ()
+    source: str,
+    cwd: Path,
+    *,
+    env: Mapping[str, str],
+    objectives: Sequence[str] = (),
+    python: str = sys.executable,
 ) -> Scenario:
     """`objectives` are added to its own, as `NAME[:STATISTIC]`. Programs are sought in `env`."""
-    return build_scenario(read_document(source, cwd, objectives), env)
+    return build_scenario(read_document(source, cwd, objectives), env, python)
 
 
 def load_file(
-    source: str, cwd: Path, *, env: Mapping[str, str], objectives: Sequence[str] = ()
+    source: str,
+    cwd: Path,
+    *,
+    env: Mapping[str, str],
+    objectives: Sequence[str] = (),
+    python: str = sys.executable,
 ) -> Scenario | SpaceSpec:
     """A scenario, or a space alone, according to the file's content."""
     path = _find(source, cwd)
@@ -127,4 +138,4 @@ def load_file(
     if document.root and set(document.root) <= set(SpaceKeys.__struct_fields__):
         return build_space(document, document.section(SpaceKeys, document.root))
     add_objectives(document, objectives)
-    return build_scenario(document, env)
+    return build_scenario(document, env, python)

@@ -50,6 +50,7 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     description: str = ""
     space: SpaceSpec
     target: Target
+    solver: str | None = None  # the plug-in that says what its parameters mean
     train: tuple[Instance, ...]
     test: tuple[Instance, ...] = ()
     features: str | None = None  # path of a feature table

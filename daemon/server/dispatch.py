@@ -56,6 +56,7 @@ class Daemon:
             methods.StopDaemon: self._info,  # the server stops once it has replied
             methods.SetCores: self._set_cores,
             methods.ListScenarios: self._scenarios.bundled,
+            methods.ListSolvers: self._scenarios.solvers,
             methods.CheckScenario: self._check,
             methods.InitScenario: self._scenarios.init,
             methods.ConvertScenario: self._scenarios.convert,

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.random import RandomState  # unlike Generator, its stream is the same in every version
 from numpy.typing import NDArray
 
-from paretune.scenarios.solvers.files import Result
+from paretune.scenarios.solvers.interface import Result
 from paretune.scenarios.solvers.programs import Program, ones
+from paretune.scenarios.solvers.results import known
 
 HOURS = 24
 VOLUME_PER_FLOW = 3.6  # thousand cubic metres that one cubic metre a second gives in an hour
@@ -40,10 +41,10 @@ def named(instance: str) -> Plant:
     return generate(int(instance.removeprefix("hydro-")))
 
 
-def with_bounds(result: Result, bounds: dict[str, float]) -> Result:
-    """Finding no schedule in the time is a result too: the widest gap."""
-    result = {"gap": 100.0} if result.get("status") == "timeout" else result
-    return result | {name: bound for name, bound in bounds.items() if abs(bound) < 1e19}
+def with_bounds(result: Result) -> Result:
+    """With the paper's names for them. Finding no schedule in the time is the widest gap."""
+    bounds = known(primal=result.get("objective"), dual=result.get("bound"))
+    return ({"gap": 100.0} if result.get("status") == "timeout" else result) | bounds
 
 
 def generate(number: int) -> Plant:

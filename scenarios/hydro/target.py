@@ -2,7 +2,8 @@
 
 from paretune.scenarios.hydro import plants
 from paretune.scenarios.solvers import scip
-from paretune.scenarios.solvers.files import Config, Result, written
+from paretune.scenarios.solvers.files import written
+from paretune.scenarios.solvers.interface import Config, Result
 
 _CPU_CLOCK = 1
 
@@ -14,6 +15,4 @@ def features(instance: str) -> dict[str, float]:
 def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     limit = {"timing/clocktype": _CPU_CLOCK, "limits/time": cutoff}
     with written(".lp", plants.as_lp(plants.named(instance))) as path:
-        solver = scip.solve({**config, **limit}, path, seed)
-    bounds = {"primal": solver.getPrimalbound(), "dual": solver.getDualbound()}
-    return plants.with_bounds(scip.result(solver), bounds)
+        return plants.with_bounds(scip.run({**config, **limit}, path, seed, cutoff))

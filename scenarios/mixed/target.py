@@ -8,7 +8,8 @@ from numpy.random import RandomState
 
 from paretune.scenarios.mixed.families import FAMILIES
 from paretune.scenarios.solvers import mip_features, scip
-from paretune.scenarios.solvers.files import Config, Result, written
+from paretune.scenarios.solvers.files import written
+from paretune.scenarios.solvers.interface import Config, Result
 
 
 def features(instance: str) -> dict[str, float]:

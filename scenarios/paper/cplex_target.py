@@ -2,7 +2,8 @@
 
 from paretune.scenarios.paper import models
 from paretune.scenarios.solvers import cplex_timed
-from paretune.scenarios.solvers.files import Config, Result, written
+from paretune.scenarios.solvers.files import written
+from paretune.scenarios.solvers.interface import Config, Result
 
 option_file = cplex_timed.option_file
 

@@ -2,7 +2,8 @@
 
 from paretune.scenarios.paper import models
 from paretune.scenarios.solvers import highs_timed
-from paretune.scenarios.solvers.files import Config, Result, written
+from paretune.scenarios.solvers.files import written
+from paretune.scenarios.solvers.interface import Config, Result
 
 option_file = highs_timed.option_file
 

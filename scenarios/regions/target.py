@@ -2,7 +2,8 @@
 
 from paretune.scenarios.regions import auctions
 from paretune.scenarios.solvers import highs
-from paretune.scenarios.solvers.files import Config, Result, written
+from paretune.scenarios.solvers.files import written
+from paretune.scenarios.solvers.interface import Config, Result
 
 option_file = highs.option_file
 

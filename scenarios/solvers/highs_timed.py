@@ -10,13 +10,17 @@ from time import process_time
 from typing import Any
 
 import numpy as np
-from highspy import Highs, HighsSolution, HighsStatus, ObjSense
+from highspy import HighsSolution
 
-from paretune.scenarios.solvers import highs, mip
-from paretune.scenarios.solvers.files import Config, Result, written
+from paretune.scenarios.solvers import highs, results
+from paretune.scenarios.solvers.highs.solve import Solve
+from paretune.scenarios.solvers.interface import Config, Result
 from paretune.scenarios.solvers.programs import Start
+from paretune.scenarios.solvers.progress import Progress, reported
 
 _SHORTEST_WAIT = 0.001
+
+option_file = highs.option_file  # there, the cutoff becomes HiGHS's own limit
 
 
 def run(
@@ -24,28 +28,17 @@ def run(
 ) -> Result:
     options = dict(config)
     seconds = float(options.pop("cutoff", cutoff))
-    solver = Highs()
-    solver.setOptionValue("output_flag", False)
-    with written(".txt", [highs.option_file({"random_seed": seed % 2**31, **options})]) as path:
-        if solver.readOptions(path) == HighsStatus.kError:
-            raise ValueError(f"HiGHS refuses one of {options}")
-    model = highs.read_model(solver, instance)
+    solve = Solve(options, instance, seed)
     if start:
         solution = HighsSolution()
-        solution.col_value = [start.get(name, 0) for name in solver.getLp().col_names_]
-        solver.setSolution(solution)
-    return {**_Solve(solver, model, seconds).result(), "cutoff": seconds}
+        solution.col_value = [start.get(name, 0) for name in solve.highs.getLp().col_names_]
+        solve.highs.setSolution(solution)
+    return reported({**_Timed(solve, seconds).result(), "cutoff": seconds})
 
 
-def option_file(config: Config) -> str:
-    """The cutoff becomes HiGHS's own limit."""
-    return highs.option_file({"time_limit" if n == "cutoff" else n: v for n, v in config.items()})
-
-
-class _Solve:
-    def __init__(self, solver: Highs, model: mip.LinearModel, seconds: float) -> None:
-        self._solver, self._model = solver, model
-        self._maximize = solver.getObjectiveSense()[1] == ObjSense.kMaximize
+class _Timed:
+    def __init__(self, solve: Solve, seconds: float) -> None:
+        self._solve = solve
         self._deadline = process_time() + seconds
         self._ended = math.inf
         self._best: tuple[float, Any] | None = None  # its value, and the solution
@@ -53,27 +46,21 @@ class _Solve:
 
     def result(self) -> Result:
         """A solve that is still going ends with the process, or at its next question."""
-        self._solver.cbMipImprovingSolution.subscribe(self._on_solution)
-        self._solver.cbMipInterrupt.subscribe(self._on_question)
-        thread = Thread(target=self._solve)
-        thread.start()
-        while thread.is_alive() and (left := self._deadline - process_time()) > 0:
-            thread.join(max(left, _SHORTEST_WAIT))  # one thread cannot use CPU time any faster
+        self._solve.highs.cbMipImprovingSolution.subscribe(self._on_solution)
+        self._solve.highs.cbMipInterrupt.subscribe(self._on_question)
+        with Progress() as progress:
+            thread = Thread(target=self._run, args=[progress])
+            thread.start()
+            while thread.is_alive() and (left := self._deadline - process_time()) > 0:
+                thread.join(max(left, _SHORTEST_WAIT))  # one thread cannot use CPU time any faster
         if self._ended <= self._deadline:
-            if highs.has_no_optimum(self._solver):
-                return mip.without_optimum()
-            if highs.is_optimal(self._solver):
-                optimum = self._solver.getInfo().objective_function_value
-                self._best = optimum, self._solver.getSolution().col_value
-            self._bound = highs.final_bound(self._solver, self._model)
+            return self._solve.result()
         if self._best is None:
-            return mip.without_solution()
-        value, solution = self._best
-        checked = self._model.objective(solution)
-        return mip.solved(value, checked, self._bound, maximize=self._maximize)
+            return results.without_solution(self._bound)
+        return self._solve.model.result(*self._best, self._bound)
 
-    def _solve(self) -> None:
-        self._solver.run()
+    def _run(self, progress: Progress) -> None:
+        self._solve.run(progress)
         self._ended = process_time()
 
     def _on_solution(self, event: Any) -> None:

@@ -1,15 +1,14 @@
-"""Turns what a MIP solver claims into a run's result, the same way for every solver."""
+"""Checking a solution of a mixed-integer program, the same way for every solver."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paretune.scenarios.solvers.files import Result
+from paretune.scenarios.solvers import results
+from paretune.scenarios.solvers.interface import Result
 
-OPTIMAL_GAP = 1e-4  # HiGHS and CPLEX call a solution optimal from here on,
-OPTIMAL_DISTANCE = 1e-6  # or from here
 TOLERANCE = 2e-5  # above the loosest of the solvers' own: CPLEX's 1e-5 for integrality
 
 
@@ -29,6 +28,10 @@ class LinearModel:
     rows: ArrayLike
     columns: ArrayLike
     values: ArrayLike
+    products: Sequence[tuple[int, int, float]] = ()  # in the objective: two columns and a factor
+
+    def result(self, claimed: float, solution: ArrayLike, bound: float | None) -> Result:
+        return results.solved(claimed, self.objective(solution), bound, maximize=self.maximize)
 
     def objective(self, solution: ArrayLike) -> float | None:
         """The solution's value with its integers rounded, or None if it is infeasible so.
@@ -47,7 +50,8 @@ class LinearModel:
         return (min if self.maximize else max)(best, self._value(x))
 
     def _value(self, x: np.ndarray) -> float:
-        return float(np.sum(np.multiply(self.costs, x))) + self.offset
+        quadratic = sum(factor * x[i] * x[j] for i, j, factor in self.products)
+        return float(np.sum(np.multiply(self.costs, x)) + quadratic + self.offset)
 
     def _bounds(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         off = np.logical_and(self.semi, abs(x) <= TOLERANCE)
@@ -82,34 +86,3 @@ class LinearModel:
 def within(values: ArrayLike, lower: ArrayLike, upper: ArrayLike, scale: ArrayLike = 1) -> bool:
     excess = np.maximum(np.subtract(lower, values), np.subtract(values, upper))
     return bool(np.all(excess <= TOLERANCE * np.maximum(1, scale)))
-
-
-def solved(claimed: float, checked: float | None, bound: float | None, *, maximize: bool) -> Result:
-    """The result of a run that ended with a solution, whose value was worked out as `checked`.
-
-    `gap` is the distance to the proven bound in percent of the larger of the two, at most 100.
-    """
-    slack = OPTIMAL_GAP * max(1, abs(claimed))
-    if checked is None or abs(checked - claimed) > slack:
-        return {"status": "wrong"}
-    if bound is None or not math.isfinite(bound):
-        return {"gap": 100.0}
-    distance, scale = (
-        bound - claimed if maximize else claimed - bound,
-        max(abs(claimed), abs(bound)),
-    )
-    if distance < -slack:
-        return {"status": "wrong"}
-    if distance <= max(OPTIMAL_GAP * scale, OPTIMAL_DISTANCE):
-        return {"gap": 0.0, "answer": checked}
-    return {"gap": 100 * min(1.0, distance / scale)}
-
-
-def without_optimum() -> Result:
-    """Infeasible or unbounded. They share an answer, since presolve may leave open which."""
-    return {"gap": 0.0, "answer": "UNSAT"}
-
-
-def without_solution() -> Result:
-    """A limit ended the run before any solution, which must not pass for a fast run."""
-    return {"status": "timeout"}

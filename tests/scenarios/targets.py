@@ -1,6 +1,8 @@
 """What the tests of the bundled targets share."""
 
-import tomllib
+import os
+import shutil
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from importlib.resources import files
 from importlib.util import find_spec
@@ -8,23 +10,29 @@ from random import Random
 
 import pytest
 
-from paretune.daemon.space import Space, read_space
+from paretune.daemon.scenario.solvers import Solvers
 from paretune.scenarios.solvers import clasp
 from tests.benchmarks.real.measurer import Measurer
 
 FOLDER = files("paretune.scenarios") / "solvers"
-SOLVERS = tomllib.loads((FOLDER / "solvers.toml").read_text())
+SOLVERS = Solvers(sys.executable, os.environ)
+NAMES = ["highs", "scip", "cplex", "gurobi", "cpsat", "clasp", "cadical"]
+_EXTRAS = {"cplex": "cplex", "gurobi": "gurobipy", "cpsat": "ortools"}
 needs_cplex = pytest.mark.skipif(not find_spec("cplex"), reason="needs the cplex extra")
+
+
+def is_installed(name):
+    return bool(shutil.which(name) if name == "cadical" else find_spec(_EXTRAS.get(name, "sys")))
+
+
+def where_installed(names):
+    skip = pytest.mark.skip(reason="the solver is not installed")
+    return [pytest.param(name, marks=() if is_installed(name) else skip) for name in names]
 
 
 def forking(function):
     """Runs a target in forks, as Paretune does: solvers take over signals and standard output."""
     return Measurer(function, cutoff=30)
-
-
-def space_of(solver, *, stopping=False):
-    names = SOLVERS[solver]["space"] + ([SOLVERS[solver]["stopping"]] if stopping else [])
-    return Space(read_space([FOLDER / name for name in names]))
 
 
 def random_formula(folder, variables, clauses):
@@ -40,4 +48,4 @@ def random_formula(folder, variables, clauses):
 def first_model(path, *configs):
     """The model that clasp finds under each configuration: equal searches find equal ones."""
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-        return [pool.submit(clasp.solve, config, path, 1).result() for config in configs]
+        return [pool.submit(clasp.solve, config, path, 1).result().model for config in configs]

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paretune.scenarios.corridors import parcels
-from paretune.scenarios.solvers import highs
 from paretune.scenarios.solvers.files import written
+from paretune.scenarios.solvers.highs.model import read_model
 from tests.scenarios.targets import forking, needs_cplex
 
 
@@ -54,7 +54,7 @@ def test_the_start_is_a_solution_even_without_slack(side, number):
     land, solver = parcels.generate(side, 0, number), Highs()
     solver.setOptionValue("output_flag", False)
     with written(".lp", parcels.as_lp(land)) as path:
-        model = highs.read_model(solver, path)
+        model = read_model(solver, path)
     start = parcels.start(land)
     values = [start.get(name, 0) for name in solver.getLp().col_names_]
     assert model.objective(values) == total(land.utilities, land.cheapest)

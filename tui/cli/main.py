@@ -43,6 +43,7 @@ _MODULES = {
     "stop": "sessions",
     "remove": "sessions",
     "scenarios": "scenarios",
+    "solvers": "scenarios",
     "init": "scenarios",
     "check": "scenarios",
     "convert": "scenarios",

@@ -8,13 +8,20 @@ import click
 from click.core import ParameterSource
 
 from paretune.protocol import Client, current_caller
-from paretune.protocol.methods import CheckScenario, ConvertScenario, InitScenario, ListScenarios
+from paretune.protocol.methods import (
+    CheckScenario,
+    ConvertScenario,
+    InitScenario,
+    ListScenarios,
+    ListSolvers,
+)
 from paretune.protocol.scenarios import ScenarioText
 from paretune.tui.cli.arguments import objective_option, scenario_argument, seconds
 from paretune.tui.cli.output import CommandError, json_option, say, show
 from paretune.tui.cli.run import run_options, start_session
 from paretune.tui.views.bundled import listing
 from paretune.tui.views.runs import check_report
+from paretune.tui.views.solvers import solver_listing
 from paretune.tui.views.text import Lines, bold, inert, notes, paragraphs, screen_width, wrap
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -31,6 +38,18 @@ def scenarios_command() -> None:
     with Client.connect() as client:
         found = client.call(ListScenarios())
     show(found, lambda width: listing(found.scenarios, width))
+
+
+@click.command("solvers")
+@json_option
+def solvers_command() -> None:
+    """List the known solvers.
+
+    Each has its installed version, or how to install it.
+    """
+    with Client.connect() as client:
+        found = client.call(ListSolvers(caller=current_caller()))
+    show(found, lambda width: solver_listing(found.solvers, width))
 
 
 @click.command("check")
@@ -65,8 +84,8 @@ def check_command(scenario: str, no_run: bool, objectives: tuple[str, ...]) -> i
 )
 @click.option(
     "--solver",
-    type=click.Choice(["highs", "scip", "clasp", "cplex"], case_sensitive=False),
-    help="A bundled solver and its parameters, in place of COMMAND.",
+    metavar="NAME",
+    help="One of `paretune solvers`, in place of COMMAND.",
 )
 @click.option("--space", type=click.Path(dir_okay=False), help="A parameter space file.")
 @click.option("--cutoff", type=seconds, metavar="TIME", help="CPU time for one run. Default: 60s.")

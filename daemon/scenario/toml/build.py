@@ -1,12 +1,14 @@
 """From a document with the TOML scenario's keys to a scenario. Every format comes through here."""
 
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec.structs import asdict
 
 from paretune.daemon.scenario.instances.features import read_features
+from paretune.daemon.scenario.solvers import Solvers
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.scenario.toml.compare import build_compare
 from paretune.daemon.scenario.toml.document import Document
@@ -18,16 +20,21 @@ from paretune.daemon.scenario.toml.objectives import (
     costs_uncounted,
     require_answers,
 )
+from paretune.daemon.scenario.toml.solver import complete, solver_name
 from paretune.daemon.scenario.toml.space import build_search, build_space
 from paretune.daemon.scenario.toml.target import build_target
 from paretune.protocol.sessions import Budget
 
 
-def build_scenario(document: Document, env: Mapping[str, str]) -> Scenario:
+def build_scenario(
+    document: Document, env: Mapping[str, str], python: str = sys.executable
+) -> Scenario:
     top = document.section(ScenarioKeys, document.root)
     keys = document.section(InstanceKeys, top.instances, "instances")
     budget = _budget(document, top)
-    space = build_space(document, top)
+    solver = solver_name(document, top)
+    described = complete(document, top, keys, solver, Solvers(python, env)) if solver else None
+    space = build_space(document, top, described)
     document.notes += space.notes
     target = build_target(document, top.target, space, env)
     objectives = build_objectives(document, top, target)
@@ -42,6 +49,7 @@ def build_scenario(document: Document, env: Mapping[str, str]) -> Scenario:
         description=top.description,
         space=space,
         target=target,
+        solver=solver,
         train=train,
         test=test,
         features=str(features) if features else None,

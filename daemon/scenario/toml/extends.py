@@ -8,8 +8,9 @@ _PERSONAL = ("name", "description")
 _DISPLACES = {
     "space": ("parameters",),
     "parameters": ("space", "defaults", "digits"),
-    "command": ("function",),
-    "function": ("command",),
+    "command": ("function", "solver"),
+    "function": ("command", "solver"),
+    "solver": ("command", "function"),
     "feature_command": ("feature_function",),
     "feature_function": ("feature_command",),
 }
@@ -18,7 +19,7 @@ _DISPLACES = {
 def inherit(document: Document, base: Document) -> None:
     """Fill `document` in. What it takes keeps its file and line, for paths and for messages."""
     target = document.root.get("target", {})
-    if isinstance(target, dict) and not {"command", "function", "folder"} & set(target):
+    if isinstance(target, dict) and not {"command", "function", "solver", "folder"} & set(target):
         document.origins["target", "folder"] = base.file("target", "folder")
     taken: set[tuple[str, ...]] = set()
     for name in _BY_KEY:

@@ -65,6 +65,13 @@ def build_instances(
     return sets
 
 
+def listed_files(document: Document, keys: InstanceKeys, folder: Path) -> list[str]:
+    """The training instances that are files, for a function target that runs in this folder."""
+    target = Target(folder=str(folder), cutoff=0)
+    entries = _entries(document, keys.train, "train", keys.train_folder, target, "name")
+    return [entry.instance.name for entry in entries if entry.exists]
+
+
 def _wrapper_may_know(entries: list[ListedInstance], notes: list[str]) -> None:
     """A wrapper may find instances in a place of its own, or only simulate them."""
     if any(entry.exists for entry in entries):

@@ -46,6 +46,7 @@ class TargetKeys(Struct, kw_only=True):
 
     command: Words | None = None
     function: Text | None = None
+    solver: Text | None = None
     folder: Text = "."
     protocol: str = "plain"
     param_format: str | None = None

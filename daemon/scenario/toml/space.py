@@ -6,6 +6,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from paretune.daemon.inputs import Location, located, quoted
+from paretune.daemon.scenario.solvers import SolverDescription
 from paretune.daemon.scenario.spec import STRATEGY_NAMES, SearchOptions
 from paretune.daemon.scenario.toml.document import Document, suggestion
 from paretune.daemon.scenario.toml.keys import SearchKeys, SpaceKeys
@@ -19,7 +20,12 @@ from paretune.daemon.space import (
 from paretune.daemon.space.readers.builder import SpaceBuilder
 
 
-def build_space(document: Document, keys: SpaceKeys) -> SpaceSpec:
+def build_space(
+    document: Document, keys: SpaceKeys, solver: SolverDescription | None = None
+) -> SpaceSpec:
+    if solver and not keys.space and keys.parameters is None:
+        clauses = [keys.forbidden] if isinstance(keys.forbidden, str) else keys.forbidden
+        return _forbidding(solver.space(), clauses, document.place("forbidden"))
     if bool(keys.space) == (keys.parameters is not None):
         cause = 'give either space = "FILE", above the first table, or [parameters.NAME] tables'
         raise document.error(cause, "space")
@@ -30,14 +36,17 @@ def build_space(document: Document, keys: SpaceKeys) -> SpaceSpec:
         lines = {".".join(path): line for path, line in document.lines.items()}
         clauses = [keys.forbidden] if isinstance(keys.forbidden, str) else keys.forbidden
         return space_from_table(keys.parameters, clauses, document.file("parameters"), lines.get)
-    files = [keys.space] if isinstance(keys.space, str) else keys.space or ()
+    names = [keys.space] if isinstance(keys.space, str) else keys.space or ()
+    files = [document.existing(name, "space") for name in names]
     forbidden = keys.forbidden
     spec = read_space(
-        [document.existing(file, "space") for file in files],
+        files,
         configurations=document.existing(keys.defaults, "defaults") if keys.defaults else None,
         forbidden=document.existing(forbidden, "forbidden") if isinstance(forbidden, str) else None,
         digits=keys.digits,
     )
+    if solver:
+        spec = solver.fit(spec, files)
     if isinstance(forbidden, list) and forbidden:
         return _forbidding(spec, forbidden, document.place("forbidden"))
     return spec

@@ -33,8 +33,11 @@ def build_target(
 ) -> Target:
     keys = document.section(TargetKeys, table, "target")
     values = {key: value for key, value in asdict(keys).items() if value is not None}
+    values.pop("solver", None)  # it has supplied its keys
     if bool(keys.command) == bool(keys.function):
-        raise document.error("[target] needs either 'command' or 'function'", "target")
+        raise document.error(
+            "[target] needs either 'command' or 'function', or a 'solver'", "target"
+        )
     if keys.protocol not in get_args(TargetProtocol):
         hint = suggestion(keys.protocol, get_args(TargetProtocol))
         raise document.error(

@@ -2,6 +2,7 @@
 
 import shlex
 
+import anyio
 import msgspec
 
 from paretune.daemon.analysis.instance_costs import regressions
@@ -9,6 +10,7 @@ from paretune.daemon.analysis.pick import NoMember, choose, parse_limit
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.jobs import Job
 from paretune.daemon.runner.local import LocalExecutor
+from paretune.daemon.scenario.solvers import Exported, Solvers
 from paretune.daemon.sessions.snapshot import Snapshot
 from paretune.daemon.target.classify import last_line
 from paretune.protocol.decisions import Choice, Format
@@ -39,23 +41,37 @@ async def pick(snapshot: Snapshot, request: Pick) -> Choice:
             for limit in limits
             if not limit.holds(tested)
         ]
+    own = await _in_solvers_terms(snapshot, point)
+    if own:
+        point = msgspec.structs.replace(point, arguments=own.arguments)
     return Choice(
         session=view.session,
         member=index + 1,
         reason=reason,
         point=point,
-        text=await _written(snapshot, point, request.format),
+        text=await _written(snapshot, point, own, request.format),
         compared_on="test" if tested else "training",
         regressions=found,
         notices=notices,
     )
 
 
-async def _written(snapshot: Snapshot, point: Point, form: Format) -> str:
+async def _in_solvers_terms(snapshot: Snapshot, point: Point) -> Exported | None:
+    context, name = snapshot.bound.context, snapshot.bound.scenario.solver
+    if name is None:
+        return None
+    export = Solvers(context.python, context.env).export
+    return (await anyio.to_thread.run_sync(export, name, [point.config], abandon_on_cancel=True))[0]
+
+
+async def _written(snapshot: Snapshot, point: Point, own: Exported | None, form: Format) -> str:
     if form == "arguments":
         return shlex.join(point.arguments)
     if form == "json":
-        return msgspec.json.format(msgspec.json.encode(point.config)).decode()
+        values = own.options if own else point.config
+        return msgspec.json.format(msgspec.json.encode(values)).decode()
+    if own:
+        return own.file.rstrip("\n")
     context = snapshot.bound.context
     if not context.function:
         raise InputError("a command target has no option file; use the format arguments or json")

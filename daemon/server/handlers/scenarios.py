@@ -17,6 +17,7 @@ from paretune.daemon.scenario.convert import convert
 from paretune.daemon.scenario.init import starter
 from paretune.daemon.scenario.load import bundled_scenarios, load_file, load_scenario
 from paretune.daemon.scenario.objective_count import with_counted_costs
+from paretune.daemon.scenario.solvers import Solvers
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search.problem import Case
 from paretune.daemon.sessions.kinds.learn import for_learning
@@ -32,6 +33,7 @@ from paretune.protocol.scenarios import (
     ScenarioText,
     SpaceInfo,
 )
+from paretune.protocol.solvers import SolverList
 
 Result = TypeVar("Result")
 _NO_SESSION = 0  # owns the slots of trial runs
@@ -45,6 +47,9 @@ class ScenarioHandlers:
 
     async def bundled(self, request: methods.ListScenarios) -> ScenarioList:
         return ScenarioList(bundled_scenarios())
+
+    async def solvers(self, request: methods.ListSolvers) -> SolverList:
+        return SolverList(await _in_thread(self._solvers(request.caller).known))
 
     async def spec(self, request: methods.CreateSession) -> SessionSpec:
         scenario = await self._load(load_scenario, request)
@@ -89,6 +94,7 @@ class ScenarioHandlers:
             cutoff=request.cutoff,
             cwd=_folder(request.caller),
             destination=Path(request.destination),
+            solvers=self._solvers(request.caller),
         )
         return ScenarioText(*await _in_thread(draft))
 
@@ -102,12 +108,14 @@ class ScenarioHandlers:
         self, load: Callable[..., Result], request: methods.CreateSession | methods.CheckScenario
     ) -> Result:
         folder, env = _folder(request.caller), self._environment(request.caller)
-        return await _in_thread(
-            partial(load, request.scenario, folder, env=env, objectives=request.objectives)
-        )
+        load = partial(load, objectives=request.objectives, python=_python(request.caller))
+        return await _in_thread(partial(load, request.scenario, folder, env=env))
+
+    def _solvers(self, caller: Caller | None) -> Solvers:
+        return Solvers(_python(caller), self._environment(caller))
 
     async def _spec(self, scenario: Scenario, caller: Caller | None) -> SessionSpec:
-        python, env = (caller and caller.python) or sys.executable, self._environment(caller)
+        python, env = _python(caller), self._environment(caller)
         if scenario.costs_uncounted:
             async with self._scheduler.slot(_NO_SESSION, scenario.target.cores):
                 scenario = await with_counted_costs(scenario, python, env)
@@ -124,6 +132,10 @@ class ScenarioHandlers:
         if any("=" in name or "\0" in name + value or not name for name, value in env.items()):
             raise InputError("the environment has a name or value that no process can be given")
         return env
+
+
+def _python(caller: Caller | None) -> str:
+    return (caller and caller.python) or sys.executable
 
 
 def _folder(caller: Caller | None) -> Path:

@@ -3,13 +3,13 @@
     python -m tests.benchmarks.bundled.rejections [CONFIGURATIONS [NAME...]]
 
 Rejected means a crash, a failed check, or another answer than the default's. Running out of time
-is no rejection. It exits with 1 unless every share is under 1%.
+is no rejection. Each solver is also run alone, on its default and on written parameter files. It
+exits with 1 unless every share is under 1%, and the solver alone always does the same work.
 """
 
 import os
 import sys
 from collections import Counter
-from importlib.util import find_spec
 from math import isclose
 from pathlib import Path
 from random import Random
@@ -17,10 +17,11 @@ from tempfile import TemporaryDirectory
 
 from paretune.daemon.scenario.load import load_scenario
 from paretune.daemon.space import Space
-from paretune.scenarios.paper import models
 from tests.benchmarks.real.measurer import Measurer
-from tests.scenarios.targets import SOLVERS, random_formula, space_of
+from tests.scenarios.solvers.rig import Rig
+from tests.scenarios.targets import NAMES, is_installed
 
+FILES = 20  # random configurations that are written to a parameter file
 # Small, yet not solved by presolve alone.
 MODELS = ["regions-20-60-2", "corridors-4-50-1"]
 # A bundled scenario for each pair of a space and a target, with instances for it.
@@ -37,7 +38,7 @@ FOR_LEARNING = {"hydro": "scip", "hydro-cplex": "cplex", "mixed": "scip"}
 def verdicts(space, function, instances, count):
     """How many random configurations were `accepted`, `rejected` or `out of time`."""
     random, counts = Random(1), Counter()
-    with Measurer(function, cutoff=10) as target:
+    with Measurer(function, cutoff=2) as target:
         answers = [target.run({}, each, 1).get("answer") for each in instances]
         for seed in range(count):
             config, turn = space.values(space.sample(random)), seed % len(instances)
@@ -70,31 +71,38 @@ def of_scenario(name, count):
 
 
 def of_solver(name, count, space=None):
-    with TemporaryDirectory() as folder:
-        if name == "clasp":
-            files = [random_formula(Path(folder), 100, 420)]
-        else:
-            files = [f"{folder}/{model}.lp" for model in MODELS]
-            for file, model in zip(files, MODELS, strict=True):
-                Path(file).write_text("".join(models.named(model)[0]))
-        space = space or space_of(name, stopping="stopping" in SOLVERS[name])
-        return verdicts(space, SOLVERS[name]["function"], files, count)
+    with TemporaryDirectory() as folder, Rig(name, Path(folder)) as rig:
+        return verdicts(space or rig.space, rig.description.function, rig.instances, count)
 
 
-def main(count="300", *only):
-    worst = 0
-    for measure, names in (of_scenario, [*SCENARIOS, *FOR_LEARNING]), (of_solver, SOLVERS):
+def fidelity(name):
+    """Whether our default works as its own, and how many written files work as their runs."""
+    with TemporaryDirectory() as folder, Rig(name, Path(folder)) as rig:
+        cases = [(seed, seed % len(rig.instances)) for seed in range(FILES)]
+        own = all(isclose(rig.work(rig.default, *c), rig.own_default_work(*c)) for c in cases[:4])
+        random, same = Random(2), 0
+        for case in cases:
+            config = rig.space.values(rig.space.sample(random))
+            alone = rig.work_alone(rig.solver.option_file(config), *case)
+            same += isclose(rig.work(config, *case), alone)
+        return len(rig.space.parameters), own, same
+
+
+def main(count="200", *only):
+    faults = 0
+    for measure, names in (of_scenario, [*SCENARIOS, *FOR_LEARNING]), (of_solver, NAMES):
         for name in names:
-            if (only and name not in only) or ("cplex" in name and not find_spec("cplex")):
+            if (only and name not in only) or not is_installed(name.rpartition("-")[2]):
                 continue
             counts = measure(name, int(count))
-            worst = max(worst, counts["rejected"] / int(count))
-            print(
-                f"{name:22} {counts['rejected']} of {count} rejected, "
-                f"{counts['out of time']} out of time",
-                flush=True,
-            )
-    return int(worst >= 0.01)
+            faults += counts["rejected"] >= 0.01 * int(count)
+            line = f"{counts['rejected']} of {count} rejected, {counts['out of time']} out of time"
+            if measure is of_solver:
+                parameters, own, same = fidelity(name)
+                faults += not own or same < FILES
+                line += f"; {parameters} parameters; own default: {own}; same work: {same}/{FILES}"
+            print(f"{name:22} {line}", flush=True)
+    return int(faults > 0)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@ import pytest
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.init import starter
+from tests.scenarios.targets import SOLVERS
 
 pytestmark = pytest.mark.anyio
 
@@ -15,7 +16,9 @@ def files(project):
 
 def start(project, *command, to="scenario.toml", solver=None, space=None, instances="cnf"):
     options = {"solver": solver, "space": space, "instances": instances, "cwd": project.folder}
-    text, todo = starter(command=command, destination=project.folder / to, **options)
+    text, todo = starter(
+        command=command, destination=project.folder / to, solvers=SOLVERS, **options
+    )
     return project.read(project.write(to, text)), text, todo
 
 
@@ -49,17 +52,20 @@ async def test_a_bundled_solver_takes_the_files_that_it_can_read(project):
     assert (await project.run(scenario)).answer == "UNSAT"
 
 
-@pytest.mark.parametrize("solver", ["highs", "scip", "cplex"])
-async def test_every_bundled_solver_gives_a_scenario(project, solver):
-    project.write("lp/a.lp.gz")
-    assert start(project, solver=solver, instances="lp")[0].space.parameters
+async def test_models_may_be_named_as_miplib_ships_them(project):
+    for name in ("lp/a", "lp/b.mps"):
+        project.write(name, "NAME a\nROWS\n N cost\n")
+    project.write("lp/about", "Two models\n")
+    scenario, _, _ = start(project, solver="HiGHS", instances="lp")
+    assert sorted(each.name[-4:] for each in scenario.instances) == [".mps", "lp/a"]
+    assert [objective.name for objective in scenario.objectives] == ["runtime"]
 
 
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
         ({"solver": "hihgs"}, "did you mean 'highs'"),
-        ({"solver": "highs"}, "reads .mps and .lp files"),
+        ({"solver": "highs"}, "highs does not read"),
         ({"solver": "clasp", "instances": "gone"}, "no such folder"),
     ],
 )

@@ -1,21 +1,20 @@
 import lzma
 from itertools import product
-from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paretune.scenarios.solvers import clasp
-from paretune.scenarios.solvers.clasp_options import arguments
-from tests.scenarios.targets import SOLVERS, first_model, forking, random_formula, space_of
+from paretune.scenarios.solvers import cnf
+from paretune.scenarios.solvers.clasp.options import arguments, joined
+from tests.scenarios.targets import forking, where_installed
 
 PIGEONS = "p cnf 6 9\n1 2 0 3 4 0 5 6 0\n-1 -3 0 -1 -5 0 -3 -5 0\n-2 -4 0 -2 -6 0 -4\n-6 0\n"
 
 
-@pytest.fixture(scope="module")
-def target():
-    with forking(SOLVERS["clasp"]["function"]) as measurer:
+@pytest.fixture(scope="module", params=where_installed(["clasp", "cadical"]))
+def target(request):
+    with forking(f"paretune.scenarios.solvers.{request.param}:run") as measurer:
         yield measurer
 
 
@@ -42,20 +41,6 @@ def test_a_broken_file_is_a_crash(target, tmp_path, text):
     assert target.run({}, str(tmp_path / "broken.cnf"), 1)["status"] == "crashed"
 
 
-def test_random_configurations_are_legal(target, tmp_path):
-    space, random, instance = space_of("clasp"), Random(1), random_formula(tmp_path, 50, 180)
-    for seed in range(40):
-        config = space.values(space.sample(random))
-        assert target.run(config, instance, seed).get("answer") == "SAT", config
-
-
-def test_the_default_searches_as_clasp_does_by_itself(tmp_path):
-    space, instance = space_of("clasp"), random_formula(tmp_path, 200, 800)
-    default = space.values(space.default)
-    ours, own, other = first_model(instance, default, {}, default | {"heuristic.decay": 90})
-    assert ours == own != other
-
-
 def test_items_join_their_option_in_order():
     config = {
         "restarts.factor": 1.5,
@@ -66,9 +51,13 @@ def test_items_join_their_option_in_order():
         "nant": "no",
         "update-act": "no",
     }
-    assert arguments(config) == ["--contraction=9", "--no-nant", "--restarts=x,100,1.500000"]
+    assert arguments(joined(config)) == [
+        "--contraction=9",
+        "--no-nant",
+        "--restarts=x,100,1.500000",
+    ]
     with pytest.raises(ValueError, match=r"restarts\.colour"):
-        arguments(config | {"restarts.colour": 1})
+        joined(config | {"restarts.colour": 1})
 
 
 @given(st.lists(st.lists(st.sampled_from([1, 2, 3, -1, -2, -3]), max_size=3), max_size=5))
@@ -76,8 +65,8 @@ def test_the_check_agrees_with_the_definition(clauses):
     tokens = [f"{literal}\n" for clause in clauses for literal in [*clause, 0]]
     for model in product([1, -1], [2, -2], [3, -3]):
         expected = all(set(clause) & set(model) for clause in clauses)
-        assert clasp.satisfies(list(model), ["c 0\n", "p cnf 3 5\n", *tokens]) == expected
+        assert cnf.satisfies(list(model), ["c 0\n", "p cnf 3 5\n", *tokens]) == expected
 
 
 def test_a_model_cannot_hold_both_signs():
-    assert not clasp.satisfies([1, -1], ["1 0 -1 0\n"])
+    assert not cnf.satisfies([1, -1], ["1 0 -1 0\n"])

@@ -1,15 +1,14 @@
 import bz2
 import gzip
 import lzma
-from functools import reduce
+from importlib import import_module
 from random import Random
 
-import highspy
-import pyscipopt
 import pytest
 
+from paretune.daemon.space import Space
 from paretune.scenarios.regions import auctions
-from tests.scenarios.targets import SOLVERS, forking, needs_cplex, space_of
+from tests.scenarios.targets import SOLVERS, forking, where_installed
 
 # Its relaxation reaches 21; the optimum is x = 4, y = 0.
 SMALL = "Maximize\n obj: 5 x + 4 y\nSubject To\n a: 6 x + 4 y <= 24\n b: x + 2 y <= 6\n{}End\n"
@@ -36,16 +35,25 @@ Semi-continuous
  x
 End
 """
+QUADRATIC = """Minimize
+ obj: - x - 3 y + [ 2 y^2 ] / 2
+Subject To
+ a: x + y <= 9
+ b: [ x^2 + y^2 ] <= 17.5
+General
+ x y
+End
+"""
 
 
-@pytest.fixture(scope="module", params=["highs", "scip", pytest.param("cplex", marks=needs_cplex)])
+@pytest.fixture(scope="module", params=where_installed(["highs", "scip", "cplex", "gurobi"]))
 def solver(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
 def target(solver):
-    with forking(SOLVERS[solver]["function"]) as measurer:
+    with forking(f"paretune.scenarios.solvers.{solver}:run") as measurer:
         yield measurer
 
 
@@ -68,6 +76,8 @@ def auction(folder, goods, bids):
         ("A $(b).LP.XZ", INTEGER, lzma.compress, 20),
         ("notepad.lp", "\ufeff" + INTEGER.replace("\n", "\r\n"), bytes, 20),
         ("ranged.mps", RANGED_WITH_OFFSET, bytes, 5),
+        ("shipped.gz", "*NAME: a comment\n\n" + RANGED_WITH_OFFSET, gzip.compress, 5),
+        ("nameless", "\\ a comment\n" + INTEGER, bytes, 20),
         ("semi.lp", SEMI_CONTINUOUS, bytes, 3),
         ("rowless.lp", "Maximize\n obj: x\nSubject To\nBounds\n x <= 7\nEnd\n", bytes, 7),
         ("infeasible.lp", SMALL.format(" c: x + y >= 9\nGeneral\n x y\n"), bytes, "UNSAT"),
@@ -86,24 +96,12 @@ def test_a_file_without_a_model_is_a_crash(target, tmp_path, text):
     assert target.run({}, saved(tmp_path, "junk.lp", text), 1)["status"] == "crashed"
 
 
-def test_an_unknown_option_is_a_crash(target, tmp_path):
-    assert target.run({"nonsense": 1}, saved(tmp_path, "a.lp", INTEGER), 1)["status"] == "crashed"
-
-
-def test_random_configurations_are_legal_and_prove_the_same_optimum(solver, target, tmp_path):
-    space, random, instance = space_of(solver), Random(1), auction(tmp_path, 20, 50)
-    optimum = target.run({}, instance, 1)["answer"]
-    for seed in range(12):
-        config = space.values(space.sample(random))
-        result = target.run(config, instance, seed)
-        assert result.get("answer") == pytest.approx(optimum, rel=1e-4), config
-
-
 def test_stopping_early_shows_as_a_gap_and_gives_no_answer(solver, target, tmp_path):
     loose = {
         "highs": {"mip_rel_gap": 0.5, "presolve": "off"},
         "scip": {"limits/gap": "0.5", "presolving": "off"},
         "cplex": {"mip.tolerances.mipgap": 0.5, "preprocessing.presolve": "0"},
+        "gurobi": {"MIPGap": 0.5, "Presolve": "0"},
     }
     result = target.run(loose[solver], auction(tmp_path, 60, 200), 1)
     assert 0.01 < result["gap"] <= 50
@@ -111,41 +109,18 @@ def test_stopping_early_shows_as_a_gap_and_gives_no_answer(solver, target, tmp_p
 
 
 def test_stopping_without_a_solution_is_no_success(solver, target, tmp_path):
-    limit = {"highs": "time_limit", "scip": "limits/time", "cplex": "timelimit"}[solver]
+    limit = {"highs": "time_limit", "scip": "limits/time"}.get(solver, "timelimit")
     text = "".join(auctions.as_lp(auctions.generate(60, 200, 2)))
     text = text.replace("Binary", f" some: {' + '.join(f'x{i}' for i in range(200))} = 12\nBinary")
     assert target.run({limit: 0.0}, saved(tmp_path, "a.lp", text), 1)["status"] == "timeout"
 
 
-def own_defaults(solver):
-    """A function from a parameter's name to the solver's default for it."""
-    if solver == "highs":
-        highs = highspy.Highs()
-        rules = highs.getOptionValue("presolve_rule_off")[1]
-        assert rules == 0
-
-        def option(name):
-            status, value = highs.getOptionValue(name)
-            if status != highspy.HighsStatus.kOk and name.startswith("presolve_"):
-                return "on"
-            return str(value).lower() if isinstance(value, bool) else value
-
-        return option
-    if solver == "scip":
-        groups = dict.fromkeys(["presolving", "heuristics", "separating"], "default")
-        return (pyscipopt.Model().getParams() | groups).__getitem__
-    import cplex
-
-    with cplex.Cplex() as model:
-        every = space_of("cplex", stopping=True).index
-        return {n: reduce(getattr, n.split("."), model.parameters).default() for n in every}.get
-
-
-def test_defaults_are_the_solvers_own(solver):
-    own, differing = own_defaults(solver), {}
-    for parameter in space_of(solver, stopping=True).spec.parameters:
-        expected = own(parameter.name)
-        ours = parameter.default if isinstance(expected, str) else float(parameter.default)
-        if ours != (expected if isinstance(expected, str) else pytest.approx(float(expected))):
-            differing[parameter.name] = expected
-    assert not differing
+@pytest.mark.parametrize("name", where_installed(["scip", "cplex", "gurobi"]))
+def test_a_model_that_highs_refuses_has_a_space_and_features(name, tmp_path):
+    instance, random = saved(tmp_path, "a.lp", QUADRATIC), Random(1)
+    space = Space(SOLVERS.describe(name, [instance]).space())
+    solver = import_module(f"paretune.scenarios.solvers.{name}")
+    for seed in range(5):
+        result = solver.run(space.values(space.sample(random)), instance, seed, 1)
+        assert result["answer"] == pytest.approx(-6, rel=1e-4)
+    assert solver.features(instance)["general_integer_variables"] > 0.5

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paretune.scenarios.solvers import mip
+from paretune.scenarios.solvers import mip, results
 
 # 1 <= x + 2 y <= 8, with x a whole number up to 4 and y either 0 or in [2, 3]
 MODEL = mip.LinearModel(
@@ -84,11 +84,12 @@ def test_a_solution_is_worth_what_it_is_with_its_integers_rounded(solution, valu
     ],
 )
 def test_results_when_maximising(claimed, checked, bound, result):
-    assert mip.solved(claimed, checked, bound, maximize=True) == result
+    found = results.solved(claimed, checked, bound, maximize=True)
+    assert {key: found[key] for key in found.keys() - {"objective", "bound"}} == result
 
 
 @given(st.floats(-1e9, 1e9), st.floats(0, 1e9))
 def test_the_gap_is_bounded_and_the_same_in_both_senses(value, distance):
-    up = mip.solved(value, value, value + distance, maximize=True)
-    down = mip.solved(-value, -value, -value - distance, maximize=False)
+    up = results.solved(value, value, value + distance, maximize=True)
+    down = results.solved(-value, -value, -value - distance, maximize=False)
     assert 0 <= up["gap"] == down["gap"] <= 100

@@ -1,0 +1,46 @@
+"""`solver = NAME` in [target], which supplies whatever the scenario leaves out."""
+
+import re
+
+from paretune.daemon.inputs import located, quoted
+from paretune.daemon.scenario.solvers import SolverDescription, Solvers
+from paretune.daemon.scenario.toml.document import Document
+from paretune.daemon.scenario.toml.instances import listed_files
+from paretune.daemon.scenario.toml.keys import InstanceKeys, ScenarioKeys
+
+CUTOFF = 60.0  # seconds, where none is given
+_BUNDLED_RUN = re.compile(r"paretune\.scenarios\.solvers\.([a-z]+)\w*:run")
+
+
+def solver_name(document: Document, top: ScenarioKeys) -> str | None:
+    """To name a bundled solver's function is to name the solver."""
+    bundled = _BUNDLED_RUN.fullmatch(str(top.target.get("function")))
+    name = top.target.get("solver", bundled and bundled[1])
+    if name is None:
+        return None
+    if not isinstance(name, str) or not name:
+        raise document.error(f"solver = {quoted(name)}: expected a name", "target", "solver")
+    if "command" in top.target:
+        raise document.error("a solver runs as a function, with no command", "target", "command")
+    return name.lower()
+
+
+def complete(
+    document: Document, top: ScenarioKeys, keys: InstanceKeys, name: str, solvers: Solvers
+) -> SolverDescription | None:
+    """Fills in `top`. A scenario with its own function and space needs nothing of the solver."""
+    function = top.target.get("function")
+    runs_on_files = function is None or _BUNDLED_RUN.fullmatch(str(function))
+    if not runs_on_files and (top.space or top.parameters):
+        return None
+    folder = document.existing(str(top.target.get("folder", ".")), "target", "folder")
+    files = listed_files(document, keys, folder)
+    with located(document.place("target", "solver" if "solver" in top.target else "function")):
+        solver = solvers.describe(name, files)
+    if "cutoff" not in top.target:
+        document.notes.append(f"No cutoff is given, so a run may take {CUTOFF:g} s.")
+    supplied = {"function": solver.function, "deterministic": not solver.randomised}
+    top.target = {**supplied, "cutoff": CUTOFF, **top.target}
+    if runs_on_files and solver.features and not (keys.features or "feature_command" in top.learn):
+        top.learn = {"feature_function": solver.features, **top.learn}
+    return solver
