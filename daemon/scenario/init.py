@@ -11,7 +11,7 @@ from paretune.daemon.scenario.instances.lists import absolute, read_source, some
 from paretune.daemon.scenario.instances.sets import require_files
 from paretune.daemon.scenario.solvers import Solvers
 from paretune.daemon.scenario.toml.document import BUNDLED, BUNDLED_PREFIX
-from paretune.daemon.scenario.toml.solver import CUTOFF
+from paretune.daemon.scenario.toml.solver import CUTOFF, RUNTIME, objectives_for
 from paretune.daemon.scenario.toml.text import seen_from, toml_lines, toml_value
 from paretune.daemon.space import read_space
 from paretune.daemon.target.template import RUN_PLACEHOLDERS, number_text
@@ -19,7 +19,6 @@ from paretune.daemon.target.template import RUN_PLACEHOLDERS, number_text
 _OPTION = re.compile(r"(--?)([A-Za-z][\w.-]*)=(true|false|-?\d{1,9}(?:\.\d{1,9})?)")
 _SEED_OPTION = re.compile(r"(--?[\w-]*seed=)\d+", re.IGNORECASE)
 _FEW_INSTANCES = 10
-_OBJECTIVES = {"runtime": {"statistic": "par10"}}
 
 
 def starter(
@@ -79,6 +78,7 @@ class _Starter:
         self.top: list[str] = []
         self._target: list[str] = []
         self._parameters: dict[str, object] = {}
+        self._objectives = RUNTIME
         self._source = absolute(cwd, instances)
         self._train: str | list[str] = self.path(instances)
         bases = [Path(self._source).parent, folder, *([cwd] if cwd != folder else [])]
@@ -102,6 +102,7 @@ class _Starter:
                 f"# space = {toml_value(files)}",
             ]
         self._target.append(f"solver = {toml_value(solver.name)}")
+        self._objectives = objectives_for(solver)
         self._run_from_cwd()
 
     def _keep_instances(self, solver: str, readable: list[str]) -> None:
@@ -198,7 +199,7 @@ class _Starter:
             ["[target]", *self._target],
             parameters if self._parameters else [],
             ["[instances]", f"train = {toml_value(self._train)}", *(split if count > 1 else [])],
-            ["[objectives]", *toml_lines(_OBJECTIVES)],
+            ["[objectives]", *toml_lines(self._objectives)],
             [
                 "[budget]",
                 _noted('target_time = "1h"', "CPU time for all training runs"),

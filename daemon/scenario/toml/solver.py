@@ -9,6 +9,7 @@ from paretune.daemon.scenario.toml.instances import listed_files
 from paretune.daemon.scenario.toml.keys import InstanceKeys, ScenarioKeys
 
 CUTOFF = 60.0  # seconds, where none is given
+RUNTIME = {"runtime": {"statistic": "par10"}}
 _BUNDLED_RUN = re.compile(r"paretune\.scenarios\.solvers\.([a-z]+)\w*:run")
 
 
@@ -23,6 +24,11 @@ def solver_name(document: Document, top: ScenarioKeys) -> str | None:
     if "command" in top.target:
         raise document.error("a solver runs as a function, with no command", "target", "command")
     return name.lower()
+
+
+def objectives_for(solver: SolverDescription) -> dict[str, dict[str, str]]:
+    """Time alone. Where the solver says how far it got, unfinished runs are ranked by that."""
+    return {"time_then_gap": {"statistic": "mean"}} if solver.anytime else RUNTIME
 
 
 def complete(
@@ -40,6 +46,11 @@ def complete(
     if "cutoff" not in top.target:
         document.notes.append(f"No cutoff is given, so a run may take {CUTOFF:g} s.")
     supplied = {"function": solver.function, "deterministic": not solver.randomised}
+    if function in (None, solver.function):
+        supplied["tell_cutoff"] = False  # so that one run answers every shorter cutoff
+    if function is None:
+        supplied["progress"] = solver.anytime
+        top.objectives = top.objectives or objectives_for(solver)
     top.target = {**supplied, "cutoff": CUTOFF, **top.target}
     if runs_on_files and solver.features and not (keys.features or "feature_command" in top.learn):
         top.learn = {"feature_function": solver.features, **top.learn}

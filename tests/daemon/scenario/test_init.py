@@ -58,7 +58,7 @@ async def test_models_may_be_named_as_miplib_ships_them(project):
     project.write("lp/about", "Two models\n")
     scenario, _, _ = start(project, solver="HiGHS", instances="lp")
     assert sorted(each.name[-4:] for each in scenario.instances) == [".mps", "lp/a"]
-    assert [objective.name for objective in scenario.objectives] == ["runtime"]
+    assert [objective.name for objective in scenario.objectives] == ["time_then_gap"]
 
 
 @pytest.mark.parametrize(
