@@ -29,7 +29,7 @@ _FORMATS = {
 # How a text of each format begins, after its comments.
 _OPENINGS = {
     ".mps": r"(?:\s|\*.*\n)*+(?:NAME|OBJSENSE|ROWS)\b(?s:.*?)^ +[NLGE] ",
-    ".lp": r"(?i)(?:\s|\\.*\n)*+(?:min|max)(?:imi[sz]e|imum)?\s(?s:.*?)^\s*(?:subject to|s\.?t)\b",
+    ".lp": r"(?i)(?:\s|\\.*\n)*+(?:min|max)(?:imi[sz]e|imum)?\s(?s:.*?)^ *(?:subject to|s\.?t)\b",
     ".cnf": r"(?:\s|c.*\n)*+p\s+cnf\s",
     ".pbtxt": r"(?:\s|#.*\n|name:.*\n)*+variables\s*:?\s*\{",
 }

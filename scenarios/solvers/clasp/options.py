@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from clingo import Configuration, Control
 
-from paretune.scenarios.solvers.files import opened
+from paretune.scenarios.solvers.files import opened, written
 from paretune.scenarios.solvers.interface import Config, Option, Value, as_text
 
 _SCHEDULE = ("interval", "factor", "step", "limit")
@@ -45,9 +45,11 @@ _SWITCHES = {
 }
 # `--del-grow` follows the restarts when it is given no schedule.
 _UNSPOKEN = {"del-grow.schedule": "restarts"}
+_YES_OR_NO = {"1": "yes", "0": "no"}
 _BASE = "trendy"  # the configuration that clasp picks for a SAT formula
 _IN_BASE = {("heuristic", "Vsids,95"), ("sat-prepro", "2,20,25")}  # there in other words
-_ENTRY = re.compile(r"\[?[\w-]+\]?\s*(?:\((\w+)\))?\s*:(.*)")
+# A file takes no preprocessing options from its base, so it must repeat them.
+_PREPROCESSING = {"sat-prepro": "2,20,25", "trans-ext": "dynamic"}
 
 
 def options(instances: Sequence[str]) -> Iterator[Option]:
@@ -90,35 +92,32 @@ def arguments(settings: Config) -> list[str]:
         if name in _FLAGS | _SWITCHES and value != "yes":
             words += [f"--no-{name}"] if name in _SWITCHES else []
         else:
-            is_bare = name in _FLAGS | _SWITCHES or value == ""
-            words.append(f"--{name}" if is_bare else f"--{name}={value}")
+            words.append(f"--{name}" if name in _FLAGS | _SWITCHES else f"--{name}={value}")
     return words
 
 
 def write(settings: Config) -> str:
     """For `clasp --configuration=FILE`."""
     changes = dict(settings)
-    base = changes.pop("configuration")
+    if (base := changes.pop("configuration")) == _BASE:
+        changes = {**_PREPROCESSING, **changes}
     return f"[paretune]({base}): {' '.join(arguments(changes))}\n"
 
 
 def read(path: str) -> Config:
-    """The first configuration in the file. An option's list stays whole."""
-    with opened(path) as text:
-        lines = (line for line in map(str.strip, text) if line and not line.startswith("#"))
-        entry = _ENTRY.fullmatch(" ".join(lines))
-    if not entry:
-        raise ValueError("expected a configuration, as in '[name]: --option=value'")
-    config = {} if entry[1] == _BASE else {"configuration": entry[1] or "frumpy"}
-    for word in entry[2].split():
-        if not word.startswith("--"):
-            break
-        name, _, value = word.removeprefix("--").partition("=")
-        if name.removeprefix("no-") in _FLAGS | _SWITCHES:
-            name, value = name.removeprefix("no-"), "no" if name.startswith("no-") else "yes"
-        config[name] = value
-    _state(arguments(config))
-    return config
+    """How its first configuration differs from the base. An option's list stays whole."""
+    with opened(path) as file, written(".cfg", [text := file.read() + "\n"]) as plain:
+        ours, base = _state([f"--configuration={plain}"]), _state([f"--configuration={_BASE}"])
+    # As clasp prints them, some lists mean something else, so the file's own words come first.
+    first = re.sub(r"\\\n|#.*", "", text).strip().partition("\n")[0]
+    said = dict(re.findall(r"--([\w-]+)=(\S+)", first))
+    implied = ("del-grow", "del-cfl", "del-init") if ours["deletion"] == "no" else ()
+    ignored = {"configuration", *_PREPROCESSING, *implied} - said.keys()
+    return {
+        name: _YES_OR_NO[value] if name in _FLAGS | _SWITCHES else said.get(name, value)
+        for name, value in ours.items()
+        if value != base[name] and name not in ignored
+    }
 
 
 def _state(words: list[str]) -> dict[str, str]:

@@ -20,7 +20,7 @@ OUTSIDE = {
         'num_workers: 2 subsolvers: "core"\nsubsolvers: "no_lp"\n',
         {"threads": 2, "subsolvers": '["core", "no_lp"]'},
     ),
-    "clasp": ("# mine\n[a](trendy):\n --loops=shared\n", {"loops": "shared"}),
+    "clasp": ("# mine\n[a](trendy): --loops=shared\n", {"loops": "shared"}),
     "cadical": ("c --profile=1\n", {"profile": 1}),
 }
 
@@ -32,7 +32,9 @@ def rig(request, tmp_path_factory):
 
 
 def test_our_default_is_its_own(rig):
-    assert rig.work(rig.default, 3) == pytest.approx(rig.own_default_work(3))
+    own = pytest.approx(rig.own_default_work(3))
+    assert rig.work(rig.default, 3) == own
+    assert rig.work_alone(rig.solver.option_file(rig.default), 3) == own
     assert len(rig.solver.settings(rig.default)) <= 1
 
 
