@@ -26,7 +26,9 @@ class Regression(Struct, kw_only=True):
 
 class Choice(Struct, kw_only=True):
     session: int
-    member: Annotated[int, Meta(description="Its place on the front, from 1")]
+    member: Annotated[
+        int, Meta(description="Its place on the front, from 1; 0 for a default that is not on it")
+    ]
     reason: str
     point: Point
     text: Annotated[str, Meta(description="The configuration in the format asked for")]

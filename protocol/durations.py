@@ -30,3 +30,15 @@ def parse_duration(text: str) -> float:
     if not 0 < seconds <= MAX_SECONDS:
         raise ValueError(f"a duration must be above 0 and at most {MAX_SECONDS:g} seconds")
     return seconds
+
+
+def duration(seconds: float) -> str:
+    """The two largest units, as in `1h05m`."""
+    if seconds < 59.5:
+        return f"{seconds:.2g}s"
+    for size, unit, part, subunit in ((60, "m", 1, "s"), (60, "h", 60, "m"), (24, "d", 3600, "h")):
+        whole, rest = divmod(round(seconds / part), size)
+        text = f"{whole}{unit}{rest:02}{subunit}" if rest else f"{whole}{unit}"
+        if whole < (60 if unit == "m" else 48):
+            break
+    return text

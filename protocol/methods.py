@@ -234,7 +234,9 @@ class ListRuns(Request[RunList], kw_only=True):
 
 
 class Pick(Request[Choice], kw_only=True):
-    """One member of the front: by its place, the `best` in one objective, or else the knee.
+    """One member of the front: by its place, the `best` in one objective, or the `knee`.
+
+    With none of these it is the session's recommendation, which may be the default.
 
     Only members within `limits`, each as `memory<=500` or `score>=0.9`, are considered.
     """
@@ -244,6 +246,7 @@ class Pick(Request[Choice], kw_only=True):
     limits: list[str] = []
     best: str | None = None
     member: Annotated[int, Meta(ge=1)] | None = None
+    knee: bool = False
     format: Format = "arguments"
 
 

@@ -57,6 +57,7 @@ class Run(Struct, kw_only=True):
     instance: str
     seed: int
     test: bool = False
+    control: Annotated[bool, Meta(description="It repeated a run, to check the machine")] = False
     runtime: float
     metrics: dict[str, float] = {}
     answer: str | float | None = None

@@ -48,6 +48,7 @@ class Spent(Struct):
     cached: int = 0
     capped: int = 0
     failed: int = 0
+    control: Annotated[int, Meta(description="Those of `runs` that checked the machine")] = 0
     capped_time: Annotated[float, Meta(description="Their part of `target_time`")] = 0.0
     failed_time: Annotated[float, Meta(description="Their part of `target_time`")] = 0.0
 
@@ -60,12 +61,16 @@ class ObjectiveInfo(Struct):
 
 
 class Difference(Struct):
-    """A cost less the default's, with its paired 95% interval if there are enough runs for one."""
+    """A cost less the default's, with its paired 95% interval if there are enough runs for one.
+
+    On the side of a gain, the interval is widened for the number of candidates and objectives.
+    """
 
     difference: float
     low: float | None = None
     high: float | None = None
     verdict: Literal["better", "worse", "same", "unclear"] = "unclear"
+    p: Annotated[float | None, Meta(description="Of so large a gain by luck, taken alone")] = None
 
 
 class Point(Struct, kw_only=True):
@@ -79,12 +84,20 @@ class Point(Struct, kw_only=True):
     test_runs: int = 0
     test_unsolved: float | None = None
     versus_default: Annotated[
-        dict[str, Difference], Meta(description="On the test set if there is one")
+        dict[str, Difference], Meta(description="On the test set, or else on unused seeds")
     ] = {}
     changes: Annotated[
         dict[str, Value], Meta(description="The part of `config` that is not the default")
     ] = {}
     arguments: Annotated[list[str], Meta(description="`config` as the target gets it")] = []
+
+
+class Recommended(Struct, kw_only=True):
+    """What plain `pick` gives."""
+
+    config: dict[str, Value]
+    changes: dict[str, Value]
+    beats_default: bool
 
 
 class SessionSummary(Struct, kw_only=True):
@@ -104,7 +117,7 @@ class SessionSummary(Struct, kw_only=True):
 
 
 class Session(SessionSummary, kw_only=True):
-    """Until `phase` is `test` or `done`, the front is provisional."""
+    """An extended session shows its last results until it has new ones."""
 
     scenario: str
     seed: int
@@ -116,6 +129,9 @@ class Session(SessionSummary, kw_only=True):
     configurations: Annotated[int, Meta(description="How many were tried")] = 0
     front: Annotated[list[Point], Meta(description="Sorted by the first objective")] = []
     default: Point | None = None
+    recommended: Recommended | None = None
+    validated: Annotated[bool, Meta(description="Until then the front is provisional")] = False
+    test_plan: Annotated[str, Meta(description="What the test adds to the budget")] = ""
     verdict: Annotated[str, Meta(description="Whether anything beats the default")] = ""
     notices: Annotated[list[str], Meta(description="About the scenario and its files")] = []
     warnings: Annotated[list[str], Meta(description="About the results as they stand")] = []

@@ -72,13 +72,21 @@ class MemoryEvaluator:
         await asyncio.sleep(0)
         while not self._knows(key, limit):
             if key not in self._flights:
+                is_paid = case.instance < self.problem.train_count
+                if is_paid:
+                    await self.budget.uncommitted()
                 await self._free.acquire()
-                if key in self._flights or self._knows(key, limit):
+                if (
+                    key in self._flights
+                    or self._knows(key, limit)
+                    or (is_paid and self.budget.is_committed)
+                ):
                     self._free.release()
                     continue
-                if case.instance < self.problem.train_count and self.budget.left <= 0:
+                if is_paid and self.budget.left <= 0:
                     self._free.release()
                     raise BudgetSpent
+                self.budget.start_run(limit)
                 self._flights[key] = asyncio.ensure_future(self._fly(config, case, limit))
             await asyncio.shield(self._flights[key])
         self.history.add(config, case, self.cache[key])
@@ -97,6 +105,7 @@ class MemoryEvaluator:
             self.paid.append((config, case, outcome))
             self.account.spent.target_time += outcome.runtime
             self.account.spent.runs += 1
+        self.budget.end_run(limit, outcome.runtime)
         del self._flights[config, case]
         self._free.release()
 

@@ -9,10 +9,12 @@ from paretune.daemon.arrays import Floats
 from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
+from paretune.daemon.stats.objectives import MEASURED
 from paretune.protocol.decisions import Regression
 from paretune.protocol.runs import Value, same_config
 
-TOLERANCE = 0.05  # a smaller relative difference counts as neither better nor worse
+TOLERANCE = 0.05  # a smaller relative difference in time or memory is neither better nor worse
+_ROUNDING = 1e-9
 
 
 class ConfigCosts(Struct):
@@ -54,6 +56,10 @@ def costs_by_instance(
     return InstanceCosts(list(cases), instances.tolist(), default, list(map(profile, members)))
 
 
+def tolerance_for(objective: str) -> float:
+    return TOLERANCE if objective in MEASURED else _ROUNDING
+
+
 def regressions(
     problem: Problem, pairs: InstanceCosts, ours: ConfigCosts, names: Sequence[str]
 ) -> list[Regression]:
@@ -63,7 +69,7 @@ def regressions(
     found = []
     for goal, costs, baseline in zip(problem.objectives, ours.costs, theirs.costs, strict=True):
         losses: Floats = np.subtract(costs, baseline)
-        margin = TOLERANCE * np.abs(baseline)
+        margin = tolerance_for(goal.name) * np.abs(baseline)
         worse = losses > margin
         regression = Regression(
             objective=goal.name,

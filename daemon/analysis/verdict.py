@@ -1,12 +1,16 @@
 """What the results mean, in plain words."""
 
-from paretune.daemon.search.problem import Problem
+from collections.abc import Sequence
+
+from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.protocol.sessions import Point
 
 
-def verdict_for(front: list[Point], default: Point, default_is_wrong: bool) -> str:
-    """Whether anything beats the default, by the intervals of `versus_default`."""
+def verdict_for(
+    front: list[Point], default: Point, default_is_wrong: bool, judged: Sequence[Case]
+) -> str:
+    """Whether anything beats the default, by `versus_default` on the `judged` cases."""
     if not front:
         return "Every candidate gave wrong answers, the default included."
     if all(point.unsolved == 1 and point.costs == default.costs for point in front):
@@ -16,12 +20,21 @@ def verdict_for(front: list[Point], default: Point, default_is_wrong: bool) -> s
         return f"Nothing beats the default on {_count(default.runs, 'training run')}."
     if default_is_wrong:
         return "The default gives wrong answers, so any configuration on the front beats it."
-    if default.test_runs:
-        return _judge(rivals, f"on {_count(default.test_runs, 'test instance')}")
-    judgement = _judge(rivals, f"on {_count(default.runs, 'training run')}")
-    return (
-        f"{judgement} These runs also chose the front; without a test set, gains may be overstated."
-    )
+    if not judged:
+        return "Nothing is shown to beat the default: too few runs were left to validate the front."
+    if not default.test_runs:
+        return _judge(rivals, f"on {_count(len(judged), 'fresh training run')}")
+    instances = len({case.instance for case in judged})
+    seeds = f" in {len(judged)} runs each" * (len(judged) > instances)
+    return _judge(rivals, f"on {_count(instances, 'test instance')}{seeds}")
+
+
+def beats_default(point: Point) -> bool:
+    return bool(_objectives(point, "better")) and not _objectives(point, "worse")
+
+
+def loses_to_default(point: Point) -> bool:
+    return bool(_objectives(point, "worse")) and not _objectives(point, "better")
 
 
 def nearest_to_limits(nearest: Point, problem: Problem) -> str:
@@ -37,7 +50,7 @@ def _judge(rivals: list[Point], where: str) -> str:
     if all(d.low is None for point in rivals for d in point.versus_default.values()):
         return f"Nothing is shown to beat the default {where}: too few for a confidence interval."
     gainers = [point for point in rivals if _objectives(point, "better")]
-    winners = [point for point in gainers if not _objectives(point, "worse")]
+    winners = list(filter(beats_default, rivals))
     if winners:
         gains = " or ".join(dict.fromkeys(n for p in winners for n in _objectives(p, "better")))
         subject = _count(len(winners), "configuration") + (

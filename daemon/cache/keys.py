@@ -47,10 +47,11 @@ class RunKeys:
 
     def _draw_seed(self, case: Case) -> int:
         instance = self.instances[case.instance]
-        if instance.seed is not None and case.repeat == 0:
+        repeat = 0 if self.scenario.target.deterministic else case.repeat
+        if instance.seed is not None and repeat == 0:
             return instance.seed
         name = os.path.basename(instance.name)
-        return 1 + short_hash(name, instance.seed, case.repeat) % _SEEDS
+        return 1 + short_hash(name, instance.seed, repeat) % _SEEDS
 
     async def identify(self, cpu: str) -> tuple[bytes, Dependencies]:
         """What names the target in the cache, and the files that it depends on."""

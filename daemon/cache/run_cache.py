@@ -2,15 +2,24 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Collection, Iterable
+from collections.abc import AsyncIterator, Callable, Collection, Hashable, Iterable
 from weakref import WeakValueDictionary
 
 import anyio
 import msgspec
 
 from paretune.daemon.cache.stored_digests import digest_files
+from paretune.daemon.search.problem import HELD_OUT
 from paretune.daemon.store.database import Database
-from paretune.daemon.store.runs import STORED_RUN_COLUMNS, Failure, RunKey, StoredRun, decode_config
+from paretune.daemon.store.runs import (
+    STORED_RUN_COLUMNS,
+    Failure,
+    ListedRun,
+    RunKey,
+    StoredRun,
+    decode_config,
+    held_out_runs,
+)
 from paretune.protocol.runs import Value
 
 Runs = dict[RunKey, StoredRun]
@@ -27,16 +36,16 @@ class TargetCache:
     ) -> None:
         self._database, self.target, self._files, self._unread = database, target, files, configs
         self._runs: dict[int, Runs] = {}
-        self.in_flight: dict[RunKey, asyncio.Event] = {}  # each is set when its run has ended
+        self.in_flight: dict[Hashable, asyncio.Event] = {}  # each is set when its run has ended
 
     async def runs_of(self, config: int) -> Runs:
-        """A live view: it gains the runs that are added later."""
+        """A live view: it gains the runs that are added later. Held-out seeds are not shared."""
         runs = self._runs.setdefault(config, {})
         if config in self._unread:
             rows = await self._database.read(
                 f"SELECT instance, seed, {STORED_RUN_COLUMNS} FROM runs"
-                " WHERE target = ? AND config = ? ORDER BY id",
-                *(self.target, config),
+                " WHERE target = ? AND config = ? AND repeat < ? ORDER BY id",
+                *(self.target, config, HELD_OUT),
             )
             for instance, seed, *run in rows:
                 _keep(runs, RunKey(config, instance, seed), StoredRun(*run))
@@ -54,6 +63,9 @@ class TargetCache:
             ):
                 yield config, decode_config(encoded)
 
+    async def held_out_by(self, session: int, train_count: int) -> list[ListedRun]:
+        return await held_out_runs(self._database, session, self.target, HELD_OUT, train_count)
+
     def add(
         self,
         key: RunKey,
@@ -61,15 +73,24 @@ class TargetCache:
         run: StoredRun,
         position: int,
         failure: Failure | None,
+        *,
+        reusable: bool = True,
     ) -> None:
         runs = self._runs.setdefault(key.config, {})
         if not runs:
             row = (key.config, msgspec.json.encode(values()))
             self._database.write("INSERT OR IGNORE INTO configs VALUES (?, ?)", row)
-        _keep(runs, key, run)
+        if reusable and run.repeat < HELD_OUT:
+            _keep(runs, key, run)
         self._database.write(
             _INSERT_RUN,
-            (self.target, *key, *run, position, failure and msgspec.json.encode(failure)),
+            (
+                self.target * reusable,
+                *key,
+                *run,
+                position,
+                failure and msgspec.json.encode(failure),
+            ),
         )
 
     def forget(self, keys: Iterable[RunKey]) -> None:
@@ -105,7 +126,7 @@ class TargetCache:
 
 
 def _keep(runs: Runs, key: RunKey, run: StoredRun) -> None:
-    if key not in runs or run.says_more_than(runs[key]):
+    if key not in runs or not runs[key].says_more_than(run):
         runs[key] = run
 
 

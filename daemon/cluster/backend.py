@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import anyio
 
-from paretune.daemon.cluster.blame import FailureAttribution
 from paretune.daemon.cluster.files import ReferenceFiles
 from paretune.daemon.cluster.lease import ClusterLease, LeaseContext, PinCounts
 from paretune.daemon.cluster.pool import WorkerPool
@@ -44,9 +43,7 @@ class ClusterBackend(Backend):
         super().__init__(requirements)
         self._state, self._reporter = state, reporter
         self.pool = WorkerPool(requirements, paths, reference, self._recount, self._on_excluded)
-        self._leases = LeaseContext(
-            requirements, scheduler, pins, self.pool, FailureAttribution(self.pool)
-        )
+        self._leases = LeaseContext(requirements, scheduler, pins, self.pool)
         self.cpu, self._capacity = "", 0
         self._troubles: set[str] = set()
         self._peaks: deque[tuple[float, int]] = deque()

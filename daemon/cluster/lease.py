@@ -1,6 +1,5 @@
 """One run on a cluster: finding it cores on one worker, and making it there."""
 
-import time
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -8,14 +7,21 @@ from dataclasses import dataclass, field
 import anyio
 from msgspec.structs import replace
 
-from paretune.daemon.cluster.blame import FailureAttribution
 from paretune.daemon.cluster.files import existing
 from paretune.daemon.cluster.pool import Member, WorkerPool
 from paretune.daemon.cluster.worker import Worker, WorkerLost
-from paretune.daemon.runner.backend import Lease, Requirements, Result, RunLost, RunRequest
+from paretune.daemon.runner.backend import (
+    Lease,
+    Requirements,
+    Result,
+    RunKeepsFailing,
+    RunLost,
+    RunRequest,
+)
 from paretune.daemon.runner.jobs import Job, Measurement
 from paretune.daemon.runner.scheduler import Describe, Scheduler
-from paretune.protocol.runs import RunStatus
+
+_MOST_LOSSES = 8
 
 # Runs on each CPU of each host, which may have several workers.
 PinCounts = Counter[tuple[str, int]]
@@ -29,11 +35,11 @@ class LeaseContext:
     scheduler: Scheduler
     pins: PinCounts
     pool: WorkerPool
-    attribution: FailureAttribution
     waiting: int = 0
     running: int = 0
     peak: int = 0  # of both together, since it was last read
     loaded: set[str] = field(default_factory=set)  # not yet passed on with a run that counts
+    losses: Counter[Hashable] = field(default_factory=Counter)  # of workers, by unfinished run
 
 
 class ClusterLease(Lease):
@@ -70,7 +76,7 @@ class ClusterLease(Lease):
 
     def _place(self) -> bool:
         """On the fullest worker that has room, so that others can fall idle and be retired."""
-        shared, members = self._shared, self._shared.attribution.candidates(self._run)
+        shared, members = self._shared, self._shared.pool.usable
         unreserved = [member for member in members if member.worker.reserved_for in (None, self)]
         with_room = [member for member in unreserved if member.worker.free >= self._cores]
         if not with_room:
@@ -80,7 +86,7 @@ class ClusterLease(Lease):
                 self._reserve([m.worker for m in unreserved if m.worker.held >= self._cores])
             return False
         self._reserve([])
-        self._member = min(with_room, key=lambda member: member.worker.free)
+        self._member = min(with_room, key=lambda each: (each.has_failed, each.worker.free))
         worker = self._member.worker
         worker.busy += self._cores
         shared.waiting, shared.running = shared.waiting - 1, shared.running + 1
@@ -108,6 +114,15 @@ class ClusterLease(Lease):
         self._shared.running -= 1
         self._shared.pins.subtract((worker.host, cpu) for cpu in self._cpus)
 
+    @property
+    def machine(self) -> Hashable:
+        return self._member
+
+    def give_up_machine(self, trouble: str) -> None:
+        assert self._member
+        self._shared.pool.exclude(self._member, trouble)
+        raise RunLost
+
     async def perform(self, run_request: RunRequest[Result]) -> Result:
         shared, member = self._shared, self._member
         assert member
@@ -118,18 +133,21 @@ class ClusterLease(Lease):
             return runs[-1]
 
         try:
-            started = time.monotonic()
             result = await run_request.perform(execute)
-            status, last = run_request.status(result), runs[-1]
-            if status is RunStatus.SUCCESS:
-                shared.attribution.note_success(member, run_request, time.monotonic() - started)
-            elif status.is_failure:
-                await shared.attribution.examine(self._run, status, last, member, execute)
+            member.has_failed = run_request.status(result).is_failure
+            if member.has_failed:
+                await shared.pool.verify_files(member)
         except WorkerLost:
-            shared.attribution.note_loss(self._run)
+            shared.losses[self._run] += 1
+            if (losses := shared.losses[self._run]) >= _MOST_LOSSES:
+                raise RunKeepsFailing(
+                    f"One run has lost its worker {losses} times, and was not counted. If it "
+                    "outgrows the workers' memory, set memory_limit; if it outlasts their time "
+                    "limit, give them longer. Then resume."
+                ) from None
             raise RunLost from None
-        shared.attribution.close(self._run)
-        shared.loaded.difference_update(last.loaded)
+        del shared.losses[self._run]
+        shared.loaded.difference_update(runs[-1].loaded)
         return result
 
     async def _execute(self, member: Member, job: Job, files: list[str]) -> Measurement:

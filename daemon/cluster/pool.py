@@ -32,8 +32,7 @@ class Member:
     platform: str = ""  # known once its files were found right
     trouble: str = ""
     retry_at: float = math.inf
-    last_success: float = -math.inf  # when it was last shown to work
-    has_crashed: bool = False  # before any run had succeeded anywhere
+    has_failed: bool = False  # its last run, so other workers come first
 
 
 class WorkerPool:

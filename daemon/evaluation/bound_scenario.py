@@ -5,6 +5,7 @@ import msgspec
 from paretune.daemon.cache.keys import RunKeys
 from paretune.daemon.evaluation.outcomes import Valuation, outcome_of, valuation
 from paretune.daemon.runner.jobs import Execute
+from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search.answer_check import answers_agree
 from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.space import Config, Space
@@ -24,16 +25,7 @@ class BoundScenario:
         self.instances = scenario.instances
         self.keys = RunKeys(scenario, self.space, self.runner, self.context, spec.env)
         self._reads_curves = any(objective.curve for objective in scenario.objectives)
-        self.problem = Problem(
-            space=self.space,
-            objectives=scenario.objectives,
-            cutoff=scenario.target.cutoff,
-            train_count=len(scenario.train),
-            test_count=len(scenario.test),
-            deterministic=scenario.target.deterministic,
-            answer_tolerance=scenario.target.answer_tolerance,
-            options=scenario.search,
-        )
+        self.problem = problem_of(scenario, self.space)
 
     def is_test(self, position: int) -> bool:
         return position >= self.problem.train_count
@@ -86,6 +78,7 @@ class BoundScenario:
             instance=instance.name,
             seed=listed.seed,
             test=self.is_test(listed.position),
+            control=run.purpose == Purpose.CONTROL,
             runtime=run.runtime,
             metrics=found.values,
             stopped=bool(run.stopped),
@@ -103,6 +96,20 @@ class BoundScenario:
         run, output = stored_form(result, case, limit, 0, Purpose.SESSION)
         values = self.space.values(config)
         return self.report(ListedRun(0, values, case.instance, self.keys.seed(case), output, run))
+
+
+def problem_of(scenario: Scenario, space: Space) -> Problem:
+    return Problem(
+        space=space,
+        objectives=scenario.objectives,
+        cutoff=scenario.target.cutoff,
+        train_count=len(scenario.train),
+        test_count=len(scenario.test),
+        deterministic=scenario.target.deterministic,
+        answer_tolerance=scenario.target.answer_tolerance,
+        options=scenario.search,
+        simulated=scenario.target.simulated,
+    )
 
 
 def stored_form(

@@ -1,8 +1,9 @@
 """The evaluator of real sessions: a stored run if there is one, and else a new one, made once."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import math
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 import anyio
@@ -18,7 +19,6 @@ from paretune.daemon.search.budget import BudgetMeter
 from paretune.daemon.search.evaluator import Arguments, BudgetSpent, Result
 from paretune.daemon.search.problem import Case, Outcome
 from paretune.daemon.space import Config
-from paretune.daemon.store.runs import RunKey
 
 
 class SessionEvaluator:
@@ -58,21 +58,25 @@ class SessionEvaluator:
         limit = min(cap or self.problem.cutoff, self.problem.cutoff)
         key, cache = self._runs.key(config, case), self._runs.cache
         stored = await cache.runs_of(key.config)
-        if outcome := self._runs.reuse(config, case, stored.get(key), limit):
+        # Sessions share a run in flight, as they would a stored one.
+        name = (self, config, case) if self.problem.is_held_out(case) else key
+
+        def known() -> Outcome | None:
+            return self._runs.known(config, case, stored.get(key), limit)
+
+        if outcome := known():
             await checkpoint()  # a long replay of hits must not starve the daemon
             return outcome
-        while True:
-            if key not in cache.in_flight:
-                known = stored.get(key)
-                lease = await self._take_lease(config, case, key, limit)
-                if key not in cache.in_flight and stored.get(key) is known:
-                    self._start(lease, config, case, key, limit)
-                else:
+        while not (outcome := known()):
+            if name not in cache.in_flight:
+                lease = await self._take_lease(config, case, name, limit)
+                if name in cache.in_flight or known() or self._must_wait(case):
                     await lease.__aexit__()
-            if ended := cache.in_flight.get(key):
+                else:
+                    self._start(lease, config, case, name, limit)
+            if ended := cache.in_flight.get(name):
                 await ended.wait()
-            if outcome := self._runs.reuse(config, case, stored.get(key), limit):
-                return outcome
+        return outcome
 
     async def drain(self) -> None:
         """Start no further run, and wait for those in flight."""
@@ -80,11 +84,13 @@ class SessionEvaluator:
         for ended in list(self._in_flight):
             await ended.wait()
 
-    async def _take_lease(self, config: Config, case: Case, key: RunKey, limit: float) -> Lease:
+    async def _take_lease(self, config: Config, case: Case, name: Hashable, limit: float) -> Lease:
         """The caller must leave it."""
+        if self._must_wait(case):
+            await self.budget.uncommitted()
         if not self._affords(case):
             raise BudgetSpent
-        lease = self._backend.lease(key, partial(self._bound.describe, config, case, limit))
+        lease = self._backend.lease(name, partial(self._bound.describe, config, case, limit))
         await lease.__aenter__()
         if self._draining or not self._affords(case):
             await lease.__aexit__()
@@ -94,22 +100,36 @@ class SessionEvaluator:
         return lease
 
     def _affords(self, case: Case) -> bool:
-        return self._bound.is_test(case.instance) or self.budget.left > 0
+        """Tests come on top of the budget, except that of wall time."""
+        budget = self.budget
+        return (budget.wall_time_left if self._bound.is_test(case.instance) else budget.left) > 0
 
-    def _start(self, lease: Lease, config: Config, case: Case, key: RunKey, limit: float) -> None:
-        ended = self._runs.cache.in_flight[key] = asyncio.Event()
+    def _must_wait(self, case: Case) -> bool:
+        return self.budget.is_committed and not self._bound.is_test(case.instance)
+
+    def _start(
+        self, lease: Lease, config: Config, case: Case, name: Hashable, limit: float
+    ) -> None:
+        ended = self._runs.cache.in_flight[name] = asyncio.Event()
         self._in_flight.add(ended)
-        self.budget.start_run()
+        self.budget.start_run(limit)
+        self._tasks.start_soon(self._make_run, lease, config, case, name, limit)
 
-        async def make_run() -> None:
-            try:
-                await self.health.perform(lease, config, case, limit)
-            except RunLost:
-                pass  # whoever still wants it finds no result, and takes a lease again
-            finally:
-                await lease.__aexit__()
-                self.budget.end_run()
-                self._in_flight.remove(self._runs.cache.in_flight.pop(key))
-                ended.set()
+    async def _make_run(
+        self, lease: Lease, config: Config, case: Case, name: Hashable, limit: float
+    ) -> None:
+        seconds = limit
+        try:
+            with self._until_wall_time_ends():
+                seconds = await self.health.perform(lease, config, case, limit)
+        except RunLost:
+            pass  # whoever still wants it finds no result, and takes a lease again
+        finally:
+            await lease.__aexit__()
+            self.budget.end_run(limit, seconds)
+            self._in_flight.remove(ended := self._runs.cache.in_flight.pop(name))
+            ended.set()
 
-        self._tasks.start_soon(make_run)
+    def _until_wall_time_ends(self) -> AbstractContextManager[object]:
+        left = self.budget.wall_time_left
+        return nullcontext() if left == math.inf else anyio.move_on_after(left)

@@ -1,96 +1,245 @@
 """Making a run, and telling a configuration's failures from those of the machine or target."""
 
-import signal
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from operator import attrgetter
 
 import anyio
+from msgspec.structs import replace
 
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
+from paretune.daemon.evaluation.control import Change, ControlRuns
 from paretune.daemon.evaluation.disk_space import require_room
-from paretune.daemon.evaluation.session_runs import SessionRuns
-from paretune.daemon.evaluation.streak import Streak
-from paretune.daemon.evaluation.watchdog import Watchdog, failure_of, require_finite_budget
-from paretune.daemon.runner.backend import CrashesInDoubt, Lease, RunRequest
-from paretune.daemon.runner.jobs import Execute, Job, Measurement, Termination
-from paretune.daemon.search.problem import Case
+from paretune.daemon.evaluation.giving_up import (
+    FirstFailures,
+    SessionFailed,
+    described,
+    require_finite_budget,
+)
+from paretune.daemon.evaluation.session_runs import KnownRun, SessionRuns
+from paretune.daemon.runner.backend import Backend, Lease, RunLost, RunRequest
+from paretune.daemon.search.budget import share
+from paretune.daemon.search.problem import Case, Outcome
 from paretune.daemon.space import Config
+from paretune.daemon.store.runs import RunKey
 from paretune.daemon.target.result import RunResult
 from paretune.protocol.runs import RunStatus
+from paretune.protocol.sessions import Spent
 
 InputCheck = Callable[[Case], Awaitable[None]]  # raises if what a run reads has changed
 
-_TERMINATED = {(Termination.SIGNALLED, signal.SIGTERM), (Termination.EXITED, 128 + signal.SIGTERM)}
-_SHUTDOWN_LAG = 1.0
-_START_DELAYS = (0.2, 2.0)
-_WITNESS_TRIES = 3  # a target may also crash at random
+_CONTROL_SHARE = 0.02  # of what a session has spent
+_LEAST_CONTROL_GAP = 20  # runs
+_STORED_SAMPLE, _STORED_CHECKED = 12, 3  # configurations looked at, and repeated, before any reuse
+_STORED_CHECK_SHARE = 0.05  # of the budget, after which no further one is repeated
+_TIMEOUTS_IN_A_ROW = 3, 12  # that call for a control run; it doubles each time that one succeeds
+
+
+class TargetUnwell(Exception):
+    """A control run went wrong. The session pauses, and the message says why."""
+
+
+class StoredRunsDiffer(Exception):
+    """The session must go on without them. The message says what a repeated one does."""
+
+
+@dataclass
+class _Machine:
+    """What one machine has done since it was last seen to work."""
+
+    has_worked: bool = False
+    failures: int = 0
+    unsuccessful: list[RunKey] = field(default_factory=list)  # capped runs too
 
 
 class HealthCheck:
-    def __init__(self, bound: BoundScenario, runs: SessionRuns, require_inputs: InputCheck) -> None:
-        self._bound, self._runs, self._require_inputs = bound, runs, require_inputs
-        self.watchdog = Watchdog(bound.problem)
-        self.streak = Streak(runs, bound.problem.train_count)
+    """A failure counts against a configuration only if it repeats on a machine that works."""
 
-    async def perform(self, lease: Lease, config: Config, case: Case, limit: float) -> None:
-        """Makes the run and stores it. May raise RunLost."""
-        try:
-            result = await lease.perform(self._request(config, case, limit))
-            if result.status in (RunStatus.CRASHED, RunStatus.WRONG):
-                # Runs that cannot work fail fast, and would use up a budget of runs in seconds.
-                await require_room(self._bound.context, result)
-                await self._require_inputs(case)
-            if result.loaded:
-                await self._runs.cache.depend_on(result.loaded)
-            self._store(config, case, limit, result)
-            if result.status is RunStatus.CRASHED and (witness := self.streak.witness()):
-                await self._require_success(lease, *witness)
-        except CrashesInDoubt:
-            self.streak.annul()
-            raise
+    def __init__(
+        self,
+        bound: BoundScenario,
+        runs: SessionRuns,
+        require_inputs: InputCheck,
+        notice: Callable[[str], None],
+    ) -> None:
+        self._bound, self._runs = bound, runs
+        self._require_inputs, self._notice = require_inputs, notice
+        self._controls, self._first_failures = (
+            ControlRuns(bound.problem),
+            FirstFailures(bound.problem),
+        )
+        self._machines: dict[Hashable, _Machine] = {}
+        self._patience = _TIMEOUTS_IN_A_ROW[0]
+        self._executing, self._news = 0, anyio.Event()
+        self._next_control: KnownRun | None = None
+        self._unchecked: list[RunKey] = []  # runs since a control run last gave its known result
+        self._unchecked_seconds, self._has_changed = 0.0, False
+        self._last_control = ""
 
-    def _request(self, config: Config, case: Case, limit: float) -> RunRequest[RunResult]:
+    def nothing_succeeded(self) -> SessionFailed:
+        return self._first_failures.error()
+
+    async def check_stored_runs(self, backend: Backend) -> None:
+        """Call before any is reused. May raise StoredRunsDiffer or TargetUnwell."""
+        stored = await self._runs.stored_successes(_STORED_SAMPLE)
+        for run in stored:
+            self._controls.note_success(run)
+        account, default = self._runs.payer.account, self._bound.space.default
+        spent, is_resumed = account.spent, account.spent.runs > account.spent.control
+        if share(account.budget, spent.target_time, spent.runs, 0) >= 1:
+            return  # nothing is left for them to steer
+        stored.sort(key=lambda run: (run.config == default, run.outcome.runtime))
+        while stored:
+            with suppress(RunLost):
+                async with backend.lease("control") as lease:
+                    repeat = partial(self._repeat, lease, spent)
+                    change = await self._controls.change_in(stored[0], repeat)
+                    if change and is_resumed:
+                        await self._require_success(lease, spent)
+                if change:
+                    self._runs.cache.retire()
+                    raise StoredRunsDiffer(change.words)
+                cost = share(account.budget, spent.target_time, spent.runs, 0)
+                stored = stored[1:_STORED_CHECKED] if cost < _STORED_CHECK_SHARE else []
+
+    async def perform(self, lease: Lease, config: Config, case: Case, limit: float) -> float:
+        """Makes the run, stores it and returns its time. May raise RunLost."""
+        machine = self._machines.setdefault(lease.machine, _Machine())
+        result = await self._execute(lease, config, case, limit)
+        if result.status.is_failure:
+            result = await self._confirmed(lease, machine, config, case, limit, result)
+        if result.loaded:
+            await self._runs.cache.depend_on(result.loaded)
+        self._store(machine, config, case, limit, result)
+        if self._is_control_due() and not self._bound.is_test(case.instance):
+            await self._look_for_change(lease, self._runs.payer.spent_on(case))
+        return result.runtime
+
+    async def _execute(self, lease: Lease, config: Config, case: Case, limit: float) -> RunResult:
         bound = self._bound
-        return RunRequest(
-            lambda execute: bound.perform(partial(self._execute, execute), config, case, limit),
+        request: RunRequest[RunResult] = RunRequest(
+            lambda execute: bound.perform(execute, config, case, limit),
             attrgetter("status"),
             partial(bound.keys.instance_files, bound.instances[case.instance]),
         )
+        self._executing += 1
+        try:
+            return await lease.perform(request)
+        finally:
+            self._executing -= 1
+            if not self._controls.known:
+                self._news.set()
 
-    async def _execute(self, execute: Execute, job: Job) -> Measurement:
-        run = await execute(job)
-        for delay in _START_DELAYS:
-            if run.ending is not Termination.NOT_STARTED or not self._runs.history.has_success:
-                break
-            await anyio.sleep(delay)  # it has started before: the machine may be at fault
-            run = await execute(job)
-        if (run.ending, run.code) in _TERMINATED:
-            # Slurm and systemd signal every process. If our turn follows, this was no crash.
-            await anyio.sleep(_SHUTDOWN_LAG)
-        return run
+    async def _confirmed(
+        self,
+        lease: Lease,
+        machine: _Machine,
+        config: Config,
+        case: Case,
+        limit: float,
+        result: RunResult,
+    ) -> RunResult:
+        """The failure, or what its repeat gave. The budget pays for the time of both."""
+        spent = self._runs.payer.spent_on(case)
+        if result.status is RunStatus.TIMEOUT and not result.hit_wall_limit:
+            if machine.failures + 1 >= self._patience:
+                await self._require_success(lease, spent)
+                self._patience = min(2 * self._patience, _TIMEOUTS_IN_A_ROW[1])
+            return result
+        await require_room(self._bound.context, result)
+        await self._require_inputs(case)
+        while self._executing and not self._controls.known:  # one of those may serve as a control
+            self._news = anyio.Event() if self._news.is_set() else self._news
+            await self._news.wait()
+        if machine.failures or not machine.has_worked or self._bound.problem.is_held_out(case):
+            await self._require_success(lease, spent)
+        # A wrong answer is not undone by a right one.
+        if result.status is RunStatus.WRONG or (result.abort and not self._controls.known):
+            return result
+        spent.target_time += result.runtime
+        repeated = await self._execute(lease, config, case, limit)
+        return replace(repeated, loaded=result.loaded + repeated.loaded)
 
-    async def _require_success(self, lease: Lease, config: Config, case: Case) -> None:
-        """Repeats a run free of charge. What no file shows, such as a lost licence, shows here."""
-        cutoff = self._bound.problem.cutoff
-        for _ in range(_WITNESS_TRIES):
-            result = await lease.perform(self._request(config, case, cutoff))
-            if result.status is not RunStatus.CRASHED:
-                return self.streak.end()
-        self.streak.annul()
-        run = self._bound.report_result(config, case, cutoff, result)
-        raise failure_of("The latest crashes do not count, as a run that worked fails now", run)
+    async def _require_success(self, lease: Lease, spent: Spent) -> None:
+        """If no control run succeeds, the machine's latest failures are forgotten."""
+        if not self._controls.known:
+            return
+        machine = self._machines.setdefault(lease.machine, _Machine())
+        if await self._controls.any_succeeds(partial(self._repeat, lease, spent)):
+            machine.unsuccessful.clear()
+            machine.has_worked, machine.failures = True, 0
+            return
+        self._runs.cache.forget(self._machines.pop(lease.machine, machine).unsuccessful)
+        lease.give_up_machine("fails a run that has succeeded before")
+        heading = "The latest failures do not count, as a run that worked fails now"
+        raise TargetUnwell(f"{heading}. Mend the cause, then resume. {self._last_control}")
 
-    def _store(self, config: Config, case: Case, limit: float, result: RunResult) -> None:
-        suspect = result.status.is_failure and not self._runs.history.has_success
-        if result.abort or suspect:
+    async def _repeat(self, lease: Lease, spent: Spent, known: KnownRun) -> Outcome:
+        run = known.config, known.case, self._bound.problem.cutoff
+        result = await self._execute(lease, *run)
+        if result.status.is_failure:
+            await require_room(self._bound.context, result)
+            await self._require_inputs(known.case)
+            self._last_control = described("That run", self._bound.report_result(*run, result))
+        self._runs.pay_for_control(known, result, spent)
+        return self._runs.outcome_of(*run[1:], result)
+
+    def _is_control_due(self) -> bool:
+        """Once the runs since the last have cost enough to pay for it."""
+        if self._has_changed or not self._controls.known:
+            return False
+        self._next_control = self._next_control or self._controls.in_turn()
+        runs, seconds = len(self._unchecked), self._next_control.outcome.runtime
+        affordable = _CONTROL_SHARE * self._unchecked_seconds >= seconds
+        counts_runs = self._runs.payer.account.budget.runs is not None
+        return affordable and runs >= (1 / _CONTROL_SHARE if counts_runs else _LEAST_CONTROL_GAP)
+
+    async def _look_for_change(self, lease: Lease, spent: Spent) -> None:
+        known, unchecked = self._next_control, self._unchecked
+        assert known
+        self._next_control, self._unchecked, self._unchecked_seconds = None, [], 0.0
+        if change := await self._controls.change_in(known, partial(self._repeat, lease, spent)):
+            await self._require_success(lease, spent)
+            self._react(change, unchecked)
+
+    def _react(self, change: Change, unchecked: list[RunKey]) -> None:
+        """Drift cannot make a false gain, as validation takes turns. So the session goes on."""
+        if change.is_in_output and self._bound.problem.deterministic:
+            self._runs.cache.forget(unchecked + self._unchecked)
+            raise TargetUnwell(
+                f"The target has changed: a repeated run {change.words}. Undo that and resume, or "
+                "resume as it is to go on without the runs so far."
+            )
+        self._has_changed = True
+        self._runs.cache.retire()
+        self._notice(f"A repeated run {change.words}, so later sessions will reuse no runs.")
+
+    def _store(
+        self, machine: _Machine, config: Config, case: Case, limit: float, result: RunResult
+    ) -> None:
+        runs, status = self._runs, result.status
+        if result.abort:
             run = self._bound.report_result(config, case, limit, result)
-            if result.abort:
-                raise failure_of("A run has ended the session", run)
-            self.watchdog.note_failure(config, run)
-        self._runs.pay(config, case, limit, result)
-        self.streak.note(config, case, result.status)
-        if suspect and self.watchdog.has_seen_enough:
-            raise self.watchdog.failure()
-        account = self._runs.payer.account
-        require_finite_budget(account.budget, account.spent)
+            raise SessionFailed(described("A run has ended the session", run))
+        # Until something succeeds, the cause may lie outside the key, as a missing licence does.
+        in_doubt = not (self._controls.known or runs.outcome_of(case, limit, result).costs)
+        outcome, key = (
+            runs.pay(config, case, limit, result, reusable=not in_doubt),
+            runs.key(config, case),
+        )
+        self._unchecked.append(key)
+        self._unchecked_seconds += result.runtime
+        if outcome.costs:
+            machine.has_worked, machine.failures = True, 0
+            machine.unsuccessful.clear()
+            self._controls.note_success(KnownRun(config, case, outcome))
+        else:
+            machine.failures += status.is_failure
+            machine.unsuccessful.append(key)
+        if status.is_failure and not runs.history.has_success:
+            self._first_failures.note(
+                config, self._bound.report_result(config, case, limit, result)
+            )
+        require_finite_budget(runs.payer.account.budget, runs.payer.account.spent)

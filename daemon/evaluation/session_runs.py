@@ -1,8 +1,8 @@
 """One session's runs: those that it finds in the cache, and those that it pays for."""
 
 import math
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 from functools import partial
 from typing import NamedTuple
 
@@ -30,6 +30,12 @@ class Payer(NamedTuple):
     save: Callable[[], None]  # called with no await since a run was stored
 
 
+class KnownRun(NamedTuple):
+    config: Config
+    case: Case
+    outcome: Outcome
+
+
 class SessionRuns:
     def __init__(
         self, payer: Payer, bound: BoundScenario, cache: TargetCache, instance_ids: list[int]
@@ -39,7 +45,7 @@ class SessionRuns:
         self.unverified: list[RunKey] = []  # paid for since the files were last seen unchanged
         self._config_ids: dict[Config, int] = {}
         self.instance_ids = instance_ids
-        self._hits: Counter[bool] = Counter()  # by whether they count within the budget
+        self._hits = 0
 
     def key(self, config: Config, case: Case) -> RunKey:
         if config not in self._config_ids:
@@ -47,78 +53,131 @@ class SessionRuns:
         instance = self.instance_ids[case.instance]
         return RunKey(self._config_ids[config], instance, self._bound.keys.seed(case))
 
-    def reuse(
-        self, config: Config, case: Case, run: StoredRun | None, limit: float
+    def known(
+        self, config: Config, case: Case, stored: StoredRun | None, limit: float
     ) -> Outcome | None:
-        """What a stored run says of one under `limit`, if enough. It joins the history."""
-        if run is None or (run.was_cut_short and run.time_limit < limit):
+        """What the history or else the stored run says of a run under `limit`, if enough."""
+        outcome = self.history.of(config).get(case)
+        if outcome and (outcome.status is not RunStatus.CAPPED or outcome.runtime >= limit):
+            return outcome
+        if stored is None or (stored.was_cut_short and stored.time_limit < limit):
             return None
-        if (known := self.history.of(config).get(case)) is None:
-            if (run.session, run.purpose) != (self.payer.session, self.payer.purpose):
-                self._count_hit(self.payer.spent_on(case))
-        elif known.status is not RunStatus.CAPPED:
-            return known
-        outcome = self._outcome(case, run)
+        return None if self._bound.problem.is_held_out(case) else self._reuse(config, case, stored)
+
+    def _reuse(self, config: Config, case: Case, run: StoredRun) -> Outcome:
+        if run.session != self.payer.session and case not in self.history.of(config):
+            # Counted afresh after a restart, which meets the same hits again.
+            self._hits, spent = self._hits + 1, self.payer.account.spent
+            spent.cached = max(spent.cached, self._hits)
+        outcome = self._outcome(case, run)._replace(is_own=run.session == self.payer.session)
         self.history.add(config, case, outcome)
         return outcome
 
-    def _count_hit(self, spent: Spent) -> None:
-        """Counted afresh after a restart, which meets the same hits again."""
-        within = spent is self.payer.account.spent
-        self._hits[within] += 1
-        spent.cached = max(spent.cached, self._hits[within])
+    def outcome_of(self, case: Case, limit: float, result: RunResult) -> Outcome:
+        return self._outcome(case, stored_form(result, case, limit, 0, Purpose.SESSION)[0])
 
     def _outcome(self, case: Case, run: StoredRun) -> Outcome:
         return outcome_of(run, self._bound.problem, self._bound.instances[case.instance].answer)
 
+    async def recall_held_out(self) -> None:
+        """The session's own runs of validation and test, from before a restart."""
+        payer, bound = self.payer, self._bound
+        for listed in await self.cache.held_out_by(payer.session, bound.problem.train_count):
+            if listed.run.purpose in (Purpose.SESSION, payer.purpose):
+                case = Case(listed.position, listed.run.repeat)
+                self.history.add(
+                    bound.space.config(listed.config), case, self._outcome(case, listed.run)
+                )
+
     async def recall(self, configs: float = math.inf, runs: float = math.inf) -> None:
-        """Of test runs only wrong answers count: they bar a configuration for good.
+        """Of others' test runs only wrong answers count: they bar a configuration for good.
 
         With limits it takes a fair sample, since configurations come in the order of their hashes.
         """
+        async with aclosing(self._stored()) as stored:
+            async for config, cases in stored:
+                if runs <= 0 or len(self.history.outcomes) >= configs:
+                    break
+                for case, run in cases:
+                    if not self._bound.is_test(case.instance):
+                        self._reuse(config, case, run)
+                    elif run.status == RunStatus.WRONG:
+                        self.history.answer_check.reject(config)
+                runs -= len(cases)
+
+    async def stored_successes(self, configs: int) -> list[KnownRun]:
+        """The quickest stored success of each of so many configurations."""
+        found: list[KnownRun] = []
+        async with aclosing(self._stored()) as stored:
+            async for config, cases in stored:
+                outcomes = (KnownRun(config, case, self._outcome(case, run)) for case, run in cases)
+                usable = [
+                    r
+                    for r in outcomes
+                    if r.outcome.costs and not self._bound.is_test(r.case.instance)
+                ]
+                found += sorted(usable, key=lambda run: run.outcome.runtime)[:1]
+                if len(found) >= configs:
+                    break
+        return found
+
+    async def _stored(self) -> AsyncGenerator[tuple[Config, list[tuple[Case, StoredRun]]], None]:
+        """The cached runs that are of this space and these instances."""
         positions: dict[int, list[int]] = {}
         for position, instance in enumerate(self.instance_ids):
             positions.setdefault(instance, []).append(position)
         async for config_id, values in self.cache.configs():
-            if runs <= 0 or len(self.history.outcomes) >= configs:
-                break
             try:
                 config = self._bound.space.config(values)
             except InputError:
                 continue
             if self._bound.keys.config_id(config) != config_id:
                 continue  # from another space, in which these values mean other arguments
-            for key, run in list((await self.cache.runs_of(config_id)).items()):
-                if run.repeat == 0 or not self._bound.problem.deterministic:
-                    for position in positions.get(key.instance, ()):
-                        if not self._bound.is_test(position) or run.status == RunStatus.WRONG:
-                            self.reuse(config, Case(position, run.repeat), run, 0)
-            runs -= len(self.history.of(config))
+            cases = [
+                (Case(position, run.repeat), run)
+                for key, run in (await self.cache.runs_of(config_id)).items()
+                if run.repeat == 0 or not self._bound.problem.deterministic
+                for position in positions.get(key.instance, ())
+            ]
+            yield config, cases
 
-    def pay(self, config: Config, case: Case, limit: float, result: RunResult) -> None:
-        """Store a run and charge it, in one commit."""
-        key, payer = self.key(config, case), self.payer
-        run, output = stored_form(result, case, limit, payer.session, payer.purpose)
-        failure = output if result.status.is_failure else None
-        self.cache.add(key, partial(self._bound.space.values, config), run, case.instance, failure)
-        self.unverified.append(key)
-        spent = payer.spent_on(case)
-        spent.target_time += result.runtime
-        spent.runs += 1
+    def pay(
+        self, config: Config, case: Case, limit: float, result: RunResult, *, reusable: bool = True
+    ) -> Outcome:
+        """Store a run and charge it, in one commit. It joins the history."""
+        spent = self.payer.spent_on(case)
         if result.status is RunStatus.CAPPED:
             spent.capped += 1
             spent.capped_time += result.runtime
         elif result.status.is_failure:
             spent.failed += 1
             spent.failed_time += result.runtime
-        payer.save()
-        self.history.add(config, case, self._outcome(case, run))
+        run = self._store(config, case, limit, result, self.payer.purpose, spent, reusable)
+        self.unverified.append(self.key(config, case))
+        outcome = self._outcome(case, run)
+        self.history.add(config, case, outcome)
+        return outcome
 
-    def forget_failures(self) -> None:
-        """Where nothing works, the cause may lie outside the key, as a missing licence does."""
-        self.cache.forget(
-            self.key(config, case)
-            for config, runs in self.history.outcomes.items()
-            for case, outcome in runs.items()
-            if outcome.status.is_failure
-        )
+    def pay_for_control(self, known: KnownRun, result: RunResult, spent: Spent) -> None:
+        spent.control += 1
+        purpose = self.payer.purpose or Purpose.CONTROL  # those of `explain` stay out of the logs
+        self._store(*known[:2], self._bound.problem.cutoff, result, purpose, spent, False)
+
+    def _store(
+        self,
+        config: Config,
+        case: Case,
+        limit: float,
+        result: RunResult,
+        purpose: Purpose,
+        spent: Spent,
+        reusable: bool,
+    ) -> StoredRun:
+        run, output = stored_form(result, case, limit, self.payer.session, purpose)
+        key, values = self.key(config, case), partial(self._bound.space.values, config)
+        failure = output if result.status.is_failure else None
+        self.cache.add(key, values, run, case.instance, failure, reusable=reusable)
+        spent.target_time += result.runtime
+        spent.runs += 1
+        self.payer.save()
+        return run

@@ -11,7 +11,7 @@ import msgspec
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.spec import CompareOptions
-from paretune.daemon.search.problem import Case, Problem
+from paretune.daemon.search.problem import HELD_OUT, Case, Problem
 from paretune.daemon.space import Config, Space
 from paretune.daemon.space.spec import Clause, Expression
 from paretune.protocol.comparison import APPROACHES, MOST_REPEATS
@@ -19,6 +19,7 @@ from paretune.protocol.sessions import Budget
 
 _BASIC_CONFIGS = 100  # that `basic` should afford; the paper's tried 166 on average
 _VALIDATION_SIZES = 10, 100  # the latter is the paper's
+_VALIDATION_REPEAT = 2 * HELD_OUT  # beyond those of each search's own validation
 _VALIDATION_SHARE = 0.25  # of the cost of training
 _LEAST_SECONDS = 1e-9  # to divide by
 _SEED_RANGE = 2**62
@@ -96,7 +97,8 @@ class Design:
         least, most = _VALIDATION_SIZES
         affordable = _VALIDATION_SHARE * training_seconds / max(case_seconds, _LEAST_SECONDS)
         size = self.options.validation_size or max(round(min(affordable, most)), least)
-        return self._shuffled(0, self.problem.train_count)[:size]
+        cases = self._shuffled(0, self.problem.train_count)[:size]
+        return [Case(case.instance, _VALIDATION_REPEAT) for case in cases]
 
     def test_cases(self) -> list[Case]:
         problem = self.problem

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Sequence
 from math import fsum
-from statistics import fmean
 
 import anyio
 import msgspec
@@ -71,10 +70,9 @@ class Searches:
     async def _search(self, search: Search, evaluator: SubEvaluator) -> None:
         seed, history = self._design.seed_of(search.repeat), evaluator.history
         strategy = driver.STRATEGIES[search.strategy](evaluator, seed, None)
-        await driver.search(strategy, evaluator)
-        members = (await driver.confirm(strategy, evaluator)).members
+        members = (await driver.Tuner(evaluator, strategy, seed).tune()).front.members
         members = members or [search.problem.space.default]  # which its user would be left with
-        seconds = [fmean([run.paid for run in history.of(c).values()] or [0]) for c in members]
+        seconds = list(map(history.mean_seconds, members))
         tried = len(history.outcomes)
         self._results[search.key] = SearchResult(members, seconds, tried, evaluator.charged)
         del self._evaluators[search.key]

@@ -27,10 +27,6 @@ class RunLost(Exception):
     """The run says nothing about its configuration. Take a new lease and make it again."""
 
 
-class CrashesInDoubt(Exception):
-    """The crashes so far may have been their machine's doing, as another one has success."""
-
-
 class RunKeepsFailing(OSError):
     """Making it again does not help."""
 
@@ -53,7 +49,7 @@ class Requirements:
 
 @dataclass(frozen=True, slots=True)
 class RunRequest(Generic[Result]):
-    """One run, which may take several jobs. A cluster may perform it again to test a worker."""
+    """One run, which may take several jobs."""
 
     perform: Callable[[Execute], Awaitable[Result]]
     status: Callable[[Result], RunStatus]
@@ -82,6 +78,14 @@ class Lease(ABC):
         await self._slot.__aexit__()
         if self._turns:
             self._turns.release()
+
+    @property
+    def machine(self) -> Hashable:
+        """Equal for leases that share a fate."""
+        return None
+
+    def give_up_machine(self, trouble: str) -> None:  # noqa: B027 (this machine is all there is)
+        """Raises RunLost if runs can go to another."""
 
     async def _take_cores(self) -> None:
         await self._slot.__aenter__()

@@ -43,6 +43,12 @@ async def run_all(evaluator: Evaluator, requests: Iterable[BatchRun]) -> bool:
     return affordable
 
 
+def taking_turns(configs: list[Config], turn: int) -> list[Config]:
+    """Another one first each time, so that neither drift nor a cold start favours any."""
+    first = turn % len(configs)
+    return configs[first:] + configs[:first]
+
+
 def default_runs_on_disputes(evaluator: Evaluator) -> list[tuple[Config, Case]]:
     """Runs of the default on training instances with disputed answers, as it is trusted most."""
     problem, history = evaluator.problem, evaluator.history

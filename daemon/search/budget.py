@@ -1,5 +1,6 @@
 """Budgets: their arithmetic, and how much of one is used."""
 
+import asyncio
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ import msgspec
 from paretune.protocol.sessions import Budget, Session, Spent
 
 _ENDLESS = 10**15  # arithmetic on more could overflow
+_RECENT_RUNS = 10  # whose mean time is expected of those in flight
 
 
 @dataclass
@@ -33,16 +35,24 @@ class BudgetMeter:
         slots: Callable[[], int] = lambda: 1,
     ) -> None:
         self._account, self._clock, self._slots = account, clock, slots
-        self._origin = clock() - account.spent.wall_time
-        self._stopped_at: float | None = None
-        self._stop_at, self._running = 1.0, 0
+        tested = account.test_spent.wall_time if isinstance(account, Session) else 0.0
+        self._origin = clock() - account.spent.wall_time - tested
+        self._stop_at, self._wall_share = 1.0, 1.0
+        self._running, self._running_limits = 0, 0.0
+        self._ended, self._recent_seconds, self._a_run_ended = 0, 0.0, asyncio.Event()
+
+    @property
+    def limits(self) -> Budget:
+        return self._account.budget
 
     @property
     def progress(self) -> float:
         """The share that is used, by the nearest limit. Runs in flight count as runs."""
         spent = self._account.spent
         runs = spent.runs + self._running
-        return share(self._account.budget, spent.target_time, runs, self.wall_time)
+        return share(
+            self._account.budget, spent.target_time, runs, self.wall_time / self._wall_share
+        )
 
     @property
     def stop_at(self) -> float:
@@ -60,19 +70,57 @@ class BudgetMeter:
 
     @property
     def wall_time(self) -> float:
-        return (self._stopped_at or self._clock()) - self._origin
+        return self._clock() - self._origin
+
+    @property
+    def wall_time_left(self) -> float:
+        return (self._account.budget.wall_time or math.inf) - self.wall_time
+
+    @property
+    def is_timed_by_the_wall(self) -> bool:
+        """Whether wall time is the nearest limit, so that an idle core is a loss."""
+        spent = self._account.spent
+        return self.progress > share(
+            self._account.budget, spent.target_time, spent.runs + self._running, 0
+        )
+
+    def wall_share_of(self, seconds: float, runs: int) -> float:
+        """The share of the wall time that such runs would take, at the pace so far."""
+        spent, slots = self._account.spent, self._slots()
+        between = max(self.wall_time - spent.target_time / slots, 0) / max(spent.runs, 1)
+        return (seconds / slots + runs * between) / (self._account.budget.wall_time or math.inf)
 
     def share_of(self, seconds: float, runs: int) -> float:
         """How much this much target time and this many runs would add to `progress`."""
         used = self._account.spent.target_time
         pace = self.wall_time / used if used else 1 / self._slots()
-        return share(self._account.budget, seconds, runs, seconds * pace)
+        return share(self._account.budget, seconds, runs, seconds * pace / self._wall_share)
 
-    def start_run(self) -> None:
+    @property
+    def is_committed(self) -> bool:
+        """Whether the runs in flight will probably use up the target time that is left."""
+        if not (self._running and (allowed := self._account.budget.target_time)):
+            return False
+        # The first runs to end are the quick ones, so at first each may take its whole limit.
+        usual = self._running * self._recent_seconds + self._running_limits / (self._ended + 1)
+        expected = self._account.spent.target_time + min(usual, self._running_limits)
+        return expected >= self._stop_at * allowed
+
+    async def uncommitted(self) -> None:
+        while self.is_committed:
+            self._a_run_ended.clear()
+            await self._a_run_ended.wait()
+
+    def start_run(self, limit: float) -> None:
         self._running += 1
+        self._running_limits += limit
 
-    def end_run(self) -> None:
+    def end_run(self, limit: float, seconds: float) -> None:
         self._running -= 1
+        self._running_limits -= limit
+        self._ended += 1
+        self._recent_seconds += (seconds - self._recent_seconds) / min(self._ended, _RECENT_RUNS)
+        self._a_run_ended.set()
 
     @contextmanager
     def stopping_at(self, progress: float) -> Iterator[None]:
@@ -84,14 +132,13 @@ class BudgetMeter:
             self._stop_at = before
 
     @contextmanager
-    def clock_stopped(self) -> Iterator[None]:
-        """For work that a budget of wall time does not pay for."""
-        self._stopped_at = start = self._clock()
+    def keeping_wall_time(self, kept: float) -> Iterator[None]:
+        """Within the block, `progress` reaches 1 when this share of the wall time is left."""
+        before, self._wall_share = self._wall_share, 1 - kept
         try:
             yield
         finally:
-            self._origin += self._clock() - start
-            self._stopped_at = None
+            self._wall_share = before
 
 
 def limits(budget: Budget) -> dict[str, float]:

@@ -32,7 +32,8 @@ class Evaluator(Protocol):
     async def run(self, config: Config, case: Case, cap: float | None = None) -> Outcome:
         """Run, or look up for free. A run that needs more CPU time than `cap` ends as capped.
 
-        Raises BudgetSpent, though never for a known result or a test instance. Identical requests
+        Raises BudgetSpent, though never for a known result, and for a test instance only when wall
+        time is up. A held-out case is never answered from other sessions' runs. Identical requests
         share one run. If the caller is cancelled, a waiting run is dropped; a started one ends,
         is paid for and joins the run history.
         """

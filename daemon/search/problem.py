@@ -7,6 +7,8 @@ from itertools import count
 from math import inf
 from typing import NamedTuple
 
+import numpy as np
+
 from paretune.daemon.arrays import Floats
 from paretune.daemon.scenario.spec import SearchOptions
 from paretune.daemon.space import Config, Space
@@ -15,6 +17,8 @@ from paretune.daemon.stats.curves import Curve
 from paretune.daemon.stats.objectives import Objective, summarise_all
 from paretune.daemon.target.spec import Answer
 from paretune.protocol.runs import RunStatus
+
+HELD_OUT = 10**6  # the first repeat of the seeds that no search uses
 
 
 class Case(NamedTuple):
@@ -33,6 +37,7 @@ class Outcome(NamedTuple):
     curve: Curve | None = None  # up to the cutoff
     unsolved: bool = False  # it has costs, yet counts in the unsolved share
     wall_time: float = 0.0  # of a run that was cut short; with threads, less than its CPU time
+    is_own: bool = True  # or else another session made it
 
     @property
     def is_solved(self) -> bool:
@@ -65,10 +70,19 @@ class Problem:
     deterministic: bool = False
     answer_tolerance: float = 1e-4
     options: SearchOptions = SearchOptions()  # noqa: RUF009 (frozen)
+    simulated: bool = False  # times and memory are reported, not measured
+
+    def is_held_out(self, case: Case) -> bool:
+        """Whether its runs judge configurations, so that only a session's own will do."""
+        return case.repeat >= HELD_OUT or case.instance >= self.train_count
 
     def initial_configs(self) -> list[Config]:
         given = map(self.space.config, self.options.initial)
         return list(dict.fromkeys([self.space.default, *given]))
+
+    def resolutions(self) -> Floats:
+        """By objective, the difference in cost that is too small to measure."""
+        return np.array([0.0 if self.simulated else goal.resolution for goal in self.objectives])
 
     def summarise(self, run_costs: Floats) -> Floats:
         return summarise_all(self.objectives, run_costs)

@@ -1,20 +1,23 @@
 """The outcomes seen so far, and the costs that follow from them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
 
 import numpy as np
 
-from paretune.daemon.arrays import Floats
+from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.search.answer_check import AnswerCheck
 from paretune.daemon.search.failures import FailureCosts
 from paretune.daemon.search.objective_bounds import LimitTest, ranked
 from paretune.daemon.search.problem import Case, Outcome, Problem
 from paretune.daemon.search.unsafe_values import UnsafeValues, find_unsafe_values
 from paretune.daemon.space import Config
+from paretune.daemon.stats.pareto import select_front
 from paretune.protocol.runs import RunStatus
 
 # Unsafe values are sought again when runs or wrong configurations have grown by this share.
 _NEWS_SHARE = 0.1
+_REPEATS_FOR_EXACTNESS = 5  # with other seeds, all with the same result
 
 
 class RunHistory:
@@ -146,6 +149,35 @@ class RunHistory:
         """
         cost = tuple(self._problem.summarise(self.run_costs(config, cases)).tolist())
         return ranked(self._problem.objectives, cost)
+
+    def mean_seconds(self, config: Config) -> float:
+        return fmean([outcome.paid for outcome in self.of(config).values()] or [0.0])
+
+    def front_of(self, configs: Iterable[Config], cases: Sequence[Case]) -> list[Config]:
+        """The non-dominated ones that are not barred, thinned to the front's size."""
+        problem = self._problem
+        costs = {
+            config: self.cost(config, cases) for config in configs if not self.is_barred(config)
+        }
+        return select_front(
+            costs, problem.space.default, problem.options.front_size, problem.resolutions()
+        )
+
+    def exact_objectives(self, configs: Iterable[Config]) -> Flags:
+        """Those in which, to judge by these configurations, a run's result is not random."""
+        problem, repeats = self._problem, 0
+        exact = problem.resolutions() == 0
+        for config in configs:
+            firsts: dict[int, Outcome] = {}
+            for case, outcome in self.of(config).items():
+                if outcome.status is RunStatus.CAPPED:
+                    continue
+                if (first := firsts.setdefault(case.instance, outcome)) is not outcome:
+                    repeats += bool(outcome.costs)
+                    exact &= first.status is outcome.status and np.equal(
+                        first.costs or 0, outcome.costs or 0
+                    )
+        return np.asarray(exact & (problem.deterministic or repeats >= _REPEATS_FOR_EXACTNESS))
 
     def unsolved(self, config: Config, cases: Sequence[Case]) -> float:
         return sum(self.failed(config, cases)) / len(cases)

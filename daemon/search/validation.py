@@ -1,163 +1,225 @@
-"""The validation step: candidates and the default, compared on common training cases."""
+"""Planning the validation: how much budget it needs, who enters it, and on which cases."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
-from math import sqrt
+from math import ceil, inf, sqrt
+from random import Random
+from typing import NamedTuple
 
-import numpy as np
-
-from paretune.daemon.search.batch import default_runs_on_disputes, run_all
 from paretune.daemon.search.evaluator import Evaluator
-from paretune.daemon.search.problem import Case, Front
+from paretune.daemon.search.problem import Case, Outcome, Problem
+from paretune.daemon.search.run_history import RunHistory
+from paretune.daemon.search.strategy import Shortlist
 from paretune.daemon.space import Config
-from paretune.daemon.stats.pareto import Cost, non_dominated, select_front
+from paretune.daemon.stats.bootstrap import MIN_UNITS
+from paretune.daemon.stats.pareto import by_spread
 from paretune.protocol.runs import RunStatus
 
-_FIRST_VERDICT = 8  # cases before anyone is dropped as a clear loser
-_CONFIDENCE = 0.95  # the share of resamples in which a clear loser is dominated
-_RESAMPLES = 100
+MOST_RESERVE = 0.33  # of the budget
+REPEATED_FINALISTS = (
+    2  # that repeat one run with the default, to show that a target is deterministic
+)
+_USUAL_RESERVE = {"one objective": 0.1, "several": 0.15}
+_STANDARD_ERRORS = 3.5  # that a predicted gain should span; with 2, a verdict is a toss-up
+_FLATTERY, _LEAST_EFFECT = 0.45, 0.1  # taken off the predicted effect, as it chose the finalists
+_HOPELESS = 1.0  # a gain that spans fewer with the most reserve gets none extra
+_FINALISTS_PER_OBJECTIVE = 0.24  # times the square root of the race's runs, at the most noise
+_NOISE_RANGE = 0.15, 0.5  # within which less noise allows more finalists
+_NO_NOISE = 0.01
+_LEAST_FINALIST_LIMIT = 3  # however small `front_size` is
+_UNLIMITED_RUNS = 1e9
+_CRASH_RATE_FACTOR = 2  # times the overall rate, beyond which an instance is prone to crashes
+_CRASH_PRIOR_RUNS = 2
 
 
-class Validation:
-    """Runs the pool case by case, so that it can be compared whenever the budget ends.
+class ValidationPlan(NamedTuple):
+    finalists: list[Config]
+    instances: list[int]  # in the order of each pass
+    unused: list[int]  # those of them on which no configuration was chosen
+    cases: int  # at most
 
-    `candidates` come most promising first. Of `cases`, which may be endless, those that most
-    candidates have already run are used first, unless `keep_order` is set.
-    """
 
-    def __init__(
-        self,
-        evaluator: Evaluator,
-        candidates: Iterable[Config],
-        cases: Iterable[Case],
-        *,
-        keep_order: bool = False,
-    ) -> None:
-        self._evaluator, self._history = evaluator, evaluator.history
-        self._problem, self._default = evaluator.problem, evaluator.problem.space.default
-        self._size = self._problem.options.front_size
-        self._pool = list(dict.fromkeys([self._default, *candidates]))
-        self._drop_barred()
-        self._cases = list(islice(cases, self._problem.options.max_runs))
-        if not keep_order:
-            known = Counter(
-                case
-                for config in self._pool
-                for case, outcome in self._history.of(config).items()
-                if outcome.status is not RunStatus.CAPPED
-            )
-            self._cases.sort(key=lambda case: -known[case])
-        if (
-            evaluator.budget.progress >= evaluator.budget.stop_at
-        ):  # no gap in the default's runs can be filled
-            self._cases.sort(key=lambda case: not self._history.has_run(self._default, case))
-        self._covered: dict[Config, int] = {}
-        self._front = self._best_supported()
+def reserve_for(evaluator: Evaluator, shortlist: Shortlist) -> float:
+    """The share of the budget that validation needs, also to reach a verdict."""
+    problem, shortlist = evaluator.problem, _with_exact_front(evaluator, shortlist)
+    everyone = shortlist.configs[: problem.options.front_size]
+    # Without noise a few runs each are enough, so the whole front is worth validating.
+    if (unknown := _to_be_run(evaluator, shortlist, everyone)) != everyone:
+        whole = problem.train_count * _case_share(evaluator, shortlist, unknown) if unknown else 0.0
+        repeats = _case_share(evaluator, shortlist, everyone[:REPEATED_FINALISTS])
+        return min(whole + repeats, MOST_RESERVE)
+    has_front = len(problem.objectives) > 1
+    few = everyone if has_front and shortlist.noise < _NO_NOISE else everyone[: shortlist.ends]
+    usual = _USUAL_RESERVE["several" if has_front else "one objective"]
+    needed = _cases_needed(evaluator, shortlist)
+    reserve = min(max(needed * _case_share(evaluator, shortlist, few), usual), MOST_RESERVE)
+    return min(
+        reserve, _most_cases(evaluator, shortlist) * _case_share(evaluator, shortlist, everyone)
+    )
 
-    def front(self) -> Front:
-        """The front as of the last review. It is cheap."""
-        members, cases = self._front
-        return Front([config for config in members if not self._history.is_barred(config)], cases)
 
-    async def run(self) -> Front:
-        """Until the budget is spent, the cases are used up or only the default is left."""
-        evaluator = self._evaluator
-        if evaluator.budget.progress < evaluator.budget.stop_at:
-            await run_all(evaluator, self._requests())
-            await run_all(evaluator, default_runs_on_disputes(evaluator))
-        self._drop_barred()
-        self._front = self._best_supported()
-        return self._front
+def plan_validation(evaluator: Evaluator, shortlist: Shortlist, seed: int) -> ValidationPlan:
+    """Instances that the search has not used come first: they are the ones that can surprise."""
+    problem, history = evaluator.problem, evaluator.history
+    shortlist = _with_exact_front(evaluator, shortlist)
+    needed, most = _cases_needed(evaluator, shortlist), _most_cases(evaluator, shortlist)
+    finalists = finalists_for(evaluator, shortlist, evaluator.budget.left, needed, most)
+    everyone = shortlist.configs[: problem.options.front_size]
+    unknown = _to_be_run(evaluator, shortlist, everyone)
+    finalists += [config for config in everyone if config not in [*finalists, *unknown]]
+    used = _used_instances(history, problem)
+    instances = list(range(problem.train_count))
+    Random(seed).shuffle(instances)
+    instances.sort(key=used.__contains__)
+    hardest, crash_prone = (
+        _hardest_instance(history, problem, finalists),
+        _crash_prone_instance(history, problem),
+    )
+    early = [*instances[:1], *hardest, *crash_prone, *_answered_wrongly(history, problem)]
+    unused = [instance for instance in instances if instance not in used]
+    return ValidationPlan(finalists, list(dict.fromkeys([*early, *instances])), unused, most)
 
-    def _requests(self) -> Iterator[tuple[Config, Case]]:
-        evaluator = self._evaluator
-        halfway, next_review = (evaluator.budget.progress + evaluator.budget.stop_at) / 2, 0
-        for index, case in enumerate(self._cases):
-            if all(self._history.has_run(config, case) for config in self._pool):
-                continue
-            if index >= next_review:
-                next_review = index + 1 + index // 4
-                yield from default_runs_on_disputes(evaluator)
-                self._review(self._size * (2 if evaluator.budget.progress < halfway else 1))
-            if len(self._pool) == 1 and index > 0:
-                return
-            yield from ((c, case) for c in self._pool if not self._history.has_run(c, case))
 
-    def _review(self, size: int) -> None:
-        """Drop wrong candidates and clear losers, then all but the best `size` and the untried."""
-        self._drop_barred()
-        self._front = self._best_supported()
-        count = min(map(self._coverage, self._pool))
-        if count >= _FIRST_VERDICT:
-            losers = self._clear_losers(self._cases[:count])
-            self._pool = [c for c in self._pool if c == self._default or c not in losers]
-        rivals = self._pool[1:]
-        count = self._best_count([self._coverage(config) for config in rivals])
-        if len(rivals) > size and count:
-            costs = self._costs([c for c in rivals if self._coverage(c) >= count], count)
-            best = select_front(costs, self._default, size)
-            kept = list(dict.fromkeys([self._default, *best, *rivals]))[: size + 1]
-            self._pool = kept + [c for c in rivals if c not in kept and not self._coverage(c)]
+def cases_of(instances: Sequence[int], first_repeat: int, count: int) -> list[Case]:
+    repeats = range(first_repeat, first_repeat + count)
+    return list(islice((Case(at, repeat) for repeat in repeats for at in instances), count))
 
-    def _drop_barred(self) -> None:
-        self._pool = [self._default, *self._right(self._pool[1:])]
 
-    def _right(self, configs: Iterable[Config]) -> list[Config]:
-        return [config for config in configs if not self._history.is_barred(config)]
+def finalists_for(
+    evaluator: Evaluator, shortlist: Shortlist, share: float, least_cases: int, most_cases: int
+) -> list[Config]:
+    """As many as `share` of the budget can tell apart. Few and sure beats many and vague."""
+    problem, configs = evaluator.problem, shortlist.configs
+    seconds = sum(shortlist.seconds[config] for config in configs) / len(configs)
+    run_share = evaluator.budget.share_of(seconds, 1)
+    runs = min(max(share, 0) / run_share, _UNLIMITED_RUNS) if run_share else _UNLIMITED_RUNS
+    least_noise, most_noise = _NOISE_RANGE
+    precision = most_noise / min(max(shortlist.noise, least_noise), most_noise)
+    count = _FINALISTS_PER_OBJECTIVE * len(problem.objectives) * precision * sqrt(runs)
+    count = min(inf if shortlist.noise < _NO_NOISE else count, runs // least_cases - 1)
+    count = max(count, shortlist.ends, runs / most_cases - 1)
+    return configs[: min(round(count), max(problem.options.front_size, _LEAST_FINALIST_LIMIT))]
 
-    def _clear_losers(self, cases: list[Case]) -> set[Config]:
-        bootstrap = self._problem.bootstrap(cases, _RESAMPLES)
-        front = self._front_on(self._pool, len(cases))
-        if len(front) == len(self._pool):
-            return set()
-        resampled = {
-            config: bootstrap.statistics(self._history.run_costs(config, cases))
-            for config in self._pool
-        }
-        leaders = np.array([resampled[config] for config in front])
-        return {
-            config
-            for config, costs in resampled.items()
-            if front
-            and config not in front
-            and (leaders <= costs).all(axis=1).any(axis=0).mean() >= _CONFIDENCE
-        }
 
-    def _best_supported(self) -> Front:
-        """Leaves out a candidate that lags so far that it would cost the others their evidence."""
-        most = self._coverage(self._default)
-        if not most:
-            return Front([], [])
-        rivals = self._right(self._pool[1:])
-        count = self._best_count([min(most, self._coverage(config)) for config in rivals]) or most
-        entrants = [config for config in rivals if self._coverage(config) >= count]
-        # Candidates often share more cases with one another than with the default.
-        longer = self._best_count([self._coverage(config) for config in entrants])
-        if longer > count:
-            seasoned = [config for config in entrants if self._coverage(config) >= longer]
-            beaten = set(seasoned) - set(self._front_on(seasoned, longer))
-            entrants = [config for config in entrants if config not in beaten]
-        costs = self._costs([self._default, *entrants], count)
-        return Front(select_front(costs, self._default, self._size), self._cases[:count])
+def exact_run(history: RunHistory, config: Config, instance: int) -> Outcome | None:
+    """Of a deterministic target: the session's own run, which another would only repeat."""
+    outcome = history.of(config).get(Case(instance))
+    return (
+        outcome if outcome and outcome.is_own and outcome.status is not RunStatus.CAPPED else None
+    )
 
-    @staticmethod
-    def _best_count(coverages: list[int]) -> int:
-        """The number of cases that best trades precision against candidates left out."""
-        ranked = enumerate(sorted(coverages, reverse=True), start=1)
-        return max(ranked, key=lambda pair: pair[0] * sqrt(pair[1]), default=(0, 0))[1]
 
-    def _coverage(self, config: Config) -> int:
-        """On how many cases, from the first on, the configuration has a full run."""
-        count = self._covered.get(config, 0)
-        while count < len(self._cases) and self._history.has_run(config, self._cases[count]):
-            count += 1
-        self._covered[config] = count
-        return count
+def _to_be_run(evaluator: Evaluator, shortlist: Shortlist, configs: list[Config]) -> list[Config]:
+    """Those whose costs are not known exactly yet."""
+    problem, history = evaluator.problem, evaluator.history
 
-    def _front_on(self, configs: Sequence[Config], count: int) -> list[Config]:
-        return non_dominated(self._costs(configs, count), self._default)
+    def is_known(config: Config) -> bool:
+        return all(exact_run(history, config, at) for at in range(problem.train_count))
 
-    def _costs(self, configs: Sequence[Config], count: int) -> dict[Config, Cost]:
-        cases = self._cases[:count]
-        return {config: self._history.cost(config, cases) for config in self._right(configs)}
+    if not (
+        problem.deterministic
+        and _is_exact(evaluator, shortlist)
+        and is_known(problem.space.default)
+    ):
+        return configs
+    return [config for config in configs if not is_known(config)]
+
+
+def _case_share(evaluator: Evaluator, shortlist: Shortlist, configs: Iterable[Config]) -> float:
+    entrants = {evaluator.problem.space.default, *configs}
+    return evaluator.budget.share_of(sum(shortlist.seconds[c] for c in entrants), len(entrants))
+
+
+def _is_exact(evaluator: Evaluator, shortlist: Shortlist) -> bool:
+    configs = [evaluator.problem.space.default, *shortlist.configs]
+    return bool(evaluator.history.exact_objectives(configs).all())
+
+
+def _cases_needed(evaluator: Evaluator, shortlist: Shortlist) -> int:
+    problem = evaluator.problem
+    needed = MIN_UNITS
+    if not problem.test_count and shortlist.effect > 0:  # the verdict will rest on them
+        effect = max(shortlist.effect - _FLATTERY, _LEAST_EFFECT)
+        enough = max(ceil((_STANDARD_ERRORS / effect) ** 2), needed)
+        share = _case_share(evaluator, shortlist, shortlist.configs[: shortlist.ends])
+        needed = enough if shortlist.effect**2 * MOST_RESERVE >= _HOPELESS**2 * share else needed
+    if problem.deterministic and not problem.test_count:
+        unused = problem.train_count - len(_used_instances(evaluator.history, problem))
+        needed = needed if unused >= needed else max(needed, problem.train_count)
+    return min(needed, problem.train_count) if _is_exact(evaluator, shortlist) else needed
+
+
+def _most_cases(evaluator: Evaluator, shortlist: Shortlist) -> int:
+    """Where only the clock is random, repeats are worth no more than a verdict needs."""
+    problem = evaluator.problem
+    if not (problem.deterministic or _is_exact(evaluator, shortlist)):
+        return problem.options.max_runs
+    passes = ceil(_cases_needed(evaluator, shortlist) / problem.train_count)
+    return min(passes * problem.train_count, problem.options.max_runs)
+
+
+def _with_exact_front(evaluator: Evaluator, shortlist: Shortlist) -> Shortlist:
+    """Among configurations that have run on every instance, without noise, no model is needed."""
+    problem, history = evaluator.problem, evaluator.history
+    if not (problem.deterministic or _is_exact(evaluator, shortlist)):
+        return shortlist
+    cases = [Case(instance) for instance in range(problem.train_count)]
+    complete = {
+        c: None for c in history.outcomes if all(history.has_run(c, case) for case in cases)
+    }
+    front = by_spread({c: history.cost(c, cases) for c in history.front_of(complete, cases)})
+    listed = [config for config in shortlist.configs if config not in complete]
+    if listed:
+        listed = [config for config in shortlist.configs if config in listed or config in front]
+    if not (configs := list(dict.fromkeys([*listed, *front]))):
+        return shortlist
+    seconds = {config: history.mean_seconds(config) for config in front} | shortlist.seconds
+    noise = 0.0 if _is_exact(evaluator, shortlist) else shortlist.noise
+    return shortlist._replace(configs=configs, seconds=seconds, noise=noise)
+
+
+def _used_instances(history: RunHistory, problem: Problem) -> set[int]:
+    default = problem.space.default
+    runs = (runs for config, runs in history.outcomes.items() if config != default)
+    return {case.instance for each in runs for case in each if case.instance < problem.train_count}
+
+
+def _crash_prone_instance(history: RunHistory, problem: Problem) -> list[int]:
+    """The one, if any, that stands out for crashing some configurations and not others."""
+    runs, crashes = Counter[int](), Counter[int]()
+    for outcomes in history.outcomes.values():
+        for (instance, _), outcome in outcomes.items():
+            cut_short = outcome.status in (RunStatus.CAPPED, RunStatus.TIMEOUT)
+            if instance < problem.train_count and not cut_short:
+                runs[instance] += 1
+                crashes[instance] += not outcome.costs
+    rate = _CRASH_RATE_FACTOR * crashes.total() / max(runs.total(), 1)
+    excess = {
+        instance: (count - rate * runs[instance]) / (runs[instance] + _CRASH_PRIOR_RUNS)
+        for instance, count in crashes.items()
+        if rate * runs[instance] < count < runs[instance]
+    }
+    return sorted(excess, key=excess.__getitem__)[-1:]
+
+
+def _hardest_instance(history: RunHistory, problem: Problem, finalists: list[Config]) -> list[int]:
+    """Where one of them took longest. A few random cases would miss what decides a mean."""
+    runs = (
+        run
+        for config in finalists
+        if config != problem.space.default
+        for run in history.of(config).items()
+    )
+    seconds = [
+        (outcome.runtime, case.instance)
+        for case, outcome in runs
+        if case.instance < problem.train_count
+    ]
+    return [instance for _, instance in sorted(seconds)[-1:]]
+
+
+def _answered_wrongly(history: RunHistory, problem: Problem) -> list[int]:
+    """An instance that has shown a fault, which a finalist may share."""
+    cases = (case for config in history.outcomes for case in history.wrong_cases(config))
+    return list(islice((c.instance for c in cases if c.instance < problem.train_count), 1))

@@ -10,7 +10,7 @@ import numpy as np
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
-from paretune.daemon.evaluation.watchdog import SessionFailed
+from paretune.daemon.evaluation.giving_up import SessionFailed
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.features import (
     MAX_FEATURES,

@@ -99,7 +99,7 @@ async def watched_runs(
     try:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(watch.cancel_on_change, tasks.cancel_scope)
-            yield session_runs, HealthCheck(bound, session_runs, require_inputs)
+            yield session_runs, HealthCheck(bound, session_runs, require_inputs, record.notice)
             tasks.cancel_scope.cancel()
     finally:
         with anyio.move_on_after(_LAST_CHECK_SECONDS, shield=True):

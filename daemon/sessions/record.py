@@ -5,6 +5,7 @@ from functools import partial
 
 import structlog
 
+from paretune.daemon.analysis.pick import recommended
 from paretune.daemon.analysis.results import Results
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.evaluation.session_runs import Payer
@@ -26,6 +27,9 @@ class SessionRecord:
     ) -> None:
         self._services, self.view, self._progress = services, view, progress
         self._refresh_progress()
+        if view.front and not view.recommended:  # stored by 0.1.0
+            view.validated = view.phase == "done"
+            view.recommended = recommended(view)
 
     def summary(self) -> SessionSummary:
         fields = {name: getattr(self.view, name) for name in SessionSummary.__struct_fields__}
@@ -74,6 +78,7 @@ class SessionRecord:
             for new, old in zip(results.front, view.front, strict=True)
         )
         view.front, view.default, view.verdict = results.front, results.default, results.verdict
+        view.recommended = recommended(view)
         are_news = len(warnings) > len(view.warnings)  # their wording changes with every count
         view.warnings = warnings
         view.best = {
@@ -120,9 +125,10 @@ class SessionRecord:
         view.spent, view.test_spent, view.configurations = Spent(), Spent(), 0
         view.best, view.verdict, view.warnings = {}, "", []
         view.front, view.default, view.learning = [], None, None
+        view.recommended, view.validated = None, False
         if view.comparison:
             forget_assessment(view)
-        for part in ("features", "extracted"):
+        for part in ("features", "extracted", "validation"):
             self._services.sessions.save_part(view.session, part, b"")
         self.save(b"")
 
@@ -131,7 +137,7 @@ class SessionRecord:
         if self.view.phase in ("validate", "test"):
             test_spent.wall_time = total - spent.wall_time
         else:
-            spent.wall_time = total
+            spent.wall_time = total - test_spent.wall_time
 
     def save_view(self) -> None:
         self._refresh_progress()

@@ -9,9 +9,10 @@ from anyio.abc import TaskGroup
 from paretune.daemon.errors import first_error
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.evaluation.evaluator import SessionEvaluator
-from paretune.daemon.evaluation.watchdog import SessionFailed
+from paretune.daemon.evaluation.giving_up import SessionFailed
+from paretune.daemon.evaluation.health import HealthCheck, StoredRunsDiffer, TargetUnwell
 from paretune.daemon.inputs import InputError
-from paretune.daemon.runner.backend import CrashesInDoubt
+from paretune.daemon.runner.backend import Backend
 from paretune.daemon.runner.compute_pool import workers_kept
 from paretune.daemon.sessions.backends import target_backend, wait_reporter
 from paretune.daemon.sessions.input_watch import Outdated, watched_runs
@@ -48,9 +49,9 @@ class Attempt:
                 self._ending = (State.FINISHED, await self._work())
         except* (SessionFailed, InputError, OSError) as errors:
             self._ending = (State.FAILED, str(first_error(errors)))
-        except* CrashesInDoubt:  # the search has taken them in, so it must be built anew
+        except* StoredRunsDiffer:
             self.wants_another = not self.is_ending
-        except* (StoreError, Outdated) as errors:
+        except* (StoreError, Outdated, TargetUnwell) as errors:
             outdated = first_error(errors)
             stopped = self._ending[0] is State.STOPPED
             self._ending = (State.STOPPED if stopped else State.PAUSED, str(first_error(errors)))
@@ -95,19 +96,24 @@ class Attempt:
             watched_runs(services, record, bound, backend.cpu) as (session_runs, health),
         ):
             checkpoint = await services.sessions.checkpoint(view.session)
-            try:
-                async with anyio.create_task_group() as runs:
-                    self._evaluator = SessionEvaluator(bound, session_runs, health, backend, runs)
-                    work = KINDS[view.kind](services, record, bound, session_runs, self._evaluator)
-                    reason = await work.run(checkpoint)
-            except* SessionFailed:
-                if not session_runs.history.has_success:
-                    session_runs.forget_failures()
-                raise
-            finally:
-                if not session_runs.history.has_success:
-                    health.streak.annul()  # the next attempt may have a sound machine
+            await self._check_stored_runs(health, backend)
+            await session_runs.recall_held_out()
+            async with anyio.create_task_group() as runs:
+                self._evaluator = SessionEvaluator(bound, session_runs, health, backend, runs)
+                work = KINDS[view.kind](services, record, bound, session_runs, self._evaluator)
+                reason = await work.run(checkpoint)
         return reason
+
+    async def _check_stored_runs(self, health: HealthCheck, backend: Backend) -> None:
+        sessions, session = self._services.sessions, self._record.view.session
+        try:
+            await health.check_stored_runs(backend)
+        except StoredRunsDiffer as change:
+            if await sessions.kept(session):
+                raise Outdated(f"The target, of which a repeated run {change},") from None
+            sessions.forget_fingerprint(session)
+            self._record.notice(f"Earlier runs are not reused: a repeated one {change}.")
+            raise
 
 
 class LiveSession:

@@ -50,7 +50,7 @@ class Snapshot:
 
     @property
     def caveats(self) -> list[str]:
-        if self.view.phase == "done" or self.view.kind != "tune":
+        if self.view.validated or self.view.kind != "tune":
             return list(self.view.warnings)
         return [
             f"The session is {self.view.state}, so its front is provisional.",
@@ -86,7 +86,9 @@ class Snapshot:
             self.view.session, Purpose.EXPLAIN, account, lambda _: account.spent, lambda: None
         )
         cache = await self.services.cache.reopen(self.fingerprint.target)
-        return SessionRuns(payer, self.bound, cache, self.instance_ids)
+        runs = SessionRuns(payer, self.bound, cache, self.instance_ids)
+        await runs.recall_held_out()
+        return runs
 
     async def trajectory(self) -> list[Milestone]:
         """Each change of the front, and the front as it is."""

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from math import sqrt
-from statistics import NormalDist
 
 import numpy as np
 
@@ -36,6 +34,14 @@ class Bootstrap:
         self._units: Indices = np.array([(unit * width)[:width] for unit in units])
 
     @property
+    def size(self) -> int:
+        """The number of independent units."""
+        return len(self._units)
+
+    def unit_means(self, values: Floats) -> Floats:
+        return np.asarray(values[self._units].mean(axis=1))
+
+    @property
     def has_enough_runs(self) -> bool:
         return len(self._units) >= MIN_UNITS
 
@@ -52,18 +58,3 @@ class Bootstrap:
             parts.append(summarise(table.take(draws, axis=1).reshape(len(table), len(draws), -1)))
         shift = summarise(run_costs) - summarise(run_costs[:, self._units.ravel()])
         return np.concatenate(parts, axis=1) + shift[:, None]
-
-    def interval(self, differences: Floats) -> tuple[float, float]:
-        """The 95% interval of resampled differences.
-
-        Plain percentiles are too narrow on few instances, so they are widened by the ratio of
-        Student's interval to the normal one.
-        """
-        count, z = len(self._units), NormalDist().inv_cdf(0.975)
-        freedom = count - 1
-        student = (
-            z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
-        )
-        tail = NormalDist().cdf(-student * sqrt(count / freedom))
-        low, high = np.quantile(differences, [tail, 1 - tail])
-        return float(low), float(high)

@@ -13,6 +13,8 @@ from paretune.daemon.arrays import Floats
 TIMES = ("runtime", "wall_time")
 MEASURED = (*TIMES, "memory")
 NO_SOLUTION_PENALTY = 10  # cutoffs that `time_then_gap` counts at worst, as PAR10 would
+_SECONDS_RESOLVED, _MEGABYTES_RESOLVED = 0.001, 0.5
+_ROUNDING = 1e-12
 LARGEST_VALUE = 1e100  # beyond lie stand-ins for infinity, whose sums and squares overflow
 _STATISTIC = re.compile(r"(mean|median|geomean)|(q)(100|\d\d?)|(par)([1-9]\d{0,5})")
 GEOMEAN_FLOOR = 1e-6  # one zero would otherwise decide the whole mean
@@ -80,6 +82,15 @@ class Objective(msgspec.Struct, frozen=True):
     def is_measured(self) -> bool:
         """Whether it varies with the machine's speed or load, even if the target does not."""
         return self.curve.clock in TIMES if self.curve else self.name in MEASURED
+
+    @property
+    def resolution(self) -> float:
+        """A smaller difference cannot be measured. It is 0 if the machine has no part in it."""
+        if not self.is_measured:
+            return 0.0
+        if self.curve and self.curve.kind == "value_at":
+            return _ROUNDING
+        return _MEGABYTES_RESOLVED if self.name == "memory" else _SECONDS_RESOLVED
 
     def worst(self, cutoff: float) -> float | None:
         """The value of a run that achieves nothing, if there is such a bound."""

@@ -1,8 +1,10 @@
 """Pareto dominance, and the choice of a small, well-spread front. Lower costs are better."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from operator import le, ne
 
+import moocore
 import numpy as np
 
 from paretune.daemon.arrays import Floats
@@ -25,11 +27,13 @@ def distance(first: Config, second: Config) -> int:
 
 def non_dominated(costs: Mapping[Config, Cost], default: Config) -> list[Config]:
     """Sorted by cost. Of configurations with equal costs only the one nearest the default stays."""
-    front: list[Config] = []
+    distinct: dict[Cost, Config] = {}
     for config in sorted(costs, key=lambda config: (costs[config], distance(config, default))):
-        if not any(all(map(le, costs[member], costs[config])) for member in reversed(front)):
-            front.append(config)
-    return front
+        distinct.setdefault(costs[config], config)
+    configs = list(distinct.values())
+    if len(configs) <= 1 or len(costs[configs[0]]) == 1:
+        return configs[:1]
+    return list(compress(configs, moocore.is_nondominated(list(distinct))))
 
 
 def thin(costs: Mapping[Config, Cost], size: int, keep: Sequence[Config] = ()) -> list[Config]:
@@ -60,10 +64,32 @@ def add_farthest(points: Floats, taken: list[int], among: Iterable[int], size: i
     return taken
 
 
-def select_front(costs: Mapping[Config, Cost], default: Config, size: int) -> list[Config]:
-    """The non-dominated configurations, thinned to `size`, which never drops the default."""
+def select_front(
+    costs: Mapping[Config, Cost], default: Config, size: int, resolutions: Floats | None = None
+) -> list[Config]:
+    """The non-dominated configurations, thinned to `size`, which never drops the default.
+
+    A lead within an objective's resolution earns no place.
+    """
     front = {config: costs[config] for config in non_dominated(costs, default)}
-    return thin(front, size, keep=[default] if size > 1 else [])
+    chosen = thin(front, size, keep=[default] if size > 1 else [])
+    if resolutions is None or not resolutions.any():
+        return chosen
+    chosen += [default] * (default in costs and default not in chosen)
+    for config in sorted(chosen, key=lambda config: -distance(config, default)):
+        bound = np.add(costs[config], resolutions)
+        if any(other != config and np.all(costs[other] <= bound) for other in chosen):
+            chosen.remove(config)
+    return sorted(chosen, key=costs.__getitem__)[: max(size, 1)]
+
+
+def by_spread(costs: Mapping[Config, Cost]) -> list[Config]:
+    """In an order in which the first few, however many, are well spread."""
+    if not (configs := list(costs)):
+        return []
+    points = normalised(np.array(list(costs.values())))
+    ends = list(dict.fromkeys(points.argmin(axis=0).tolist()))
+    return [configs[at] for at in add_farthest(points, ends, range(len(configs)), len(configs))]
 
 
 def normalised(points: Floats) -> Floats:

@@ -36,8 +36,9 @@ class RunKey(NamedTuple):
 class Purpose(IntEnum):
     """What a session made a run for."""
 
-    SESSION = 0  # its own work, paid from its budget and shown in its logs
-    EXPLAIN = 1
+    SESSION = 0  # its own work
+    EXPLAIN = 1  # neither paid from its budget nor shown in its logs
+    CONTROL = 2
 
 
 class StoredRun(NamedTuple):
@@ -108,7 +109,7 @@ async def list_runs(
     """The newest of a session's runs, and how many match in all."""
     await database.flush()
     wrong, before = await _overruled_runs(database, session, overruled), before or 2**62
-    matching = "FROM runs WHERE session = ?1 AND purpose = 0 AND status = wanted.value"
+    matching = "FROM runs WHERE session = ?1 AND purpose != 1 AND status = wanted.value"
     if wrong:
         matching += f" AND id NOT IN ({', '.join(map(str, wrong))})"
     rows = await database.read(  # status by status, as the index is in id order for each
@@ -129,7 +130,7 @@ async def _overruled_runs(database: Database, session: int, overruled: Overruled
     if not overruled:
         return []
     rows = await database.read(
-        "SELECT id, instance, answer FROM runs WHERE session = ? AND status = ? AND purpose = 0"
+        "SELECT id, instance, answer FROM runs WHERE session = ? AND status = ? AND purpose != 1"
         " AND instance IN (SELECT value FROM json_each(?))",
         *(session, RunStatus.SUCCESS.value, str(list(overruled))),
     )
@@ -142,12 +143,24 @@ async def paid_runs(
     """All that a session has paid for so far, oldest first, a page at a time."""
     await database.flush()
     statuses = ", ".join(f"'{status}'" for status in RunStatus)  # so that the index leads to ids
-    matching = f"FROM runs WHERE session = ? AND purpose = 0 AND status IN ({statuses}) AND id > ?"
+    matching = f"FROM runs WHERE session = ? AND purpose != 1 AND status IN ({statuses}) AND id > ?"
     [(newest,)] = await database.read("SELECT coalesce(max(id), 0) FROM runs")
     for after in range(0, newest, _PAGE):
         last = min(after + _PAGE, newest)
         if rows := await database.read(f"SELECT id {matching} AND id <= ?", session, after, last):
             yield (await _listed(database, [run_id for (run_id,) in rows], overruled))[::-1]
+
+
+async def held_out_runs(
+    database: Database, session: int, target: int, repeat: int, position: int
+) -> list[ListedRun]:
+    """A session's reusable runs from this repeat on, or from this position on. Oldest first."""
+    await database.flush()
+    rows = await database.read(
+        "SELECT id FROM runs WHERE session = ? AND +target = ? AND (repeat >= ? OR position >= ?)",
+        *(session, target, repeat, position),
+    )
+    return (await _listed(database, [run_id for (run_id,) in rows], {}))[::-1]
 
 
 async def borrowed_runs(

@@ -120,6 +120,9 @@ class SessionStore:
         self._targets[session] = fingerprint.target
         self._note_use(session)
 
+    def forget_fingerprint(self, session: int) -> None:
+        self.save_part(session, "footing", b"")
+
     def _note_use(self, session: int) -> None:
         if target := self._targets.get(session):
             statement = "UPDATE targets SET used = ? WHERE id = ?"

@@ -118,6 +118,7 @@ class Classifier:
             stopped=unfinished and not self._hung(run),
             anytime=target.anytime or run.yielded,
             loaded=run.loaded,
+            hit_wall_limit=run.ending is Termination.WALL_LIMIT,
             abort=report.status == "abort" or bool(misfit) or unusable,
         )
 

@@ -40,6 +40,7 @@ class RunResult(msgspec.Struct, frozen=True, kw_only=True):
     stopped: bool = False  # it ran until its limit, and what it reported by then is sound
     anytime: bool = False  # what it had reported at any moment would have been its result
     loaded: tuple[str, ...] = ()
+    hit_wall_limit: bool = False  # with CPU time to spare, so the machine may be to blame
     abort: bool = False  # the session must fail; the result says nothing of the configuration
 
 

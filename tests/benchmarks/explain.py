@@ -24,8 +24,7 @@ def searched(solver, strategy, share, seed=1):
     async def session():
         evaluator = MemoryEvaluator(problem_of(solver), target, seconds=share * solver.budget)
         searcher = driver.STRATEGIES[strategy](evaluator, seed, None)
-        await driver.search(searcher, evaluator)
-        return evaluator, await driver.confirm(searcher, evaluator)
+        return evaluator, (await driver.Tuner(evaluator, searcher, 1).tune()).front
 
     return run_virtually(session())
 

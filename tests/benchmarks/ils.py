@@ -7,7 +7,7 @@ import time
 from itertools import pairwise
 
 from paretune.daemon.search import driver
-from tests.daemon.search.toys import BOTH, RUNTIME, landscape, make_problem, search
+from tests.daemon.search.toys import BOTH, RUNTIME, landscape, make_problem, search, search_only
 from tests.memory import MemoryEvaluator, run_virtually
 
 RUNS = 40_000
@@ -25,7 +25,7 @@ async def replay(name, problem, cache):
 
     evaluator.run = timed
     strategy = driver.STRATEGIES[name](evaluator, 1, None)
-    await driver.search(strategy, evaluator)
+    await search_only(strategy, evaluator)
     return times
 
 

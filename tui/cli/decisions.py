@@ -31,6 +31,7 @@ _force_option = click.option("--force", is_flag=True, help="Replace files that e
     "--best", metavar="OBJECTIVE", help="The configuration that is best in this objective."
 )
 @click.option("--member", type=COUNT, metavar="N", help="Configuration #N of the front.")
+@click.option("--knee", is_flag=True, help="The member that gives up least in its worst objective.")
 @click.option(
     "--format",
     "form",
@@ -41,12 +42,17 @@ _force_option = click.option("--force", is_flag=True, help="Replace files that e
 )
 @json_option
 def pick_command(
-    session: int, limits: tuple[str, ...], best: str | None, member: int | None, form: Format
+    session: int,
+    limits: tuple[str, ...],
+    best: str | None,
+    member: int | None,
+    knee: bool,
+    form: Format,
 ) -> None:
     """Choose one configuration from the front.
 
-    Without options it is the knee: the one that gives up least in its worst objective. The
-    configuration goes to stdout, and how it compares with the default to stderr.
+    Without options it is the recommendation: a member that beats the default, or else the
+    default. The configuration goes to stdout, and how it compares with the default to stderr.
 
     \b
     Examples:
@@ -54,7 +60,9 @@ def pick_command(
       paretune pick 7 --limit 'memory<=500' --best runtime
       paretune pick 7 --format options > highs.opt
     """
-    request = Pick(session=session, limits=list(limits), best=best, member=member, format=form)
+    request = Pick(
+        session=session, limits=list(limits), best=best, member=member, knee=knee, format=form
+    )
     with connect_for(session) as client:
         choice = client.call(request)
     say(*choice_details(choice, screen_width()))
@@ -64,7 +72,7 @@ def pick_command(
 
 @click.command("explain")
 @session_argument
-@click.option("--member", type=COUNT, metavar="N", help="Where the path leads; else the knee.")
+@click.option("--member", type=COUNT, metavar="N", help="Where the path leads; else the pick.")
 @click.option("--budget", type=seconds, metavar="TIME", help="Target time for the path's runs.")
 @click.option("--runs", type=COUNT, metavar="N", help="Number of runs for the path.")
 @click.option("--no-runs", is_flag=True, help="Leave out the path, and run nothing.")

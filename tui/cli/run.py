@@ -193,7 +193,7 @@ def announce(session: Session) -> None:
         budget = f"{name} has a budget of {limits(session.budget)}."
         if session.comparison:
             budget = f"{name} makes {plan(session.comparison)}. Validation and test come on top."
-        say(budget, *notes(session.notices, screen_width()))
+        say(budget, *notes([*session.notices, *filter(None, [session.test_plan])], screen_width()))
     elif session.state is not State.FAILED:
         say(f"{name} is already {session.state}.")
 

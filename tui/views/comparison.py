@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from paretune.protocol.comparison import Approach, Assessment, Comparison, Effort, Standing
+from paretune.protocol.durations import duration
 from paretune.protocol.sessions import Session
 from paretune.tui.views.text import (
     GAP,
@@ -12,7 +13,6 @@ from paretune.tui.views.text import (
     cells,
     count,
     dim,
-    duration,
     inert,
     paragraphs,
     shorten,

@@ -10,6 +10,7 @@ from paretune.protocol.decisions import (
     Importance,
     Regression,
 )
+from paretune.protocol.durations import duration
 from paretune.tui.views.front import settings
 from paretune.tui.views.text import (
     Lines,
@@ -17,7 +18,6 @@ from paretune.tui.views.text import (
     cells,
     count,
     dim,
-    duration,
     inert,
     notes,
     number,
@@ -34,7 +34,11 @@ _BAR_WIDTH = 20
 
 def choice_details(choice: Choice, width: int) -> Lines:
     point = choice.point
-    lines = wrap(choice.reason, width, bold(f"Member {choice.member}: "))
+    lines = wrap(
+        choice.reason,
+        width,
+        bold(f"Member {choice.member}: " if choice.member else "The default: "),
+    )
     for label, costs in (("Training  ", point.costs), ("Test      ", point.test_costs)):
         if costs:
             lines += wrap(

@@ -2,21 +2,11 @@
 
 import shlex
 
+from paretune.protocol.durations import duration
 from paretune.protocol.learning import POLICIES, Accuracy, Advice, PolicyComparison, Recommendation
 from paretune.protocol.sessions import Session
 from paretune.tui.views.front import LONGEST_HEADING, cost_block, settings
-from paretune.tui.views.text import (
-    Lines,
-    bold,
-    count,
-    duration,
-    hang,
-    inert,
-    number,
-    paragraphs,
-    table,
-    wrap,
-)
+from paretune.tui.views.text import Lines, bold, count, hang, inert, number, paragraphs, table, wrap
 
 _LABELS = {"model": "model's choices", "single": "best single", "default": "default"}
 

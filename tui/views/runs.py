@@ -2,6 +2,7 @@
 
 from click import style
 
+from paretune.protocol.durations import duration
 from paretune.protocol.runs import Run, RunStatus
 from paretune.protocol.scenarios import CheckReport, ScenarioInfo, SpaceInfo
 from paretune.tui.views.front import settings
@@ -11,7 +12,6 @@ from paretune.tui.views.text import (
     bold,
     count,
     dim,
-    duration,
     hang,
     inert,
     inert_lines,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from click import style
 
+from paretune.protocol.durations import duration
 from paretune.protocol.sessions import Budget, Costs, Session, SessionSummary, Spent, State
 from paretune.tui.views import comparison, front, learning
 from paretune.tui.views.text import (
@@ -13,7 +14,6 @@ from paretune.tui.views.text import (
     bold,
     cells,
     count,
-    duration,
     hang,
     inert,
     inert_lines,

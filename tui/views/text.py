@@ -65,18 +65,6 @@ def percent(share: float) -> str:
     return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
-def duration(seconds: float) -> str:
-    """The two largest units, as in `1h05m`."""
-    if seconds < 59.5:
-        return f"{seconds:.2g}s"
-    for size, unit, part, subunit in ((60, "m", 1, "s"), (60, "h", 60, "m"), (24, "d", 3600, "h")):
-        whole, rest = divmod(round(seconds / part), size)
-        text = f"{whole}{unit}{rest:02}{subunit}" if rest else f"{whole}{unit}"
-        if whole < (60 if unit == "m" else 48):
-            break
-    return text
-
-
 def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
-from paretune.daemon.analysis.instance_costs import TOLERANCE, ConfigCosts
+from paretune.daemon.analysis.instance_costs import ConfigCosts, tolerance_for
 from paretune.protocol.decisions import Milestone
 from paretune.protocol.sessions import Costs, ObjectiveInfo, Session
 
@@ -84,7 +84,9 @@ def scatters(view: Session, default: ConfigCosts, member: ConfigCosts, place: in
     plots, stride = [], -(-len(default.failed) // _MOST_DOTS)
     for index, goal in enumerate(view.objectives[:MOST_PANELS]):
         theirs, ours = (np.array(each.costs[index][::stride]) for each in (default, member))
-        change = np.sign(ours - theirs) * (np.abs(ours - theirs) > TOLERANCE * np.abs(theirs))
+        change = np.sign(ours - theirs) * (
+            np.abs(ours - theirs) > tolerance_for(goal.name) * np.abs(theirs)
+        )
         xs, ys = (-costs if goal.maximize else costs for costs in (theirs, ours))
         axes = new_axes(f"{goal.name} of the default", f"{goal.name} of member {place}")
         both = np.concatenate([xs, ys])

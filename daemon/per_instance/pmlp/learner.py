@@ -18,7 +18,7 @@ from paretune.daemon.per_instance.pmlp.policy_evaluation import (
 )
 from paretune.daemon.search.batch import BatchRun, default_runs_on_disputes, run_all
 from paretune.daemon.search.evaluator import Evaluator
-from paretune.daemon.search.problem import Case
+from paretune.daemon.search.problem import HELD_OUT, Case
 
 STRATEGIES = ("steered", "uniform")
 TRAINING_SHARE = (
@@ -131,7 +131,8 @@ class Learner:
         return await self.run_policies(
             [
                 PolicyCase(
-                    Case(held_out.instance, repeat), (choice, single, self._problem.space.default)
+                    Case(held_out.instance, HELD_OUT + repeat),
+                    (choice, single, self._problem.space.default),
                 )
                 for repeat in range(repeats)
                 for held_out, choice, single in zip(choices, chosen, singles, strict=True)

@@ -57,6 +57,9 @@ class GuidedIntensifier:
             self._background.add(task)
             self._group.start_soon(self._run_task, task)
 
+    def is_running(self, task: BackgroundTask) -> bool:
+        return task in self._background
+
     async def wait_for_slot(self) -> None:
         while self._challenges >= max(self._evaluator.slots, 1):
             await self.wait_for_change()

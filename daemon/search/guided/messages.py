@@ -33,5 +33,6 @@ class ProposalBatch(NamedTuple):
     ranking: Indices  # the predicted incumbents, as observed configurations, the most useful first
     seconds: Floats  # the mean time of a run, for the default and then the ranking
     loss_noise: float  # of a run in the noisiest objective, roughly as a logarithm
+    effect: float  # as in `Shortlist`
     front_ends: int  # how many ends the front has
     hyperparameters: dict[int, Hyperparameters]

@@ -11,8 +11,6 @@ from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.guided.messages import ProposalBatch, ProposalRequest
 from paretune.daemon.search.guided.schedule import Schedule
 from paretune.daemon.search.guided.settings import (
-    CRASH_PRIOR_RUNS,
-    CRASH_RATE_FACTOR,
     FIRST_UPDATE_RUNS,
     FIT_SECONDS,
     FIT_SECONDS_PER_CELL,
@@ -29,9 +27,10 @@ from paretune.daemon.search.guided.settings import (
     WORTHWHILE_GROWTH,
 )
 from paretune.daemon.search.guided.surrogate.design import MAX_EXTRA_ROWS
-from paretune.daemon.search.guided.surrogate.training_data import FitRequest, Observations
+from paretune.daemon.search.guided.surrogate.training_data import FitRequest
 from paretune.daemon.search.guided.training_window import TrainingWindow
 from paretune.daemon.search.problem import Case
+from paretune.daemon.search.strategy import Shortlist
 from paretune.daemon.space import Config
 
 
@@ -40,21 +39,7 @@ class Proposals(NamedTuple):
 
     batch: ProposalBatch
     instances: list[int]  # in the batch's order
-    ranked: list[Config]  # the predicted incumbents, the most useful first
-    seconds: dict[Config, float]  # of a mean run, for these and the default
-    observations: Observations
-
-    def crash_prone_instance(self) -> int | None:
-        """The instance, if any, that stands out for crashing some configurations and not others."""
-        seen = self.observations
-        ended = ~seen.capped & ~seen.timed_out
-        crashed = np.isnan(seen.costs[ended, 0])
-        runs = np.bincount(seen.instance[ended], minlength=seen.instance_count)
-        crashes = np.bincount(seen.instance[ended], crashed, seen.instance_count)
-        rate = crashed.sum() / max(len(crashed), 1)
-        excess = (crashes - CRASH_RATE_FACTOR * rate * runs) / (runs + CRASH_PRIOR_RUNS)
-        excess = np.where(crashes < runs, excess, 0)
-        return self.instances[int(excess.argmax())] if excess.max() > 0 else None
+    shortlist: Shortlist  # the predicted incumbents
 
 
 class ModelUpdater:
@@ -111,7 +96,8 @@ class ModelUpdater:
         timed = [configs[row] for row in [0, *batch.ranking]]
         window.shrink(set(configs).difference(timed), self._rng)
         seconds = dict(zip(timed, batch.seconds.tolist(), strict=True))
-        self.latest = Proposals(batch, instances, timed[1:], seconds, seen)
+        shortlist = Shortlist(timed[1:], seconds, batch.loss_noise, batch.effect, batch.front_ends)
+        self.latest = Proposals(batch, instances, shortlist)
 
     def _add_case_pool(self, schedule: Schedule) -> None:
         self._window.add_instances(case.instance for case in self._cases[: schedule.case_pool])

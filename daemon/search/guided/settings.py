@@ -78,19 +78,15 @@ MIN_CAP_SECONDS = 0.05  # below this, timing is mostly noise
 RETRY_CAP_FACTOR = 3  # times the earlier cap
 RUN_BUDGET_CAP_FACTOR = 3  # where the budget counts runs
 
-# Races
+LAG_PER_SLOT = 1  # runs by which the next update may be overdue before the search waits for it
+
+# Interim races
 FIRST_INTERIM_RACE_RUNS = 30
 INTERIM_RACE_GROWTH = 2  # of the runs, from one to the next
 INTERIM_RACE_SHARE = 0.025  # of the budget that is spent by then
-LAST_INTERIM_RACE_PROGRESS = 0.6  # after which the final race is near enough
+LAST_INTERIM_RACE_PROGRESS = 0.6  # after which validation is near enough
 INTERIM_CAP_FACTOR = 2.0  # times the default's time on the case
 INTERIM_CASES_TO_MATCH = 3  # at most, to replace the result of an interim race
-MAX_RESERVE_FACTOR = 2.2  # how far the final race's reserve may grow to afford intervals
-FINALISTS_PER_OBJECTIVE = 0.24  # times the square root of the race's runs, at the most noise
-FINALIST_NOISE_RANGE = 0.15, 0.5  # within which less noise allows more finalists
-MIN_FINALIST_LIMIT = 3  # however small `front_size` is
-CRASH_RATE_FACTOR = 2  # times the overall rate, beyond which an instance is prone to crashes
-CRASH_PRIOR_RUNS = 2
 
 # Acquisition: ranking the incumbents
 RANKING_SCALARISATIONS = 48

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import msgspec
 
-from paretune.daemon.search.evaluator import BudgetSpent, Evaluator
+from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.guided.challengers import Challenge, ChallengerSelector
 from paretune.daemon.search.guided.incumbents import Incumbents
 from paretune.daemon.search.guided.intensifier import GuidedIntensifier
@@ -15,12 +15,12 @@ from paretune.daemon.search.guided.settings import (
     FIRST_INTERIM_RACE_RUNS,
     INTERIM_RACE_GROWTH,
     INTERIM_RACE_SHARE,
+    LAG_PER_SLOT,
     LAST_INTERIM_RACE_PROGRESS,
-    MAX_RESERVE_FACTOR,
     GuidedSettings,
 )
 from paretune.daemon.search.problem import Case, Front
-from paretune.daemon.search.strategy import resume
+from paretune.daemon.search.strategy import Shortlist, plain_shortlist, resume
 from paretune.daemon.space import Value
 
 _VERSION = 1
@@ -52,17 +52,14 @@ class Guided:
         async with self._intensifier.running():
             await self._keep_busy()
 
-    async def confirm(self) -> Front:
+    async def shortlist(self, *, is_final: bool = True) -> Shortlist:
         await self._start()
-        evaluator, updater, incumbents = self._evaluator, self._updater, self._incumbents
-        finalists = incumbents.front().members or evaluator.problem.initial_configs()
-        if evaluator.budget.left > 0:
+        if self._evaluator.history.has_success and (is_final or not self._updater.latest):
             await self._update_model()
-            if updater.latest:
-                finalists = incumbents.finalists(updater.latest, evaluator.budget.left)
-        crash_prone = updater.latest.crash_prone_instance() if updater.latest else None
-        await incumbents.final_race(finalists, crash_prone)
-        return incumbents.front()
+        latest = self._updater.latest
+        return (
+            latest.shortlist if latest else plain_shortlist(self._evaluator, self.front().members)
+        )
 
     def front(self) -> Front:
         return self._incumbents.front()
@@ -94,7 +91,8 @@ class Guided:
         reopened = False
         while True:
             await intensifier.wait_for_slot()
-            self._stop_for_final_race()
+            while intensifier.is_running(self._update_model) and self._must_wait_for_model():
+                await intensifier.wait_for_change()
             if updater.is_due(intensifier.runs):
                 await intensifier.run_in_background(self._update_model)
             if updater.latest and intensifier.runs >= self._next_race:
@@ -114,13 +112,12 @@ class Guided:
         self._updater.include(challenge.config, (case for case, _ in challenge.runs))
         self._intensifier.start(challenge)
 
-    def _stop_for_final_race(self) -> None:
-        """Ahead of the usual reserve, if that would not pay for confidence intervals."""
-        budget, proposals = self._evaluator.budget, self._updater.latest
-        left = 1 - budget.progress
-        may_end = left < MAX_RESERVE_FACTOR * (1 - budget.stop_at)
-        if may_end and proposals and left < self._incumbents.min_final_share(proposals):
-            raise BudgetSpent
+    def _must_wait_for_model(self) -> bool:
+        """Runs that outpace the fits would be blind. That beats idle cores only against a clock."""
+        is_behind = self._updater.is_due(
+            self._intensifier.runs - LAG_PER_SLOT * self._evaluator.slots
+        )
+        return is_behind and not self._evaluator.budget.is_timed_by_the_wall
 
     async def _update_model(self) -> None:
         await self._updater.update(self._schedule)
@@ -130,4 +127,4 @@ class Guided:
         self._next_race = INTERIM_RACE_GROWTH * self._intensifier.runs
         proposals, progress = self._updater.latest, self._evaluator.budget.progress
         if proposals and progress < LAST_INTERIM_RACE_PROGRESS:
-            await self._incumbents.interim_race(proposals, INTERIM_RACE_SHARE * progress)
+            await self._incumbents.race(proposals.shortlist, INTERIM_RACE_SHARE * progress)

@@ -1,8 +1,10 @@
-"""MO-BasicILS and MO-FocusedILS as strategies: search, validate, save and carry on."""
+"""MO-BasicILS and MO-FocusedILS as strategies: search, save and carry on."""
 
+from math import sqrt
 from typing import ClassVar
 
 import msgspec
+import numpy as np
 from anyio.lowlevel import checkpoint
 
 from paretune.daemon.search.evaluator import Evaluator
@@ -12,10 +14,11 @@ from paretune.daemon.search.ils.focused import FocusedIntensifier
 from paretune.daemon.search.ils.intensifier import Archive, Intensifier
 from paretune.daemon.search.ils.random_search import RandomSampling
 from paretune.daemon.search.problem import Front
-from paretune.daemon.search.strategy import resume
-from paretune.daemon.search.validation import Validation
+from paretune.daemon.search.strategy import Shortlist, plain_shortlist, resume
 from paretune.daemon.space import Value
-from paretune.daemon.stats.pareto import select_front
+from paretune.daemon.stats.bootstrap import MIN_UNITS
+from paretune.daemon.stats.comparison import log_ratios
+from paretune.daemon.stats.pareto import by_spread, select_front
 
 _VERSION = 1
 
@@ -47,24 +50,30 @@ class ParamILS:
         self._table = self._intensifier.table
         self._ils = self.algorithm(self._intensifier, seed)
         self._unread_state = state
-        self._validation: Validation | None = None
 
     async def search(self) -> None:
         await self._restore()
-        self._validation = None
         async with self._intensifier.speculator.running():
             await self._ils.run()
 
-    async def confirm(self) -> Front:
+    async def shortlist(self, *, is_final: bool = True) -> Shortlist:
+        """The front so far, and then the other incumbents, those with most runs first."""
         await self._restore()
-        best = sorted(self._intensifier.incumbents, key=lambda conf: -conf.done)
-        candidates = [conf.config for conf in best] or self._evaluator.problem.initial_configs()
-        self._validation = Validation(self._evaluator, candidates, self._table.cases)
-        return await self._validation.run()
+        history, (members, cases) = self._evaluator.history, self.front()
+        others = sorted(self._intensifier.incumbents, key=lambda conf: -conf.done)
+        spread = by_spread({config: history.cost(config, cases) for config in members})
+        configs = list(dict.fromkeys([*spread, *(conf.config for conf in others)]))
+        shortlist = plain_shortlist(self._evaluator, configs)
+        rivals = [config for config in members if config != self._space.default]
+        if len(cases) < MIN_UNITS or not rivals:
+            return shortlist
+        baseline = history.run_costs(self._space.default, cases)
+        ratios = np.array([log_ratios(history.run_costs(c, cases), baseline) for c in rivals])
+        deviations = ratios.std(axis=2, ddof=1)
+        effect = (-ratios.mean(axis=2) / np.maximum(deviations, 1e-9)).max()
+        return shortlist._replace(noise=float(deviations.max()) / sqrt(2), effect=float(effect))
 
     def front(self) -> Front:
-        if self._validation:
-            return self._validation.front()
         table = self._table
         candidates = [table.default, *(conf for conf in self._intensifier.incumbents if conf.done)]
         if not (count := min(conf.done for conf in candidates)):

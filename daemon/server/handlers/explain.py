@@ -11,10 +11,10 @@ from paretune.daemon.analysis.importance.table import tabulate
 from paretune.daemon.cluster.backend import WaitReporter
 from paretune.daemon.errors import first_error
 from paretune.daemon.evaluation.evaluator import SessionEvaluator
-from paretune.daemon.evaluation.health import HealthCheck
+from paretune.daemon.evaluation.giving_up import SessionFailed
+from paretune.daemon.evaluation.health import HealthCheck, TargetUnwell
 from paretune.daemon.evaluation.session_runs import SessionRuns
-from paretune.daemon.evaluation.watchdog import SessionFailed
-from paretune.daemon.runner.backend import CrashesInDoubt, RunKeepsFailing
+from paretune.daemon.runner.backend import RunKeepsFailing
 from paretune.daemon.runner.compute_pool import run_in_worker
 from paretune.daemon.search import budget
 from paretune.daemon.search.budget import Account
@@ -51,6 +51,8 @@ async def explain(snapshot: Snapshot, request: Explain) -> Explanation:
     choice = None
     if view.front or request.member:
         choice = await pick(snapshot, Pick(session=view.session, member=request.member))
+        if not choice.point.changes and not request.member:  # the default leaves no path to walk
+            choice = await pick(snapshot, Pick(session=view.session, knee=True))
     session_runs = await snapshot.runs_to_explain(Account(limits))
     await session_runs.recall(_MOST_CONFIGS, _MOST_RUNS)
     table = await anyio.to_thread.run_sync(tabulate, session_runs.history, problem)
@@ -139,7 +141,10 @@ async def _walk(
         with patience:
             async with site_of_runs as backend, anyio.create_task_group() as runs:
                 health = HealthCheck(
-                    bound, session_runs, lambda _: _require_unchanged(snapshot, session_runs)
+                    bound,
+                    session_runs,
+                    lambda _: _require_unchanged(snapshot, session_runs),
+                    lambda _: None,
                 )
                 evaluator = SessionEvaluator(bound, session_runs, health, backend, runs)
                 member = bound.space.config(choice.point.config)
@@ -152,9 +157,7 @@ async def _walk(
             reason = f"the cluster did not take its runs. {obstacle}"
     except* BudgetSpent:
         reason = "its budget does not cover the runs of the member and the default."
-    except* CrashesInDoubt:
-        reason = "its first runs went to a worker that seems broken. Try again."
-    except* (SessionFailed, RunKeepsFailing, _NoPath) as failures:
+    except* (SessionFailed, TargetUnwell, RunKeepsFailing, _NoPath) as failures:
         reason = str(first_error(failures))
     if path is None:
         raise _NoPath(reason)

@@ -15,6 +15,7 @@ from paretune.daemon.sessions.snapshot import Snapshot
 from paretune.daemon.target.classify import last_line
 from paretune.protocol.decisions import Choice, Format
 from paretune.protocol.methods import Pick
+from paretune.protocol.runs import same_config
 from paretune.protocol.sessions import Point
 from paretune.protocol.wire import ErrorCode, RequestError
 
@@ -29,10 +30,10 @@ async def pick(snapshot: Snapshot, request: Pick) -> Choice:
         cause = f"session {view.session} has an empty front. {view.verdict}"
         raise RequestError(ErrorCode.WRONG_STATE, cause.strip())
     try:
-        index, reason = choose(view.front, view.objectives, limits, request.best, request.member)
+        point, reason = choose(view, limits, request.best, request.member, knee=request.knee)
     except NoMember as error:
         raise RequestError(ErrorCode.WRONG_STATE, str(error)) from None
-    point, notices, found = view.front[index], snapshot.caveats, []
+    notices, found = snapshot.caveats, []
     if pairs and (profile := pairs.of(point.config)):
         found = regressions(snapshot.bound.problem, pairs, profile, snapshot.instance_names)
     if tested := point.test_costs:
@@ -46,7 +47,10 @@ async def pick(snapshot: Snapshot, request: Pick) -> Choice:
         point = msgspec.structs.replace(point, arguments=own.arguments)
     return Choice(
         session=view.session,
-        member=index + 1,
+        member=next(
+            (at for at, each in enumerate(view.front, 1) if same_config(each.config, point.config)),
+            0,
+        ),
         reason=reason,
         point=point,
         text=await _written(snapshot, point, own, request.format),

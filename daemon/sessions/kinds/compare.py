@@ -81,7 +81,7 @@ class Compare(SessionKind):
             self._note_spending()
             self._report_progress()
         if not evaluator.history.has_success:
-            raise evaluator.health.watchdog.failure()
+            raise evaluator.health.nothing_succeeded()
         if self._is_current:
             found.assessment, view.verdict = assessment, verdict_for(assessment, found.repeats)
         view.warnings = self._wrong_answers()

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from paretune.daemon.cache.stored_digests import digest_files
+from paretune.daemon.evaluation.giving_up import SessionFailed
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.features import with_feature_source
 from paretune.daemon.per_instance.grid import Codes, Grid
@@ -35,6 +36,7 @@ from paretune.protocol.runs import RunStatus
 from paretune.protocol.sessions import Budget, Session
 
 _LEAST_INSTANCES = 4  # one for each fold
+_FIT_WALL_SHARE, _TEST_WALL_SHARE = 0.15, 0.2  # kept back of a budget of wall time
 _TESTS_SHOWN = 100
 
 
@@ -83,7 +85,9 @@ class Learn(SessionKind):
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._keep_reporting)
-                more_is_left = await self._learn()
+                kept = _FIT_WALL_SHARE + _TEST_WALL_SHARE * bool(self._bound.scenario.test)
+                with self._evaluator.budget.keeping_wall_time(kept):
+                    more_is_left = await self._learn()
                 await self._evaluator.drain()
                 tasks.cancel_scope.cancel()
         finally:
@@ -97,8 +101,13 @@ class Learn(SessionKind):
     async def _learn(self) -> bool:
         record, bound, evaluator = self._record, self._bound, self._evaluator
         view, problem = record.view, bound.problem
-        with evaluator.budget.clock_stopped():
+        features = None
+        with anyio.move_on_after(evaluator.budget.wall_time_left):
             features = await session_features(self._services, record, bound)
+        if features is None:
+            raise SessionFailed(
+                "The wall time ended while features were computed. Resume with more."
+            )
         self._found.extraction = features.extraction
         training = features.matrix()[: problem.train_count]
         scaling = await anyio.to_thread.run_sync(fit_scaling, training)
@@ -116,8 +125,7 @@ class Learn(SessionKind):
             record.enter("search")
             await learner.train(TRAINING_SHARE)
             record.enter("fit")
-            with evaluator.budget.clock_stopped():
-                self._state = _State(view.budget, await learner.cross_validate())
+            self._state = _State(view.budget, await learner.cross_validate())
             self._report_progress()
         assert self._state.cross_validation
         record.enter("confirm")
@@ -169,7 +177,7 @@ class Learn(SessionKind):
         learner, found, space = self._learner, self._found, self._bound.space
         data = await learner.training_data()
         if (fitted := await learner.fit(data, cross_validation)) is None:
-            raise self._evaluator.health.watchdog.failure()
+            raise self._evaluator.health.nothing_succeeded()
         # A small extension of the budget cannot pay for a new evaluation, so the old one stands.
         if not found.validation or 2 * len(policy_cases) >= found.validation.runs:
             decision = await anyio.to_thread.run_sync(learner.choose_policy, data, policy_cases)

@@ -7,78 +7,108 @@ import msgspec
 
 from paretune.daemon.analysis.instance_costs import costs_by_instance
 from paretune.daemon.analysis.results import describe
-from paretune.daemon.analysis.test_phase import run_tests
+from paretune.daemon.evaluation.bound_scenario import problem_of
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search import driver
 from paretune.daemon.search.problem import Case, Front
+from paretune.daemon.search.test_phase import passes_of_test
 from paretune.daemon.sessions.kinds.base import SessionKind, known_strategy
+from paretune.daemon.space import Space
+from paretune.protocol.durations import duration
 from paretune.protocol.methods import CreateSession
-from paretune.protocol.sessions import Session
+from paretune.protocol.sessions import Budget, Phase, Session
 
 
 class Tune(SessionKind):
-    _confirmed: Front | None = None
     _paired: Front | None = None
 
     @classmethod
     def admit(cls, view: Session, request: CreateSession, scenario: Scenario) -> Scenario:
         name = request.strategy or scenario.search.strategy or driver.DEFAULT_STRATEGY
         view.strategy = known_strategy(name, driver.STRATEGIES)
+        view.test_plan = _test_plan(scenario, view.budget)
         return scenario
 
     async def run(self, checkpoint: bytes | None) -> str:
-        """Search, confirm and test. After a restart the cache makes steps already taken free."""
         view, evaluator = self._record.view, self._evaluator
-        extended = view.phase == "done"
+        saved = await self._services.sessions.part(view.session, "validation")
+        validation = msgspec.json.decode(saved, type=driver.Validation) if saved else None
         self._strategy = driver.STRATEGIES[view.strategy](evaluator, view.seed, checkpoint)
+        self._tuner = tuner = driver.Tuner(evaluator, self._strategy, view.seed, validation)
         if checkpoint:
             await evaluator.recall()
-        tested: Sequence[Case] = ()
+        findings = None
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._keep_reporting)
-                self._record.enter("search")
-                reason = await driver.search(self._strategy, evaluator, extended=extended)
-                self._record.enter("confirm")
-                self._confirmed = await driver.confirm(self._strategy, evaluator)
-                if evaluator.history.has_success and evaluator.problem.test_count:
-                    self._record.enter("test")
-                    tested = await run_tests(evaluator, self._confirmed)
+                found = await tuner.tune(self._enter)
+                if (
+                    evaluator.history.has_success
+                    and evaluator.problem.test_count
+                    and found.front.members
+                ):
+                    found = await tuner.test(found, self._enter)
                 await evaluator.drain()
+                findings = found
                 tasks.cancel_scope.cancel()
         finally:
             self._note_spending()
-            self._report(tested, intervals=True)
+            self._report(findings)
         if not evaluator.history.has_success:
-            raise evaluator.health.watchdog.failure()
-        return reason
+            raise evaluator.health.nothing_succeeded()
+        assert tuner.validation
+        return tuner.validation.reason
+
+    def _enter(self, phase: Phase) -> None:
+        self._note_spending()
+        self._save()
+        self._record.enter(phase)
+
+    def _save(self) -> None:
+        self._record.save(self._strategy.save())
+        if validation := self._tuner.validation:
+            stored = msgspec.json.encode(validation)
+            self._services.sessions.save_part(self._record.view.session, "validation", stored)
 
     def _report_progress(self) -> None:
-        self._report((), intervals=False)
+        self._report(None)
 
-    def _report(self, tested: Sequence[Case], *, intervals: bool) -> None:
-        history = self._evaluator.history
+    def _report(self, findings: driver.Findings | None) -> None:
+        """Without `findings` the front is provisional, and does not replace a validated one."""
+        history, view = self._evaluator.history, self._record.view
         # Until something succeeds, every cost would be a penalty and none a measurement.
-        front = Front([], [])
-        if history.has_success:
-            front = self._confirmed or self._strategy.front()
-        results = describe(
-            history,
-            self._bound.problem,
-            front,
-            list(tested),
-            self._bound.runner.arguments,
-            intervals=intervals,
-        )
+        if not history.has_success or (view.validated and not findings):
+            self._save()
+            return
+        front, tested, *_ = shown = findings or driver.Findings(self._tuner.front())
+        problem, arguments = self._bound.problem, self._bound.runner.arguments
+        results = describe(history, problem, shown, arguments, is_final=bool(findings))
+        view.validated = bool(findings)
         self._record.show(results, [*self._wrong_answers(), *results.notices])
-        self._record.save(self._strategy.save())
+        self._save()
         if results.default:
             members = [self._bound.space.config(point.config) for point in results.front]
-            if intervals or Front(members, front.cases) != self._paired:
+            if findings or Front(members, front.cases) != self._paired:
                 self._save_pairs(Front(members, list(front.cases)), tested)
 
     def _save_pairs(self, front: Front, tested: Sequence[Case]) -> None:
-        """From the run history, which also holds runs that other sessions paid for."""
         pairs = costs_by_instance(self._evaluator.history, self._bound.problem, *front, tested)
         session, self._paired = self._record.view.session, front
         self._services.sessions.save_part(session, "pairs", msgspec.json.encode(pairs))
+
+
+def _test_plan(scenario: Scenario, budget: Budget) -> str:
+    if not (count := len(scenario.test)):
+        return ""
+    first, most = (
+        passes * count for passes in passes_of_test(problem_of(scenario, Space(scenario.space)))
+    )
+    members = 1 if len(scenario.objectives) == 1 else scenario.search.front_size
+    entrants = "the best configuration" if members == 1 else f"each of up to {members} members"
+    more = f" ({most} if a likely gain stays unclear)" * (most > first)
+    seconds = most * (members + 1) * scenario.target.cutoff
+    within = ", but within its wall time" * bool(budget.wall_time)
+    return (
+        f"The test comes on top of the budget{within}: {first} runs{more} for the default and "
+        f"{entrants}, at most {duration(seconds)} of target time."
+    )

@@ -71,6 +71,7 @@ def problem_of(solver):
         solver.cutoff,
         len(solver.train),
         deterministic=getattr(solver, "deterministic", False),
+        simulated=True,
     )
 
 
@@ -92,8 +93,7 @@ def tune(name, strategy, *, share, seed, slots=1, pace=1.0):
             problem, target, seconds=pace * share * solver.budget, slots=slots
         )
         searcher = strategy(evaluator, seed, None)
-        await driver.search(searcher, evaluator)
-        return evaluator, await driver.confirm(searcher, evaluator)
+        return evaluator, (await driver.Tuner(evaluator, searcher, seed).tune()).front
 
     start = time.process_time()
     evaluator, (members, cases) = run_virtually(session())

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from paretune.daemon.analysis.results import describe
+from paretune.daemon.search.driver import Findings
 from paretune.daemon.search.problem import Case, Front, Outcome
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.stats.objectives import Objective
@@ -15,12 +16,14 @@ def described(members, outcome, objectives=BOTH, *, train=20, test=0, repeats=1,
     problem = make_problem((3,), objectives, train=train, test=test)
     history = RunHistory(problem)
     cases = [Case(instance, repeat) for repeat in range(repeats) for instance in range(train)]
-    tests = list(map(Case, range(train, train + test)))
+    tests = [Case(train + at, repeat) for repeat in range(repeats) for at in range(test)]
     for value in sorted({"0", *members}):
         for case in cases + tests:
             history.add((value,), case, outcome(value, case))
     front = Front([(value,) for value in members], cases)
-    return describe(history, problem, front, tests, list, intervals=intervals)
+    judged = (tests or cases) * intervals
+    findings = Findings(front, tests, judged, len({*members} - {"0"}))
+    return describe(history, problem, findings, list, is_final=intervals)
 
 
 def scaled(**factors):
@@ -45,7 +48,7 @@ def test_a_winner_is_reported_with_its_interval_on_the_test_set():
 
 def test_without_a_test_set_the_verdict_says_so():
     results = described("1", scaled(v1=(0.5, 1)))
-    assert "20 training runs" in results.verdict and "without a test set" in results.verdict
+    assert "20 fresh training runs" in results.verdict
     assert results.front[0].test_costs is None
 
 
@@ -80,12 +83,13 @@ def test_intervals_rarely_claim_a_difference_that_is_not_there(statistic, train,
     rng, claims = random.Random(0), 0
     for _ in range(100):
         # Each configuration suits some instances, which more seeds do not average out.
-        suits = {(value, i): rng.gauss(10, 1) for value in "01" for i in range(train)}
+        suits = {(value, i): rng.gauss(10, 1) for value in "01" for i in range(train + 1)}
         results = described(
             "1",
             lambda v, c, suits=suits: success(suits[v, c.instance] + rng.gauss(0, 0.1)),
             (Objective("size", statistic),),
-            train=train,
+            train=1,
+            test=train,
             repeats=repeats,
         )
         claims += results.front[0].versus_default["size"].verdict != "unclear"
@@ -121,5 +125,7 @@ def test_live_results_have_no_intervals_and_cope_with_an_empty_front():
     assert live.front[0].versus_default["runtime"].low is None and not live.verdict
     problem = make_problem((2,))
     for intervals in (False, True):
-        empty = describe(RunHistory(problem), problem, Front([], []), [], list, intervals=intervals)
+        empty = describe(
+            RunHistory(problem), problem, Findings(Front([], [])), list, is_final=intervals
+        )
         assert (empty.front, empty.default) == ([], None)

@@ -1,40 +1,135 @@
-import anyio
+"""Whole sessions in memory: what is kept for the verdict, and what the verdict then says."""
+
+import math
+import random
+
 import pytest
 
+from paretune.daemon.analysis.results import describe
+from paretune.daemon.analysis.verdict import beats_default
 from paretune.daemon.search import driver
-from paretune.daemon.search.problem import Case, Front
-from tests.daemon.search.toys import landscape, make_problem
+from paretune.daemon.search.problem import HELD_OUT
+from paretune.daemon.stats.objectives import Objective
+from paretune.protocol.sessions import Budget
+from tests.daemon.search.toys import RUNTIME, landscape, make_problem
 from tests.memory import MemoryEvaluator, run_virtually
 
 
-class Plodder:
-    """Runs the default on ever new seeds, inside a task group, and has nothing to confirm."""
+class Session:
+    def __init__(self, problem, target, strategy="focused", seed=1, **limits):
+        self.evaluator = evaluator = MemoryEvaluator(problem, target, **limits)
+        self.tuner = driver.Tuner(
+            evaluator, driver.STRATEGIES[strategy](evaluator, seed, None), seed
+        )
+        self.finish()
 
-    def __init__(self, evaluator):
-        self.evaluator = evaluator
+    def finish(self):
+        self.findings, evaluator = run_virtually(self._run()), self.evaluator
+        self.results = describe(
+            evaluator.history, evaluator.problem, self.findings, list, is_final=True
+        )
+        self.claims = any(map(beats_default, self.results.front))
 
-    async def search(self):
-        async with anyio.create_task_group():
-            while True:
-                case = Case(0, len(self.evaluator.paid))
-                await self.evaluator.run(self.evaluator.problem.space.default, case)
+    async def _run(self):
+        findings = await self.tuner.tune()
+        return await self.tuner.test(findings) if self.evaluator.problem.test_count else findings
 
-    async def confirm(self):
-        assert self.evaluator.budget.stop_at == 1
-        return Front([], [])
-
-
-def test_the_reserve_that_confirmation_leaves_goes_back_to_the_search():
-    evaluator = MemoryEvaluator(make_problem((2,)), landscape(), runs=200)
-    assert run_virtually(driver.search(Plodder(evaluator), evaluator)) == "the budget is spent"
-    assert evaluator.budget.progress == 0.85
-    run_virtually(driver.confirm(Plodder(evaluator), evaluator))
-    assert 0.97 <= evaluator.budget.progress <= 1
+    def extend(self, runs):
+        self.evaluator.account.budget = Budget(runs=self.evaluator.account.budget.runs + runs)
+        self.finish()
 
 
-def test_other_errors_are_not_swallowed():
-    evaluator = MemoryEvaluator(make_problem((2,)), landscape())
-    evaluator.run = None
-    with pytest.raises(ExceptionGroup) as caught:
-        run_virtually(driver.search(Plodder(evaluator), evaluator))
-    assert caught.group_contains(TypeError)
+def noisy(salt, factor=lambda values, case: 1, noise=0.3):
+    def target(values, case):
+        rng = random.Random(f"{salt}{values}{case}")
+        return {
+            name: factor(values, case) * rng.lognormvariate(0, noise)
+            for name in ("runtime", "size")
+        }
+
+    return target
+
+
+@pytest.mark.parametrize("test", [0, 12])
+def test_noise_is_seldom_called_a_gain(test):
+    problem = make_problem((4, 4, 4), test=test)
+    assert sum(Session(problem, noisy(k), seed=k, runs=120).claims for k in range(40)) <= 2
+
+
+def test_a_machine_that_gets_faster_makes_no_gain():
+    def drifting(salt):
+        calls = iter(range(10**6))
+        return noisy(salt, lambda *_: math.exp(-next(calls) / 100), noise=0.01)
+
+    problem = make_problem((9, 9), RUNTIME)
+    assert sum(Session(problem, drifting(k), seed=k, runs=100).claims for k in range(10)) <= 1
+
+
+@pytest.mark.parametrize("strategy", ["guided", "focused"])
+def test_one_model_is_judged_on_seeds_that_the_search_never_used(strategy):
+    target = noisy(0, lambda values, _: 0.25 if values["p0"] == "2" else 1)
+    session = Session(make_problem((3, 3), RUNTIME, train=1), target, strategy, runs=50)
+    assert session.claims and "fresh training runs" in session.results.verdict
+    assert min(case.repeat for case in session.findings.judged) >= HELD_OUT
+    assert len(session.evaluator.paid) <= 50
+
+
+def test_a_faint_gain_gets_more_of_the_budget_than_a_plain_one():
+    def cases(gain):
+        target = noisy(1, lambda values, _: gain if values["p0"] == "1" else 1)
+        session = Session(make_problem((2, 3), RUNTIME), target, "guided", runs=300)
+        assert session.claims
+        return len(session.findings.judged)
+
+    assert cases(0.78) > 2 * cases(0.2)
+
+
+def test_a_likely_gain_on_a_small_test_set_gets_more_seeds():
+    def verdict(salt):
+        target = noisy(salt, lambda values, _: 0.8 if values["p0"] == "1" else 1)
+        return Session(make_problem((2,), RUNTIME, test=6), target, runs=200).results.verdict
+
+    verdicts = list(map(verdict, range(10)))
+    assert sum("1 configuration beats" in each for each in verdicts) >= 7
+    assert any("6 test instances in 60 runs each" in each for each in verdicts)
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+def test_without_noise_the_front_is_full_and_its_differences_are_facts(deterministic):
+    def target(values, case):
+        place, waste = int(values["p0"]), 1 - int(values["p1"]) / 3
+        return {"runtime": 1, "a": place + waste, "b": 30 - place + waste}
+
+    objectives = Objective("a"), Objective("b")
+    problem = make_problem((30, 4), objectives, train=1, deterministic=deterministic)
+    front = Session(problem, target, "guided", runs=100).results.front
+    assert len(front) == 12
+    for found in (d for point in front for d in point.versus_default.values()):
+        assert found.low == found.difference == found.high
+
+
+def test_a_target_that_is_wrongly_called_deterministic_has_no_facts():
+    problem = make_problem((20,), (Objective("size"),), train=1, deterministic=True)
+    assert not any(Session(problem, noisy(k), runs=30).claims for k in range(5))
+
+
+def test_a_small_extension_adds_cases_and_a_large_one_is_judged_on_new_seeds():
+    session = Session(make_problem((5, 5, 5), RUNTIME), landscape(3), runs=200)
+    first = session.findings.judged
+    session.extend(6)
+    second = session.findings.judged
+    assert second[: len(first)] == first != second
+    session.extend(300)
+    assert session.findings.judged and set(session.findings.judged).isdisjoint(second)
+
+
+@pytest.mark.parametrize("strategy", ["guided", "focused"])
+def test_runs_in_flight_count_against_the_budget(strategy):
+    session = Session(
+        make_problem((50, 50)),
+        lambda *_: {"runtime": 10, "size": 1},
+        strategy,
+        seconds=100,
+        slots=64,
+    )
+    assert session.evaluator.spent <= 110

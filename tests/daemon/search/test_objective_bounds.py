@@ -26,8 +26,7 @@ def tuned(strategy, limit):
 
     async def session():
         searcher = driver.STRATEGIES[strategy](evaluator, 1, None)
-        await driver.search(searcher, evaluator)
-        return await driver.confirm(searcher, evaluator)
+        return (await driver.Tuner(evaluator, searcher, 1).tune()).front
 
     members = run_virtually(session()).members
     return [x + y for x, y, _ in members], sum(x + y > 3 for (x, y, _), *_ in evaluator.paid)

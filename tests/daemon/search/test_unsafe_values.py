@@ -81,8 +81,7 @@ def test_a_search_goes_on_around_a_quick_unsafe_pair(strategy):
         problem = make_problem([2] * 6, RUNTIME, train=6, deterministic=True)
         evaluator = MemoryEvaluator(problem, target, runs=250)
         searcher = driver.STRATEGIES[strategy](evaluator, 1, None)
-        await driver.search(searcher, evaluator)
-        return await driver.confirm(searcher, evaluator)
+        return (await driver.Tuner(evaluator, searcher, 1).tune()).front
 
     [member] = run_virtually(session()).members
     assert member[:2] != ("1", "1") and member.count("1") >= 4

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from paretune.daemon.scenario.spec import SearchOptions
 from paretune.daemon.search import driver
+from paretune.daemon.search.evaluator import BudgetSpent
 from paretune.daemon.search.problem import Front, Outcome, Problem
 from paretune.daemon.space import Parameter, Space, SpaceSpec
 from paretune.daemon.stats.objectives import Objective
@@ -33,6 +34,7 @@ def make_problem(sizes, objectives=BOTH, *, train=20, test=0, deterministic=Fals
         test_count=test,
         deterministic=deterministic,
         options=SearchOptions(**options),
+        simulated=True,
     )
 
 
@@ -68,19 +70,29 @@ def tune(name, problem, target, *, seed=1, state=None, **limits):
     async def session():
         evaluator = MemoryEvaluator(problem, target, **limits)
         strategy = driver.STRATEGIES[name](evaluator, seed, state)
-        reason = await driver.search(strategy, evaluator)
-        return Tuned(await driver.confirm(strategy, evaluator), reason, evaluator, strategy)
+        tuner = driver.Tuner(evaluator, strategy, seed)
+        return Tuned((await tuner.tune()).front, tuner.validation.reason, evaluator, strategy)
 
     return run_virtually(session())
 
 
+async def search_only(strategy, evaluator, stop_at=0.85):
+    reason = "nothing is left"
+    try:
+        with evaluator.budget.stopping_at(stop_at):
+            await strategy.search()
+    except* BudgetSpent:
+        reason = "the budget is spent"
+    return reason
+
+
 def search(name, problem, target, **limits):
-    """A session without confirmation."""
+    """A session without validation."""
 
     async def session():
         evaluator = MemoryEvaluator(problem, target, **limits)
         strategy = driver.STRATEGIES[name](evaluator, 1, None)
-        reason = await driver.search(strategy, evaluator)
+        reason = await search_only(strategy, evaluator)
         return Tuned(strategy.front(), reason, evaluator, strategy)
 
     return run_virtually(session())

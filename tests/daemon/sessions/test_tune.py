@@ -29,7 +29,7 @@ def test_small_deterministic_space_ends_early_with_its_pareto_set(daemon, tmp_pa
     assert view["front"][0]["costs"] == view["front"][0]["test_costs"] == {"size": 0, "error": 5}
     assert view["default"]["costs"] == {"size": 4, "error": 3}
     assert {point["runs"] for point in view["front"]} == {view["default"]["runs"]}
-    assert view["spent"]["runs"] <= 36 and view["reason"]
+    assert view["spent"]["runs"] - view["spent"]["control"] <= 36 + 3 and view["reason"]
     assert view["test_spent"]["runs"] == 7 * 3
     assert len(set(ledger(tmp_path))) == len(ledger(tmp_path)) == view["spent"]["runs"] + 21
 

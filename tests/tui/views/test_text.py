@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paretune.protocol.durations import parse_duration
-from paretune.tui.views.text import bold, cells, duration, inert, number, numbers, percent, table
+from paretune.protocol.durations import duration, parse_duration
+from paretune.tui.views.text import bold, cells, inert, number, numbers, percent, table
 
 
 @given(st.text(st.characters()))

@@ -5,21 +5,11 @@ from collections.abc import Iterable, Mapping
 from click import style
 
 from paretune.protocol.activity import Activity, BusySlot
+from paretune.protocol.durations import duration
 from paretune.protocol.runs import value_text
 from paretune.protocol.sessions import SessionSummary, State
 from paretune.tui.views.sessions import activity, best
-from paretune.tui.views.text import (
-    GAP,
-    Lines,
-    bold,
-    cells,
-    dim,
-    duration,
-    inert,
-    percent,
-    shorten,
-    table,
-)
+from paretune.tui.views.text import GAP, Lines, bold, cells, dim, inert, percent, shorten, table
 
 WELCOME = [
     bold("No sessions yet."),

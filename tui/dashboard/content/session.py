@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from click import style
 
+from paretune.protocol.durations import duration
 from paretune.protocol.learning import Advice
 from paretune.protocol.runs import Run, value_text
 from paretune.protocol.sessions import Point, Session, SessionSummary
@@ -20,7 +21,6 @@ from paretune.tui.views.text import (
     cells,
     count,
     dim,
-    duration,
     inert,
     number,
     numbers,

@@ -6,10 +6,11 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual_plotext.plot import Plot as Figure
 
+from paretune.protocol.durations import duration
 from paretune.tui.dashboard.content.axis import Axis
 from paretune.tui.dashboard.content.charts import Chart
 from paretune.tui.dashboard.widgets.rows import strip_of
-from paretune.tui.views.text import GAP, Lines, cells, dim, duration, numbers, wrap
+from paretune.tui.views.text import GAP, Lines, cells, dim, numbers, wrap
 
 _ANSI = {"orange": "yellow", "gray": "bright_black"}  # plotext's names, where they differ
 _SMALLEST = (20, 4)

@@ -3,7 +3,7 @@
 import moocore
 import numpy as np
 
-from paretune.daemon.arrays import Floats
+from paretune.daemon.arrays import Floats, Indices
 from paretune.daemon.search.guided.acquisition.local_search import BatchLocalSearch, perturbed
 from paretune.daemon.search.guided.acquisition.scalarisation import Scalarisations
 from paretune.daemon.search.guided.acquisition.thompson import PosteriorSamples
@@ -23,6 +23,7 @@ from paretune.daemon.search.guided.settings import (
 )
 from paretune.daemon.search.guided.surrogate.encoding import encoder_of
 from paretune.daemon.search.guided.surrogate.fit import fit
+from paretune.daemon.search.guided.surrogate.response import ObjectiveModel
 from paretune.daemon.search.guided.surrogate.runtime_model import RuntimeModel
 from paretune.daemon.search.guided.surrogate.training_data import timed_objective
 from paretune.daemon.space import Space
@@ -64,9 +65,17 @@ def propose(request: ProposalRequest) -> ProposalBatch:
         ranking=ranking,
         seconds=runtimes.expected(features[[0, *ranking]]).mean(axis=1),
         loss_noise=max(cost.loss_noise for cost in surrogate.objectives),
+        effect=max(
+            _effect(model, ranking[: objectives + perfect_ends]) for model in surrogate.objectives
+        ),
         front_ends=objectives + perfect_ends,
         hyperparameters=surrogate.hyperparameters,
     )
+
+
+def _effect(model: ObjectiveModel, leaders: Indices) -> float:
+    losses = model.observed_losses()
+    return float((losses[0] - losses[leaders].min()) / max(np.sqrt(2) * model.loss_noise, 1e-9))
 
 
 def _ranking(regrets: Floats, losses: Floats, size: int) -> list[int]:

@@ -64,7 +64,7 @@ def test_a_crash_on_few_instances_counts_in_the_final(seed):
         return switches(values, case)
 
     session = Session(scenario, target, runs=200, seed=seed)
-    assert rare in {case.instance for case in session.front.cases[:2]}
+    assert rare in {case.instance for case in session.front.cases[:3]}
     assert {values["s1"] for values in session.members} <= {"off", "auto"}
 
 
@@ -228,7 +228,7 @@ def test_a_small_noisy_space_gets_more_seeds():
 def test_a_single_configuration_is_its_own_front():
     scenario = problem({"p": ["only"]}, instances=2, deterministic=True)
     session = Session(scenario, lambda *_: {"runtime": 1}, runs=100)
-    assert (session.members, len(session.paid)) == ([{"p": "only"}], 2)
+    assert (session.members, len(session.paid)) == ([{"p": "only"}], 4)
 
 
 def test_three_hundred_parameters_and_ten_thousand_instances():

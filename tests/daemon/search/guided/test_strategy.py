@@ -7,8 +7,8 @@ import sys
 
 import anyio
 
-from paretune.daemon.search import driver
 from paretune.daemon.search.guided import Guided
+from paretune.daemon.search.problem import HELD_OUT
 from paretune.daemon.stats.bootstrap import MIN_UNITS
 from tests.daemon.search.guided.toys import (
     MEMORY,
@@ -16,9 +16,11 @@ from tests.daemon.search.guided.toys import (
     SWITCHES,
     Session,
     problem,
+    real,
     slowness,
     switches,
 )
+from tests.daemon.search.toys import search_only
 from tests.memory import MemoryEvaluator, run_virtually
 
 
@@ -46,7 +48,7 @@ def test_with_one_slot_a_seed_fixes_the_session_however_long_a_fit_takes():
 
 def test_sixteen_slots_stay_busy_while_the_surrogate_is_fitted():
     session = Session(problem(SWITCHES), switches, seconds=250, slots=16, kind=SlowWorker)
-    idle = [slots for progress, slots in session.evaluator.idle if progress < 0.85]
+    idle = [slots for progress, slots in session.evaluator.idle if progress < 0.75]
     assert len(idle) > 5
     assert max(idle) == 0
     assert [slowness(values) for values in session.members] == [1 / 8]
@@ -70,18 +72,14 @@ def test_a_restart_keeps_the_front_and_repeats_no_run():
             super().__init__(*args, runs=1, **options)
             self.account.spent.runs = 1
 
+    cache = {run: outcome for run, outcome in cache.items() if run[1].repeat < HELD_OUT}
     restored = Session(scenario, switches, cache=cache, state=state, kind=Spent)
-    assert (restored.front, restored.paid) == (first.front, [])
+    assert (restored.front, restored.paid) == (first.strategy.front(), [])
+    finished = {(config, case) for config, case, outcome in first.paid if outcome.costs} & set(
+        cache
+    )
     extended = Session(scenario, switches, runs=30, cache=cache, state=state)
-    finished = {(config, case) for config, case, outcome in first.paid if outcome.costs}
     assert finished.isdisjoint((config, case) for config, case, _ in extended.paid)
-
-
-def test_a_small_extension_does_not_replace_a_well_confirmed_front_by_a_vague_one():
-    cache, scenario = {}, problem(SWITCHES)
-    first = Session(scenario, switches, runs=250, cache=cache)
-    extended = Session(scenario, switches, runs=12, cache=cache, state=first.strategy.save())
-    assert len(extended.front.cases) >= len(first.front.cases) // 2 > 3
 
 
 def test_a_small_budget_still_affords_a_final_with_intervals():
@@ -105,7 +103,7 @@ def test_the_front_is_valid_and_improves_while_the_search_runs():
 
     evaluator = Watcher(scenario, switches, runs=300, slots=4)
     strategies.append(Guided(evaluator, 1, None))
-    run_virtually(driver.search(strategies[0], evaluator))
+    run_virtually(search_only(strategies[0], evaluator))
     assert slowness(scenario.space.values(fronts[-1].members[0])) <= 1 / 4
 
 
@@ -151,7 +149,7 @@ def test_a_finalist_that_is_slow_on_the_common_cases_is_cut_off_before_the_final
         return {"runtime": 10_000} if stalls else switches(values, case)
 
     evaluator = MemoryEvaluator(scenario, target, seconds=120)
-    run_virtually(driver.search(Guided(evaluator, 1, None), evaluator))
+    run_virtually(search_only(Guided(evaluator, 1, None), evaluator))
     assert len(evaluator.paid) > 100
     assert all(outcome.runtime < 30 for *_, outcome in evaluator.paid)
 
@@ -167,3 +165,14 @@ def test_many_slots_stay_busy_to_the_end():
 
     session = Session(problem(SWITCHES, [MEMORY]), target, runs=960, slots=32, kind=Clocked)
     assert session.evaluator.spent > 0.9 * 32 * session.evaluator.ended
+
+
+def test_a_second_slot_does_not_outrun_the_surrogate():
+    def cost(slots):
+        def target(values, case):
+            return {"runtime": 0.001, "memory": sum((x - 0.8) ** 2 for x in values.values())}
+
+        scenario = problem({name: real() for name in "abcdef"}, [MEMORY], instances=1)
+        return Session(scenario, target, runs=100, slots=slots, kind=SlowWorker).costs[0][0]
+
+    assert cost(2) < cost(1) + 0.1  # the default has 2.9

@@ -30,6 +30,7 @@ def problem(parameters, objectives=(RUNTIME,), *, forbidden=(), instances=20, **
         instances,
         deterministic=deterministic,
         options=SearchOptions(**rest),
+        simulated=True,
     )
 
 
@@ -57,11 +58,12 @@ class Session:
     def __init__(self, problem, target, *, seed=1, state=None, kind=MemoryEvaluator, **budget):
         self.evaluator = evaluator = kind(problem, target, **budget)
         self.strategy = Guided(evaluator, seed, state)
+        self.tuner = driver.Tuner(evaluator, self.strategy, seed)
         self.ending, self.front = run_virtually(self._run())
         self.paid = evaluator.paid
         self.members = [problem.space.values(config) for config in self.front.members]
         self.costs = [evaluator.history.cost(c, self.front.cases) for c in self.front.members]
 
     async def _run(self):
-        ending = await driver.search(self.strategy, self.evaluator)
-        return ending, await driver.confirm(self.strategy, self.evaluator)
+        findings = await self.tuner.tune()
+        return self.tuner.validation.reason, findings.front

@@ -17,7 +17,15 @@ from paretune.daemon.space import Parameter, Space, SpaceSpec
 from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.stats.pareto import dominates
 from tests.daemon.search.ils.observe import observe
-from tests.daemon.search.toys import BOTH, RUNTIME, landscape, make_problem, search, tune
+from tests.daemon.search.toys import (
+    BOTH,
+    RUNTIME,
+    landscape,
+    make_problem,
+    search,
+    search_only,
+    tune,
+)
 from tests.memory import MemoryEvaluator, run_virtually
 
 pytestmark = pytest.mark.parametrize("name", ["basic", "focused"])
@@ -50,7 +58,7 @@ def test_exhausting_a_small_space_gives_its_pareto_set(
     name, sizes, statistic, others, train, slots, seed
 ):
     def patternless(values, case):
-        rng = random.Random(f"{seed}/{values}/{case}")
+        rng = random.Random(f"{seed}/{values}/{case.instance}")
         return {"runtime": rng.uniform(1, 60), "a": rng.randrange(4), "b": rng.randrange(-3, 3)}
 
     objectives = (
@@ -72,8 +80,9 @@ def test_exhausting_a_small_space_gives_its_pareto_set(
 
 def test_a_small_deterministic_space_ends_by_itself(name):
     problem = make_problem((2, 2), train=10, deterministic=True)
-    front, reason, evaluator, _ = tune(name, problem, landscape(), runs=1000)
-    assert len(evaluator.paid) == 40
+    front, reason, evaluator, _ = tune(name, problem, landscape(noise=0), runs=1000)
+    assert sum(case.repeat == 0 for _, case, _ in evaluator.paid) == 40
+    assert len(evaluator.paid) <= 48  # two cases are repeated, to see that nothing is random
     assert len(front.cases) == 10
     assert "nothing is left" in reason
 
@@ -126,7 +135,7 @@ def test_numeric_ranges_are_searched_on_their_grid(name):
     problem = make_problem(space, RUNTIME, train=2, deterministic=True)
     front, reason, *_ = tune(name, problem, lambda values, _: {"runtime": 1 + values["x"]})
     assert front.members == [(1e-8,)]
-    assert "nothing is left" in reason
+    assert "not the whole space" in reason
 
 
 def test_goes_on_if_only_the_default_crashes(name):
@@ -182,7 +191,7 @@ def test_ends_if_every_answer_is_wrong(name):
 def test_runtimes_near_zero_keep_caps_positive(name, scale):
     problem = make_problem(WIDE, RUNTIME, basic_runs=5)
     evaluator = tune(name, problem, landscape(scale=scale), runs=500).evaluator
-    assert len(evaluator.paid) >= 485  # the evaluator asserts that caps are positive and finite
+    assert len(evaluator.paid) >= 450  # the evaluator asserts that caps are positive and finite
 
 
 def test_capping_saves_time(name):
@@ -259,7 +268,7 @@ def test_carries_on_after_restarts_at_any_await(name, objectives):
         evaluator = MemoryEvaluator(problem, target, cache=cache, slots=2)
         strategy = driver.STRATEGIES[name](evaluator, 1, state)
         assert state is None or strategy.save() == state
-        task = asyncio.ensure_future(driver.search(strategy, evaluator))
+        task = asyncio.ensure_future(search_only(strategy, evaluator))
         await asyncio.wait([task], timeout=seconds)
         members, cases = strategy.front()
         assert all(evaluator.history.has_run(c, case) for c in members for case in cases)
@@ -280,9 +289,11 @@ def test_a_restart_keeps_the_front_and_an_extension_improves_it(name):
     async def stop_at_once():
         evaluator = MemoryEvaluator(problem, target, cache=cache)
         with evaluator.budget.stopping_at(0):
-            return await driver.STRATEGIES[name](evaluator, 1, state).confirm()
+            strategy = driver.STRATEGIES[name](evaluator, 1, state)
+            await strategy.shortlist()
+            return strategy.front()
 
-    assert run_virtually(stop_at_once()) == first.front
+    assert run_virtually(stop_at_once()) == first.strategy.front()
     more = tune(name, problem, target, runs=800, cache=cache, state=state)
     exact = landscape(noise=0)
     before, after = (

@@ -5,9 +5,9 @@ from itertools import islice, pairwise, permutations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paretune.daemon.analysis.test_phase import run_tests
 from paretune.daemon.search.problem import Case, Front
-from paretune.daemon.search.validation import Validation
+from paretune.daemon.search.race import Race
+from paretune.daemon.search.test_phase import run_test
 from paretune.daemon.stats.pareto import dominates
 from paretune.protocol.sessions import Budget
 from tests.daemon.search.toys import RUNTIME, landscape, make_problem
@@ -23,8 +23,10 @@ def validated(problem, target, *, known=None, stop_at=1.0, **limits):
             for case in islice(problem.training_cases(0), count):
                 await evaluator.run(config, case)
         with evaluator.budget.stopping_at(stop_at):
-            front = await Validation(
-                evaluator, problem.space.enumerate(99), problem.training_cases(0)
+            front = await Race(
+                evaluator,
+                problem.space.enumerate(99),
+                list(islice(problem.training_cases(0), 2000)),
             ).run()
         return front, asyncio.get_running_loop().time()
 
@@ -91,26 +93,9 @@ def test_without_budget_or_runs_the_front_is_empty():
     assert validated(make_problem((2,)), trade_off, stop_at=0)[0] == Front([], [])
 
 
-def test_candidates_are_compared_on_all_the_runs_they_share():
-    problem = make_problem((3,), RUNTIME)
-    first = next(problem.training_cases(0))
-
-    def target(values, case):
-        return {"runtime": {"0": 9, "1": 2, "2": 1 if case == first else 5}[values["p0"]]}
-
-    known = {("0",): 1, ("1",): 20, ("2",): 20}
-    assert validated(problem, target, known=known, stop_at=0)[0].members == [("1",)]
-
-
-def test_cases_that_are_run_already_come_first_unless_the_order_is_kept():
-    evaluator = MemoryEvaluator(make_problem((2,)), trade_off)
-
-    async def cases_used(**options):
-        await evaluator.run(("1",), Case(2))
-        return (await Validation(evaluator, [("1",)], map(Case, range(3)), **options).run()).cases
-
-    assert run_virtually(cases_used()) == [Case(2), Case(0), Case(1)]
-    assert run_virtually(cases_used(keep_order=True)) == [Case(0), Case(1), Case(2)]
+def test_each_goes_first_in_turn():
+    _, evaluator, _ = validated(make_problem((3,)), trade_off, runs=18)
+    assert [config[0] for config, _, _ in evaluator.paid[::3]] == list("012012")
 
 
 def test_testing_runs_members_and_default_on_all_test_instances_beyond_the_budget():
@@ -123,7 +108,7 @@ def test_testing_runs_members_and_default_on_all_test_instances_beyond_the_budge
         return await run(*request)
 
     evaluator.run = counted
-    cases = run_virtually(run_tests(evaluator, Front([("2",)], [Case(0)])))
-    assert cases == list(map(Case, range(2, 52)))
+    cases = run_virtually(run_test(evaluator, [("2",)], 0))
+    assert sorted(cases) == list(map(Case, range(2, 52)))
     assert set(evaluator.cache) == {(config, case) for config in [("0",), ("2",)] for case in cases}
     assert 4 < max(tasks) <= 10

@@ -1,4 +1,4 @@
-"""Noticing that a target cannot work, before the budget is gone."""
+"""Ending a session whose target has never worked, before the budget is gone."""
 
 import shlex
 
@@ -19,7 +19,7 @@ class SessionFailed(Exception):
     """The message tells the user why the session cannot go on."""
 
 
-class Watchdog:
+class FirstFailures:
     def __init__(self, problem: Problem) -> None:
         self._enough_instances = min(_ENOUGH_INSTANCES, problem.train_count)
         few = problem.space.all_configs(_ENOUGH_CONFIGS)
@@ -29,26 +29,24 @@ class Watchdog:
         self._runs = 0
         self._first: Run | None = None
 
-    def note_failure(self, config: Config, run: Run) -> None:
-        """Call for each failed run for as long as none has succeeded."""
+    def note(self, config: Config, run: Run) -> None:
+        """Call for each failed run for as long as none has succeeded. May raise `error`."""
         self._first = self._first or run
         self._runs += 1
         if run.status is not RunStatus.TIMEOUT:  # hard instances are no sign of a broken target
             self._configs.add(config)
             self._instances.add(run.instance)
-
-    @property
-    def has_seen_enough(self) -> bool:
         spread = len(self._configs) >= self._enough_configs
         spread &= len(self._instances) >= self._enough_instances
-        return spread or self._runs >= _ENOUGH_RUNS
+        if spread or self._runs >= _ENOUGH_RUNS:
+            raise self.error()
 
-    def failure(self) -> SessionFailed:
+    def error(self) -> SessionFailed:
         if self._first is None:
             return SessionFailed(
                 "No run succeeded. `paretune check` tries one and shows its output."
             )
-        return failure_of(f"All {self._runs} runs failed. The first", self._first)
+        return SessionFailed(described(f"All {self._runs} runs failed. The first", self._first))
 
 
 def require_finite_budget(budget: Budget, spent: Spent) -> None:
@@ -60,7 +58,7 @@ def require_finite_budget(budget: Budget, spent: Spent) -> None:
         )
 
 
-def failure_of(heading: str, run: Run) -> SessionFailed:
+def described(heading: str, run: Run) -> str:
     lines = [
         f"{heading}: {run.status}, {run.cause}",
         f"folder: {shlex.quote(run.folder)}",
@@ -69,4 +67,4 @@ def failure_of(heading: str, run: Run) -> SessionFailed:
     for name, output in (("stdout", run.stdout), ("stderr", run.stderr)):
         if output.strip():
             lines += [f"{name}:", *output.splitlines()[-_OUTPUT_LINES:]]
-    return SessionFailed("\n".join(lines))
+    return "\n".join(lines)

@@ -1,0 +1,88 @@
+"""A race: candidates and the default take turns on common cases, and clear losers drop out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from math import sqrt
+
+import numpy as np
+
+from paretune.daemon.search.batch import default_runs_on_disputes, run_all, taking_turns
+from paretune.daemon.search.evaluator import Evaluator
+from paretune.daemon.search.problem import Case, Front
+from paretune.daemon.space import Config
+from paretune.daemon.stats.pareto import Cost, non_dominated
+
+_FIRST_ELIMINATION = 8  # cases before anyone is dropped as a clear loser
+_CONFIDENCE = 0.95  # the share of resamples in which a clear loser is dominated
+_RESAMPLES = 100
+_REVIEW_DIVISOR = 4  # the next review comes after this fraction of the cases so far
+
+
+class Race:
+    """Runs case by case, so that all can be compared whenever the budget ends."""
+
+    def __init__(
+        self, evaluator: Evaluator, candidates: Iterable[Config], cases: Sequence[Case]
+    ) -> None:
+        self._evaluator, self._history, self._cases = evaluator, evaluator.history, cases
+        self._problem, self._default = evaluator.problem, evaluator.problem.space.default
+        self._rivals = [config for config in dict.fromkeys(candidates) if config != self._default]
+        self._covered: dict[Config, int] = {}
+
+    def front(self) -> Front:
+        """Leaves out a candidate that lags so far that it would cost the others their cases."""
+        if not (most := self._coverage(self._default)):
+            return Front([], [])
+        coverages = {c: min(most, self._coverage(c)) for c in self._unbarred(self._rivals)}
+        ranked = enumerate(sorted(coverages.values(), reverse=True), start=1)
+        count = max(ranked, key=lambda pair: pair[0] * sqrt(pair[1]), default=(0, 0))[1] or most
+        entrants = [config for config, covered in coverages.items() if covered >= count]
+        cases = list(self._cases[:count])
+        return Front(self._history.front_of([self._default, *entrants], cases), cases)
+
+    async def run(self) -> Front:
+        """Until the budget is spent, the cases are used up or only the default is left."""
+        await run_all(self._evaluator, self._requests())
+        await run_all(self._evaluator, default_runs_on_disputes(self._evaluator))
+        return self.front()
+
+    def _requests(self) -> Iterator[tuple[Config, Case]]:
+        has_run, next_review = self._history.has_run, 0
+        for index, case in enumerate(self._cases):
+            if all(has_run(config, case) for config in [self._default, *self._rivals]):
+                continue
+            if index >= next_review:
+                next_review = index + 1 + index // _REVIEW_DIVISOR
+                yield from default_runs_on_disputes(self._evaluator)
+                self._eliminate()
+            if not self._rivals and index >= self._problem.train_count:
+                return
+            configs = taking_turns([self._default, *self._rivals], index)
+            yield from ((config, case) for config in configs if not has_run(config, case))
+
+    def _eliminate(self) -> None:
+        self._rivals = self._unbarred(self._rivals)
+        pool = [self._default, *self._rivals]
+        if (count := min(map(self._coverage, pool))) < _FIRST_ELIMINATION:
+            return
+        cases = self._cases[:count]
+        costs: dict[Config, Cost] = {c: self._history.cost(c, cases) for c in self._unbarred(pool)}
+        front = non_dominated(costs, self._default)
+        if not (trailing := [config for config in self._rivals if config not in front]):
+            return
+        bootstrap = self._problem.bootstrap(cases, _RESAMPLES)
+        resampled = {c: bootstrap.statistics(self._history.run_costs(c, cases)) for c in costs}
+        leaders = np.array([resampled[config] for config in front])
+        for config in trailing:
+            if (leaders <= resampled[config]).all(axis=1).any(axis=0).mean() >= _CONFIDENCE:
+                self._rivals.remove(config)
+
+    def _unbarred(self, configs: Iterable[Config]) -> list[Config]:
+        return [config for config in configs if not self._history.is_barred(config)]
+
+    def _coverage(self, config: Config) -> int:
+        """On how many cases, from the first on, the configuration has a full run."""
+        count = self._covered.get(config, 0)
+        while count < len(self._cases) and self._history.has_run(config, self._cases[count]):
+            count += 1
+        self._covered[config] = count
+        return count
