@@ -147,6 +147,21 @@ class ConvertScenario(Request[ScenarioText], kw_only=True):
     caller: Caller | None = None
 
 
+class Models(Struct, frozen=True, forbid_unknown_fields=True):
+    """Files or folders for a known solver. What is null follows from them."""
+
+    files: Annotated[list[str], Meta(min_length=1)]
+    solver: str | None = None
+    cutoff: Annotated[float, Meta(gt=0, le=MOST_CUTOFF_SECONDS)] | None = None
+
+
+class ParameterFile(Struct, frozen=True, forbid_unknown_fields=True):
+    """Where a known solver's recommended configuration is written when the session finishes."""
+
+    file: Annotated[str, Meta(description="An absolute path")]
+    overwrite: bool = False
+
+
 class CreateSession(Request[Session], kw_only=True):
     """Start tuning, learning a model or comparing strategies on a scenario file or bundled name.
 
@@ -156,7 +171,9 @@ class CreateSession(Request[Session], kw_only=True):
     """
 
     method = "session.create"
-    scenario: str
+    scenario: str = ""
+    models: Annotated[Models | None, Meta(description="To tune on, in place of a scenario")] = None
+    output: ParameterFile | None = None
     strategy: str | None = None
     cores: Cores | None = None
     seed: Id = 1

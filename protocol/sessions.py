@@ -11,7 +11,7 @@ from paretune.protocol.runs import Value
 
 Costs = dict[str, float]
 Kind = Literal["tune", "learn", "compare"]
-Phase = Literal["features", "search", "fit", "confirm", "validate", "test", "done"]
+Phase = Literal["timing", "features", "search", "fit", "confirm", "validate", "test", "done"]
 
 
 class State(StrEnum):
@@ -133,6 +133,7 @@ class Session(SessionSummary, kw_only=True):
     validated: Annotated[bool, Meta(description="Until then the front is provisional")] = False
     test_plan: Annotated[str, Meta(description="What the test adds to the budget")] = ""
     verdict: Annotated[str, Meta(description="Whether anything beats the default")] = ""
+    output: Annotated[str, Meta(description="What became of its parameter file")] = ""
     notices: Annotated[list[str], Meta(description="About the scenario and its files")] = []
     warnings: Annotated[list[str], Meta(description="About the results as they stand")] = []
     learning: Annotated[Learning | None, Meta(description="In place of a front")] = None

@@ -81,11 +81,16 @@ class HealthCheck:
     def nothing_succeeded(self) -> SessionFailed:
         return self._first_failures.error()
 
-    async def check_stored_runs(self, backend: Backend) -> None:
-        """Call before any is reused. May raise StoredRunsDiffer or TargetUnwell."""
+    async def recall_controls(self) -> list[KnownRun]:
+        """Stored successes, which can serve as control runs from now on."""
         stored = await self._runs.stored_successes(_STORED_SAMPLE)
         for run in stored:
             self._controls.note_success(run)
+        return stored
+
+    async def check_stored_runs(self, backend: Backend) -> None:
+        """Call before any is reused. May raise StoredRunsDiffer or TargetUnwell."""
+        stored = await self.recall_controls()
         account, default = self._runs.payer.account, self._bound.space.default
         spent, is_resumed = account.spent, account.spent.runs > account.spent.control
         if share(account.budget, spent.target_time, spent.runs, 0) >= 1:

@@ -105,6 +105,10 @@ class Solvers:
     def export(self, name: str, configs: Sequence[Mapping[str, Value]]) -> list[Exported]:
         return self._ask(list[Exported], "export", name=name, configs=configs)
 
+    def needed(self, name: str, config: Mapping[str, Value]) -> str:
+        """Its parameter file. That of the solver's defaults does not even set the one thread."""
+        return self._ask(str, "needed", name=name, config=config)
+
     def read(self, name: str, path: Path) -> dict[str, Value]:
         with located(Location(path)):
             return self._ask(dict[str, Value], "read", name=name, path=str(path))

@@ -44,6 +44,13 @@ class CompareOptions(msgspec.Struct, frozen=True, kw_only=True):
     solved_only: bool = False
 
 
+class Timing(msgspec.Struct, frozen=True, kw_only=True):
+    """What a session chooses once it has timed the default."""
+
+    cutoff: bool
+    budget: bool
+
+
 class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     source: str  # the file that it was read from
@@ -61,6 +68,7 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     compare: CompareOptions = CompareOptions()
     notes: tuple[str, ...] = ()  # what the reader wants the user to know
     costs_uncounted: bool = False  # only a run tells their number: see `objective_count`
+    timing: Timing | None = None  # until that is done
 
     @property
     def instances(self) -> tuple[Instance, ...]:

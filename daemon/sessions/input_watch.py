@@ -60,8 +60,10 @@ async def changed_input(services: Services, session: int, spec: SessionSpec) -> 
 
 async def still_holds(services: Services, session: int, spec: SessionSpec) -> bool:
     """Whether submitting `spec` now asks for the same as the session did."""
-    same_scenario = (await services.sessions.spec(session)).scenario == spec.scenario
-    return same_scenario and not await changed_input(services, session, spec)
+    stored = await services.sessions.spec(session)
+    if (stored.untimed or stored.scenario) != spec.scenario:
+        return False
+    return not await changed_input(services, session, replace(spec, scenario=stored.scenario))
 
 
 @asynccontextmanager

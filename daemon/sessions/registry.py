@@ -11,6 +11,8 @@ from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.inputs import InputError
 from paretune.daemon.search import budget
 from paretune.daemon.sessions.input_watch import Outdated, changed_input, still_holds
+from paretune.daemon.sessions.kinds.timing import TimeDefault
+from paretune.daemon.sessions.parameter_file import require_writable, write_parameter_file
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.session import KINDS, LiveSession
 from paretune.daemon.sessions.transitions import wrong_state
@@ -69,8 +71,9 @@ class Registry:
             objectives=scenario.objective_infos(),
             notices=list(scenario.notes),
         )
-        spec = replace(spec, scenario=KINDS[request.kind].admit(view, request, scenario))
-        if not budget.limits(limits):
+        kind = TimeDefault if scenario.timing else KINDS[request.kind]
+        spec = replace(spec, scenario=kind.admit(view, request, scenario))
+        if not budget.limits(view.budget):
             raise InputError("no budget; set one in the scenario or pass --budget", scenario.source)
         async with self._creating:
             known = request.key and await self._services.sessions.find(request.key)
@@ -78,7 +81,10 @@ class Registry:
                 session = self.find(int(known))
                 if session.view.state is not State.FINISHED:
                     session.carry_on()
+                else:
+                    await write_parameter_file(self._services, session.record)
                 return session.view
+            require_writable(spec)
             with anyio.CancelScope(shield=True):
                 number = await self._services.sessions.create(spec, request.key)
             view.session = number
@@ -150,7 +156,7 @@ class Registry:
         bound = self._listed.get(number) or BoundScenario(
             await self._services.sessions.spec(number)
         )
-        self._listed = {number: bound}
+        self._listed = {} if bound.scenario.timing else {number: bound}
         overruled = await self._services.sessions.overruled(number)
         listed, total = await list_runs(
             self._services.database,

@@ -19,7 +19,9 @@ from paretune.daemon.sessions.input_watch import Outdated, watched_runs
 from paretune.daemon.sessions.kinds.base import SessionKind
 from paretune.daemon.sessions.kinds.compare import Compare
 from paretune.daemon.sessions.kinds.learn import Learn
+from paretune.daemon.sessions.kinds.timing import TimeDefault
 from paretune.daemon.sessions.kinds.tune import Tune
+from paretune.daemon.sessions.parameter_file import write_parameter_file
 from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import require_change
@@ -88,6 +90,14 @@ class Attempt:
         tasks.start_soon(drain)
 
     async def _work(self) -> str:
+        services, view = self._services, self._record.view
+        if is_untimed := bool((await services.sessions.spec(view.session)).scenario.timing):
+            await self._work_as(TimeDefault, checks_runs=True)
+        reason = await self._work_as(KINDS[view.kind], checks_runs=not is_untimed)
+        await write_parameter_file(services, self._record)
+        return reason
+
+    async def _work_as(self, kind: type[SessionKind], *, checks_runs: bool) -> str:
         services, record, view = self._services, self._record, self._record.view
         bound = BoundScenario(await services.sessions.spec(view.session))
         async with (
@@ -96,11 +106,14 @@ class Attempt:
             watched_runs(services, record, bound, backend.cpu) as (session_runs, health),
         ):
             checkpoint = await services.sessions.checkpoint(view.session)
-            await self._check_stored_runs(health, backend)
+            if checks_runs:
+                await self._check_stored_runs(health, backend)
+            else:
+                await health.recall_controls()
             await session_runs.recall_held_out()
             async with anyio.create_task_group() as runs:
                 self._evaluator = SessionEvaluator(bound, session_runs, health, backend, runs)
-                work = KINDS[view.kind](services, record, bound, session_runs, self._evaluator)
+                work = kind(services, record, bound, session_runs, self._evaluator)
                 reason = await work.run(checkpoint)
         return reason
 

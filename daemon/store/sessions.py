@@ -7,6 +7,7 @@ import msgspec
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.store.database import Database
 from paretune.daemon.store.runs import Overruled
+from paretune.protocol.methods import ParameterFile
 from paretune.protocol.sessions import Session, Spent
 
 _KEPT = "kept "  # before the name of a part's copy
@@ -18,6 +19,8 @@ class SessionSpec(msgspec.Struct, frozen=True, kw_only=True):
     scenario: Scenario
     python: str
     env: dict[str, str]
+    output: ParameterFile | None = None
+    untimed: Scenario | None = None  # as it was submitted, if timing the default completed it
 
     def __repr__(self) -> str:
         return f"SessionSpec({self.scenario.name!r})"
@@ -70,8 +73,13 @@ class SessionStore:
         return rows[0][0] if rows else None
 
     async def spec(self, session: int) -> SessionSpec:
+        await self._database.flush()
         [(spec,)] = await self._database.read("SELECT plan FROM sessions WHERE id = ?", session)
         return msgspec.json.decode(spec, type=SessionSpec)
+
+    def save_spec(self, session: int, spec: SessionSpec) -> None:
+        statement = "UPDATE sessions SET plan = ? WHERE id = ?"
+        self._database.write(statement, (msgspec.json.encode(spec), session))
 
     async def fingerprint(self, session: int) -> Fingerprint | None:
         stored = await self.part(session, "footing")

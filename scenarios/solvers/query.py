@@ -58,6 +58,12 @@ def export(name: str, configs: list[Config]) -> list[dict[str, Any]]:
     ]
 
 
+def needed(name: str, config: Config) -> str:
+    solver = _load(name)
+    settings = solver.settings(config)
+    return solver.write({} if settings == solver.settings({}) else settings)
+
+
 def read(name: str, path: str) -> Config:
     """Without the one thread, which every run has anyway."""
     return {
@@ -101,7 +107,7 @@ def _sample(files: Sequence[str]) -> Iterator[str]:
 
 
 def main() -> None:
-    questions: list[Callable[..., object]] = [survey, readable, describe, export, read]
+    questions: list[Callable[..., object]] = [survey, readable, describe, export, needed, read]
     arguments = json.load(sys.stdin)
     ask = {each.__name__: each for each in questions}[arguments.pop("question")]
     with open(os.dup(1), "w", encoding="utf-8") as stdout:

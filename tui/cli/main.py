@@ -24,6 +24,7 @@ from paretune.tui.views.text import inert_lines
 
 # Each command's module, in the order of the help. Only the one that is called gets imported.
 _MODULES = {
+    "tune": "tune",
     "run": "run",
     "learn": "learn",
     "recommend": "learn",
@@ -86,6 +87,7 @@ def paretune() -> None:
 
     \b
     Examples:
+      paretune tune model.mps -o highs.opt       make a solver faster on one model
       paretune run regions                       tune HiGHS on a bundled scenario
       paretune init --solver highs --instances models/
       paretune check scenario.toml               try it before spending a budget

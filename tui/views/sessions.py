@@ -34,6 +34,7 @@ _COLOURS = {
 }
 _LEAST_NAME_WIDTH, _LEAST_BEST_WIDTH = 16, 12
 _PHASES = {
+    "timing": "timing the default",
     "features": "computing features",
     "fit": "fitting",
     "search": "searching",
@@ -125,6 +126,7 @@ def details(session: Session, width: int) -> Lines:
         front.changes(session, width),
         [bold(line) for line in wrap(session.verdict, width)],
         notes([*session.notices, *session.warnings], width),
+        wrap(session.output, width),
     )
 
 

@@ -16,6 +16,7 @@ from paretune.daemon.runner.scheduler import Scheduler
 from paretune.daemon.scenario.convert import convert
 from paretune.daemon.scenario.init import starter
 from paretune.daemon.scenario.load import bundled_scenarios, load_file, load_scenario
+from paretune.daemon.scenario.models import scenario_of_models
 from paretune.daemon.scenario.objective_count import with_counted_costs
 from paretune.daemon.scenario.solvers import Solvers
 from paretune.daemon.scenario.spec import Scenario
@@ -52,14 +53,22 @@ class ScenarioHandlers:
         return SolverList(await _in_thread(self._solvers(request.caller).known))
 
     async def spec(self, request: methods.CreateSession) -> SessionSpec:
-        scenario = await self._load(load_scenario, request)
+        if bool(request.scenario) == bool(request.models):
+            raise InputError("give either a scenario or models")
+        if request.kind != "tune" and (request.models or request.output):
+            raise InputError("only a tuning session takes models or writes a parameter file")
+        if request.models:
+            place = _folder(request.caller), self._solvers(request.caller)
+            scenario = await _in_thread(partial(scenario_of_models, request, *place))
+        else:
+            scenario = await self._load(load_scenario, request)
         if not request.test:
             scenario = msgspec.structs.replace(scenario, test=())
         spec = await self._spec(scenario, request.caller)
         if request.kind == "learn":
             scenario = await _in_thread(partial(for_learning, spec.scenario, request.weights))
             return msgspec.structs.replace(spec, scenario=scenario)
-        return spec
+        return msgspec.structs.replace(spec, output=request.output)
 
     async def check(self, request: methods.CheckScenario) -> CheckReport:
         found = await self._load(load_file, request)

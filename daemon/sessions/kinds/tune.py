@@ -26,7 +26,7 @@ class Tune(SessionKind):
     def admit(cls, view: Session, request: CreateSession, scenario: Scenario) -> Scenario:
         name = request.strategy or scenario.search.strategy or driver.DEFAULT_STRATEGY
         view.strategy = known_strategy(name, driver.STRATEGIES)
-        view.test_plan = _test_plan(scenario, view.budget)
+        view.test_plan = plan_of_test(scenario, view.budget)
         return scenario
 
     async def run(self, checkpoint: bytes | None) -> str:
@@ -97,7 +97,7 @@ class Tune(SessionKind):
         self._services.sessions.save_part(session, "pairs", msgspec.json.encode(pairs))
 
 
-def _test_plan(scenario: Scenario, budget: Budget) -> str:
+def plan_of_test(scenario: Scenario, budget: Budget) -> str:
     if not (count := len(scenario.test)):
         return ""
     first, most = (

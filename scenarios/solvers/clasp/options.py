@@ -99,7 +99,7 @@ def arguments(settings: Config) -> list[str]:
 def write(settings: Config) -> str:
     """For `clasp --configuration=FILE`."""
     changes = dict(settings)
-    if (base := changes.pop("configuration")) == _BASE:
+    if (base := changes.pop("configuration", _BASE)) == _BASE:
         changes = {**_PREPROCESSING, **changes}
     return f"[paretune]({base}): {' '.join(arguments(changes))}\n"
 
