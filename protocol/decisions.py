@@ -26,9 +26,7 @@ class Regression(Struct, kw_only=True):
 
 class Choice(Struct, kw_only=True):
     session: int
-    member: Annotated[
-        int, Meta(description="Its place on the front, from 1; 0 for a default that is not on it")
-    ]
+    member: Annotated[int, Meta(description="Its place on the front, from 1; 0 if it is not on it")]
     reason: str
     point: Point
     text: Annotated[str, Meta(description="The configuration in the format asked for")]

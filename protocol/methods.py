@@ -264,6 +264,7 @@ class Pick(Request[Choice], kw_only=True):
     best: str | None = None
     member: Annotated[int, Meta(ge=1)] | None = None
     knee: bool = False
+    max_changes: Annotated[int, Meta(ge=0)] | None = None
     format: Format = "arguments"
 
 

@@ -129,6 +129,9 @@ class Session(SessionSummary, kw_only=True):
     configurations: Annotated[int, Meta(description="How many were tried")] = 0
     front: Annotated[list[Point], Meta(description="Sorted by the first objective")] = []
     default: Point | None = None
+    alternatives: Annotated[
+        list[Point], Meta(description="Trade costs against fewer or more changes")
+    ] = []
     recommended: Recommended | None = None
     validated: Annotated[bool, Meta(description="Until then the front is provisional")] = False
     test_plan: Annotated[str, Meta(description="What the test adds to the budget")] = ""

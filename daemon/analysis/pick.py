@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from paretune.daemon.analysis.verdict import beats_default, loses_to_default
 from paretune.daemon.arrays import Floats
@@ -92,6 +93,18 @@ def recommended(session: Session) -> Recommended | None:
     point = recommend(session).point
     return Recommended(
         config=point.config, changes=point.changes, beats_default=beats_default(point)
+    )
+
+
+def within_changes(session: Session, most: int | None) -> Session:
+    """The session as if its front were the best that it has validated with so few changes."""
+    if most is None or session.default is None:
+        return session
+    points = [p for p in [*session.front, *session.alternatives] if len(p.changes) <= most]
+    # Alternatives take no part in a test, so with one they have only their validation to show.
+    untested = bool(session.default.test_costs) and not any(p.test_costs for p in points)
+    return replace(
+        session, front=points or [session.default], validated=session.validated and not untested
     )
 
 

@@ -7,7 +7,7 @@ from paretune.daemon.analysis.verdict import nearest_to_limits, notices_for, ver
 from paretune.daemon.arrays import Floats
 from paretune.daemon.search.driver import Findings
 from paretune.daemon.search.objective_bounds import excess
-from paretune.daemon.search.problem import Front, Problem
+from paretune.daemon.search.problem import Case, Front, Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.search.versus_default import versus_default
 from paretune.daemon.space import Config
@@ -21,6 +21,7 @@ class Results(NamedTuple):
     default: Point | None
     verdict: str
     notices: list[str]
+    alternatives: Sequence[Point] = ()
 
 
 def describe(
@@ -32,22 +33,22 @@ def describe(
     is_final: bool,
 ) -> Results:
     """Until it `is_final` there is no verdict, and it is quick enough for live progress."""
-    front, tested, judged, candidates = findings
+    front, tested, judged, candidates, others = findings
     if not front.cases:
         return Results([], None, "No run of the default has ended." if is_final else "", [])
     space, members = problem.space, _right_members(history, problem, front)
     configs = list(dict.fromkeys([space.default, *members]))
-    training = {config: history.run_costs(config, front.cases) for config in configs}
-    if judged:
-        estimates = versus_default(history, problem, configs, judged, candidates)
-    else:
-        gaps = {
-            c: problem.summarise(training[c]) - problem.summarise(training[space.default])
-            for c in configs[1:]
-        }
-        estimates = {c: [Estimate(gap, 1.0) for gap in row.tolist()] for c, row in gaps.items()}
+    others = [config for config in others if not history.is_barred(config)]
+    training = {config: history.run_costs(config, front.cases) for config in [*configs, *others]}
+    base = problem.summarise(training[space.default])
+    gaps = {c: problem.summarise(training[c]) - base for c in [*configs[1:], *others]}
+    estimates = {c: [Estimate(gap, 1.0) for gap in row.tolist()] for c, row in gaps.items()}
+    if judged:  # only members are tested
+        estimates |= versus_default(
+            history, problem, configs if tested else [*configs, *others], judged, candidates
+        )
 
-    def point(config: Config) -> Point:
+    def point(config: Config, tested: Sequence[Case] = tested) -> Point:
         return Point(
             config=space.values(config),
             costs=user_costs(problem, training[config]),
@@ -76,7 +77,8 @@ def describe(
         notices.append("The default is beyond the scenario's limits, so it is off the front.")
     if any(p.test_costs and _excess(problem, p.test_costs) for p in within):
         notices.append("On the test instances, a member is beyond the scenario's limits.")
-    return Results(ranked, default, verdict, notices)
+    alternatives = [p for p in (point(c, ()) for c in others) if not _excess(problem, p.costs)]
+    return Results(ranked, default, verdict, notices, alternatives)
 
 
 def _excess(problem: Problem, costs: Costs) -> float:

@@ -17,6 +17,7 @@ A call blocks for a few tenths of a second, so make it in a thread. All raise In
 import json
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -25,7 +26,7 @@ import msgspec
 
 from paretune.daemon.inputs import InputError, Location, located, quoted
 from paretune.daemon.scenario.instances.lists import some
-from paretune.daemon.space import SpaceSpec, Value, read_space
+from paretune.daemon.space import Space, SpaceSpec, Value, read_space
 from paretune.daemon.space.options import Option, fitted, space_of
 from paretune.daemon.space.values import suggestion
 from paretune.daemon.target.classify import last_line
@@ -43,6 +44,7 @@ class SolverDescription(SolverInfo, kw_only=True):
     space_files: tuple[str, ...]
     stopping_file: str | None  # of the options that end a solve early
     options: tuple[Option, ...]
+    starts: tuple[dict[str, Value], ...] = ()
 
     def space(self) -> SpaceSpec:
         """What is worth tuning, as the installed version has it."""
@@ -51,6 +53,15 @@ class SolverDescription(SolverInfo, kw_only=True):
             return space_of(options, self.name)
         spec = read_space(list(map(Path, self.space_files)))
         return fitted(spec, {o.name: o for o in options}, [p.name for p in spec.parameters])
+
+    def starts_in(self, spec: SpaceSpec) -> tuple[dict[str, Value], ...]:
+        """As far as this space has their parameters and allows their values."""
+        space, found = Space(spec), []
+        for start in self.starts:
+            with suppress(InputError):
+                config = space.config({name: start[name] for name in start if name in space.index})
+                found += [space.values(config)] * (config != space.default)
+        return tuple(found)
 
     def fit(self, spec: SpaceSpec, files: Sequence[Path]) -> SpaceSpec:
         """A space read from these files, with what came from the solver's own brought in line."""

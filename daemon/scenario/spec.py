@@ -14,6 +14,7 @@ STRATEGY_NAMES = ("guided", "focused", "basic", "random")
 class SearchOptions(msgspec.Struct, frozen=True, kw_only=True):
     strategy: str | None = None
     initial: tuple[dict[str, Value], ...] = ()  # tried at the start, beside the default
+    starts: tuple[dict[str, Value], ...] = ()  # a known solver's suggestions, tried under caps
     random_starts: int = 10  # the paper's r
     perturbation: int = 3  # s
     restart_probability: float = 0.01

@@ -8,6 +8,7 @@ import msgspec
 
 from paretune.daemon.search.batch import run_all
 from paretune.daemon.search.evaluator import BudgetSpent, Evaluator
+from paretune.daemon.search.gain import with_fewest_changes
 from paretune.daemon.search.guided import Guided
 from paretune.daemon.search.ils import BasicILS, FocusedILS, RandomSearch
 from paretune.daemon.search.problem import HELD_OUT, Case, Front
@@ -63,6 +64,7 @@ class Findings(NamedTuple):
     tested: Sequence[Case] = ()
     judged: Sequence[Case] = ()
     candidates: int = 0
+    alternatives: Sequence[Config] = ()  # with other numbers of changes
 
 
 class Tuner:
@@ -93,11 +95,14 @@ class Tuner:
         front = await self._validate(plan)
         if not front.cases:
             return Findings(self._strategy.front())
+        front, alternatives = with_fewest_changes(
+            self._evaluator, front, self._configs(plan.finalists)
+        )
         judged, problem = front.cases, self._problem
         if problem.deterministic and len(judged) < problem.train_count:
             judged = [case for case in judged if case.instance in plan.unused]  # seeds are no help
         rivals = [each for each in self._configs(plan.finalists) if each != problem.space.default]
-        return Findings(front, (), judged, len(rivals))
+        return Findings(front, (), judged, len(rivals), alternatives)
 
     async def test(
         self, findings: Findings, enter: Callable[[Phase], None] = lambda _: None
@@ -110,7 +115,9 @@ class Tuner:
         enter("test")
         cases = await run_test(self._evaluator, members, plan.test_repeat)
         rivals = sum(config != space.default for config in members)
-        return Findings(findings.front, cases, cases, rivals) if cases else findings
+        return (
+            findings._replace(tested=cases, judged=cases, candidates=rivals) if cases else findings
+        )
 
     async def _search(self) -> Validation:
         """In steps, as what validation needs depends on what has been found."""

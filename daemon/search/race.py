@@ -9,7 +9,7 @@ from paretune.daemon.search.batch import default_runs_on_disputes, run_all, taki
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.space import Config
-from paretune.daemon.stats.pareto import Cost, non_dominated
+from paretune.daemon.stats.pareto import Cost, distance, dominates, non_dominated
 
 _FIRST_ELIMINATION = 8  # cases before anyone is dropped as a clear loser
 _CONFIDENCE = 0.95  # the share of resamples in which a clear loser is dominated
@@ -73,8 +73,15 @@ class Race:
         resampled = {c: bootstrap.statistics(self._history.run_costs(c, cases)) for c in costs}
         leaders = np.array([resampled[config] for config in front])
         for config in trailing:
-            if (leaders <= resampled[config]).all(axis=1).any(axis=0).mean() >= _CONFIDENCE:
+            is_loser = (leaders <= resampled[config]).all(axis=1).any(axis=0).mean() >= _CONFIDENCE
+            if is_loser and not self._is_simplest(config, costs):
                 self._rivals.remove(config)
+
+    def _is_simplest(self, config: Config, costs: dict[Config, Cost]) -> bool:
+        """Better than the default with the fewest changes, which a user may prefer to the best."""
+        default, changes = self._default, distance(config, self._default)
+        has_fewest = all(distance(c, default) > changes for c in self._rivals if c != config)
+        return has_fewest and default in costs and dominates(costs[config], costs[default])
 
     def _unbarred(self, configs: Iterable[Config]) -> list[Config]:
         return [config for config in configs if not self._history.is_barred(config)]

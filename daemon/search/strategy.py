@@ -1,5 +1,6 @@
 """What a tuning session needs of a search strategy, and how one carries on after a restart."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 import msgspec
@@ -21,6 +22,7 @@ class Shortlist(NamedTuple):
         0.0  # the clearest gain, in deviations of one case's difference from the default
     )
     ends: int = 1  # so many are needed to span the front
+    simpler: Sequence[Config] = ()  # the first with fewer changes, and with fewer still
 
 
 class Strategy(Protocol):

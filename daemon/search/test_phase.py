@@ -42,7 +42,8 @@ async def run_test(evaluator: Evaluator, members: list[Config], first_repeat: in
             return done if len(done) >= MIN_UNITS else []
         found = versus_default(history, problem, configs, done, len(configs) - 1)
         estimates = [estimate for each in found.values() for estimate in each]
-        promising = 0.5 if len(done) < _FEW_RUNS else _PROMISING
-        if any((e.high or 0) < 0 for e in estimates) or all(e.p >= promising for e in estimates):
+        few = len(done) < _FEW_RUNS
+        is_open = any(e.difference < 0 if few else e.p < _PROMISING for e in estimates)
+        if not is_open or any((e.high or 0) < 0 for e in estimates):
             break
     return done

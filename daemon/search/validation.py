@@ -21,12 +21,13 @@ REPEATED_FINALISTS = (
     2  # that repeat one run with the default, to show that a target is deterministic
 )
 _USUAL_RESERVE = {"one objective": 0.1, "several": 0.15}
-_STANDARD_ERRORS = 3.5  # that a predicted gain should span; with 2, a verdict is a toss-up
+_STANDARD_ERRORS = {"for a verdict": 3.5, "before a test": 1.5}  # that a predicted gain should span
 _FLATTERY, _LEAST_EFFECT = 0.45, 0.1  # taken off the predicted effect, as it chose the finalists
 _HOPELESS = 1.0  # a gain that spans fewer with the most reserve gets none extra
 _FINALISTS_PER_OBJECTIVE = 0.24  # times the square root of the race's runs, at the most noise
 _NOISE_RANGE = 0.15, 0.5  # within which less noise allows more finalists
 _NO_NOISE = 0.01
+_OVERBOOKING = 1.2  # by which pruned finalists may cut into the cases needed
 _LEAST_FINALIST_LIMIT = 3  # however small `front_size` is
 _UNLIMITED_RUNS = 1e9
 _CRASH_RATE_FACTOR = 2  # times the overall rate, beyond which an instance is prone to crashes
@@ -51,6 +52,7 @@ def reserve_for(evaluator: Evaluator, shortlist: Shortlist) -> float:
         return min(whole + repeats, MOST_RESERVE)
     has_front = len(problem.objectives) > 1
     few = everyone if has_front and shortlist.noise < _NO_NOISE else everyone[: shortlist.ends]
+    few = [*few, *shortlist.simpler[: _is_clear(evaluator, shortlist)]]
     usual = _USUAL_RESERVE["several" if has_front else "one objective"]
     needed = _cases_needed(evaluator, shortlist)
     reserve = min(max(needed * _case_share(evaluator, shortlist, few), usual), MOST_RESERVE)
@@ -65,6 +67,7 @@ def plan_validation(evaluator: Evaluator, shortlist: Shortlist, seed: int) -> Va
     shortlist = _with_exact_front(evaluator, shortlist)
     needed, most = _cases_needed(evaluator, shortlist), _most_cases(evaluator, shortlist)
     finalists = finalists_for(evaluator, shortlist, evaluator.budget.left, needed, most)
+    finalists = _with_simpler(evaluator, shortlist, finalists, needed)
     everyone = shortlist.configs[: problem.options.front_size]
     unknown = _to_be_run(evaluator, shortlist, everyone)
     finalists += [config for config in everyone if config not in [*finalists, *unknown]]
@@ -100,6 +103,31 @@ def finalists_for(
     count = min(inf if shortlist.noise < _NO_NOISE else count, runs // least_cases - 1)
     count = max(count, shortlist.ends, runs / most_cases - 1)
     return configs[: min(round(count), max(problem.options.front_size, _LEAST_FINALIST_LIMIT))]
+
+
+def _with_simpler(
+    evaluator: Evaluator, shortlist: Shortlist, finalists: list[Config], cases: int
+) -> list[Config]:
+    """Pruned configurations take the places of runners-up, or the leader's if there is but one."""
+    simpler, ends = list(shortlist.simpler), finalists[: shortlist.ends]
+    if not simpler or _is_exact(evaluator, shortlist):
+        return finalists
+    if len(finalists) > max(shortlist.ends, 2) and len(evaluator.problem.objectives) > 1:
+        ends, simpler = finalists, simpler[:1]  # a wide front needs its places
+    room = evaluator.budget.left / cases
+    while simpler and _case_share(evaluator, shortlist, [*ends, *simpler]) > _OVERBOOKING * room:
+        simpler.pop()
+    if not simpler and len(finalists) == 1:
+        return [shortlist.simpler[0]]
+    return list(dict.fromkeys([*ends, *simpler, *finalists]))[
+        : max(len(finalists), len(ends) + len(simpler))
+    ]
+
+
+def _is_clear(evaluator: Evaluator, shortlist: Shortlist) -> bool:
+    return _cases_needed(evaluator, shortlist) <= 2 * MIN_UNITS and not _is_exact(
+        evaluator, shortlist
+    )
 
 
 def exact_run(history: RunHistory, config: Config, instance: int) -> Outcome | None:
@@ -139,9 +167,10 @@ def _is_exact(evaluator: Evaluator, shortlist: Shortlist) -> bool:
 def _cases_needed(evaluator: Evaluator, shortlist: Shortlist) -> int:
     problem = evaluator.problem
     needed = MIN_UNITS
-    if not problem.test_count and shortlist.effect > 0:  # the verdict will rest on them
+    if shortlist.effect > 0:
         effect = max(shortlist.effect - _FLATTERY, _LEAST_EFFECT)
-        enough = max(ceil((_STANDARD_ERRORS / effect) ** 2), needed)
+        errors = _STANDARD_ERRORS["before a test" if problem.test_count else "for a verdict"]
+        enough = max(ceil((errors / effect) ** 2), needed)
         share = _case_share(evaluator, shortlist, shortlist.configs[: shortlist.ends])
         needed = enough if shortlist.effect**2 * MOST_RESERVE >= _HOPELESS**2 * share else needed
     if problem.deterministic and not problem.test_count:

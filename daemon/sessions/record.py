@@ -78,7 +78,7 @@ class SessionRecord:
             for new, old in zip(results.front, view.front, strict=True)
         )
         view.front, view.default, view.verdict = results.front, results.default, results.verdict
-        view.recommended = recommended(view)
+        view.alternatives, view.recommended = list(results.alternatives), recommended(view)
         are_news = len(warnings) > len(view.warnings)  # their wording changes with every count
         view.warnings = warnings
         view.best = {
@@ -125,7 +125,7 @@ class SessionRecord:
         view.spent, view.test_spent, view.configurations = Spent(), Spent(), 0
         view.best, view.verdict, view.warnings = {}, "", []
         view.front, view.default, view.learning = [], None, None
-        view.recommended, view.validated = None, False
+        view.alternatives, view.recommended, view.validated = [], None, False
         if view.comparison:
             forget_assessment(view)
         for part in ("features", "extracted", "validation"):

@@ -46,6 +46,7 @@ class Solver:
     arguments: Callable[[Config], list[str]] = long_options  # from settings to a command line
     suffix: str = ".txt"  # of a parameter file
     space: Sequence[Path] = ()  # the options and values worth trying; else all options are tuned
+    starts: Sequence[Config] = ()  # sets of changes that often pay, which a search tries first
     stopping: Path | None = None  # a further space file, of options that end a solve early
     features: str | None = None  # a feature function, as "module:function"
     randomised: bool = True  # its work varies with the seed

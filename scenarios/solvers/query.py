@@ -44,6 +44,7 @@ def describe(name: str, files: list[str]) -> dict[str, Any]:
         **_facts(name, solver),
         "function": f"{solver.run.__module__}:{solver.run.__name__}",
         "features": solver.features,
+        "starts": list(map(dict, solver.starts)),
         "space_files": [os.path.realpath(path) for path in solver.space],
         "stopping_file": solver.stopping and os.path.realpath(solver.stopping),
         "options": [asdict(option) for option in solver.options(list(_sample(files)))],

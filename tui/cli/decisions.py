@@ -31,6 +31,7 @@ _force_option = click.option("--force", is_flag=True, help="Replace files that e
     "--best", metavar="OBJECTIVE", help="The configuration that is best in this objective."
 )
 @click.option("--member", type=COUNT, metavar="N", help="Configuration #N of the front.")
+@click.option("--max-changes", type=click.IntRange(0), metavar="N", help="With at most N changes.")
 @click.option("--knee", is_flag=True, help="The member that gives up least in its worst objective.")
 @click.option(
     "--format",
@@ -46,6 +47,7 @@ def pick_command(
     limits: tuple[str, ...],
     best: str | None,
     member: int | None,
+    max_changes: int | None,
     knee: bool,
     form: Format,
 ) -> None:
@@ -61,7 +63,13 @@ def pick_command(
       paretune pick 7 --format options > highs.opt
     """
     request = Pick(
-        session=session, limits=list(limits), best=best, member=member, knee=knee, format=form
+        session=session,
+        limits=list(limits),
+        best=best,
+        member=member,
+        knee=knee,
+        max_changes=max_changes,
+        format=form,
     )
     with connect_for(session) as client:
         choice = client.call(request)

@@ -37,7 +37,13 @@ def choice_details(choice: Choice, width: int) -> Lines:
     lines = wrap(
         choice.reason,
         width,
-        bold(f"Member {choice.member}: " if choice.member else "The default: "),
+        bold(
+            f"Member {choice.member}: "
+            if choice.member
+            else f"With {count(len(choice.point.changes), 'change')}: "
+            if choice.point.changes
+            else "The default: "
+        ),
     )
     for label, costs in (("Training  ", point.costs), ("Test      ", point.test_costs)):
         if costs:

@@ -145,6 +145,21 @@ def changes(session: Session, width: int) -> Lines:
     return lines
 
 
+def alternatives(session: Session) -> Lines:
+    """The trade-off between the number of changes and the costs."""
+    if not (session.alternatives and session.default):
+        return []
+    labelled = [("default", session.default), *members(session).items()]
+    labelled += [("", point) for point in session.alternatives]
+    labelled.sort(key=lambda pair: len(pair[1].changes))
+    columns = [numbers([point.costs[o.name] for _, point in labelled]) for o in session.objectives]
+    rows = [["", "changes", *(inert(o.name) for o in session.objectives)]]
+    for (label, point), *costs in zip(labelled, *columns, strict=True):
+        rows.append([label, str(len(point.changes)), *costs])
+    title = f"{bold('Changes against training costs')}; see `pick --max-changes N`"
+    return [title, *table(rows, "<" + ">" * (1 + len(columns)))]
+
+
 def settings(config: Mapping[str, Value], width: int) -> Lines:
     """`name=value` pairs, folded only between pairs."""
     lines: Lines = []

@@ -124,6 +124,7 @@ def details(session: Session, width: int) -> Lines:
         comparison.findings(session, width),
         front.differences(session, width),
         front.changes(session, width),
+        front.alternatives(session),
         [bold(line) for line in wrap(session.verdict, width)],
         notes([*session.notices, *session.warnings], width),
         wrap(session.output, width),

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from paretune.daemon.scenario.instances.features import read_features
 from paretune.daemon.scenario.solvers import Solvers
@@ -55,7 +55,10 @@ def build_scenario(
         features=str(features) if features else None,
         objectives=objectives,
         budget=budget,
-        search=build_search(document, top.search, space),
+        search=replace(
+            build_search(document, top.search, space),
+            starts=described.starts_in(space) if described else (),
+        ),
         learn=build_learn(document, top.learn, space, target, objectives, env),
         compare=build_compare(document, top.compare, space, objectives),
         notes=tuple(dict.fromkeys(document.notes)),

@@ -1,5 +1,6 @@
 """Which configuration runs next, on which cases, and under which caps."""
 
+from collections import deque
 from collections.abc import Iterator, Set
 from itertools import chain, count, islice, pairwise
 from math import inf
@@ -26,6 +27,7 @@ from paretune.daemon.search.guided.settings import (
     RANDOM_CHANGES,
     RANDOM_CHANGES_PER_FAILURE,
     SKIP_KNOWN_CHANCE,
+    START_CAP_FACTOR,
     UNSOLVED_CAP_SHARE,
 )
 from paretune.daemon.search.problem import Case
@@ -50,6 +52,7 @@ class ChallengerSelector:
         self._problem, self._history, self._cases = evaluator.problem, evaluator.history, cases
         self._rng, self._turn = Random(seed), count()
         self._grid: list[Config] | None = None  # of a small space; what may have runs left
+        self._starts = deque(map(self._problem.space.config, self._problem.options.starts))
 
     def initial(self) -> Iterator[Challenge]:
         for config in self._problem.initial_configs():
@@ -65,6 +68,8 @@ class ChallengerSelector:
 
     def next(self, schedule: Schedule, pending: Pending) -> Challenge | None:
         """None if all that is left to run is `pending`."""
+        if start := self._next_start():
+            return start
         proposals = self._updater.latest
         if proposals is None:
             return self._random(schedule, pending)
@@ -79,6 +84,17 @@ class ChallengerSelector:
                 return self._capped(
                     config, cases, schedule.cap_factor * proposals.batch.cap_seconds[index]
                 )
+        return None
+
+    def _next_start(self) -> Challenge | None:
+        """On the case that the default has finished soonest."""
+        usual = self._history.of(self._problem.space.default)
+        cases = [case for case in self._cases[:MIN_UNITS] if case in usual]
+        while cases and self._starts:
+            if not self._history.of(config := self._starts.popleft()):
+                case = min(cases, key=lambda case: usual[case].runtime)
+                seconds = START_CAP_FACTOR * usual[case].runtime
+                return Challenge(config, [(case, cap_for(self._evaluator, config, case, seconds))])
         return None
 
     def _capped(self, config: Config, cases: list[Case], seconds: Floats) -> Challenge:

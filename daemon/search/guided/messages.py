@@ -17,6 +17,7 @@ class AcquisitionSettings(NamedTuple):
     exploit_share: float
     fast_config_bias: float
     cap_slack: float  # scales the room that caps leave to trade time for something else
+    prunes: bool
 
 
 class ProposalRequest(NamedTuple):
@@ -31,7 +32,8 @@ class ProposalBatch(NamedTuple):
     cap_seconds: Floats  # by challenger and instance, before the schedule's cap factor
     sampled_seconds: Floats  # likewise: its incumbent's time, drawn from the posterior
     ranking: Indices  # the predicted incumbents, as observed configurations, the most useful first
-    seconds: Floats  # the mean time of a run, for the default and then the ranking
+    simpler: list[Config]  # the first of them with fewer changes, and with fewer still
+    seconds: Floats  # the mean time of a run, for the default, the ranking and `simpler`
     loss_noise: float  # of a run in the noisiest objective, roughly as a logarithm
     effect: float  # as in `Shortlist`
     front_ends: int  # how many ends the front has

@@ -95,8 +95,10 @@ class ModelUpdater:
         batch = await evaluator.run_in_worker(_propose, request)
         timed = [configs[row] for row in [0, *batch.ranking]]
         window.shrink(set(configs).difference(timed), self._rng)
-        seconds = dict(zip(timed, batch.seconds.tolist(), strict=True))
-        shortlist = Shortlist(timed[1:], seconds, batch.loss_noise, batch.effect, batch.front_ends)
+        seconds = dict(zip([*timed, *batch.simpler], batch.seconds.tolist(), strict=True))
+        shortlist = Shortlist(
+            timed[1:], seconds, batch.loss_noise, batch.effect, batch.front_ends, batch.simpler
+        )
         self.latest = Proposals(batch, instances, shortlist)
 
     def _add_case_pool(self, schedule: Schedule) -> None:

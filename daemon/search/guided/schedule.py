@@ -16,6 +16,7 @@ from paretune.daemon.search.guided.settings import (
     LATE_THOMPSON_GAIN,
     MAX_RUNS_PER_CHALLENGER,
     MIN_CASE_POOL,
+    PRUNING_PROGRESS,
     GuidedSettings,
 )
 
@@ -69,4 +70,5 @@ class Schedule(NamedTuple):
             exploit_share=settings.exploit_share * ramp,
             fast_config_bias=settings.fast_config_bias * self.early_weight,
             cap_slack=1 - EARLY_CAP_SLACK_CUT * self.early_weight,
+            prunes=self.progress >= PRUNING_PROGRESS,
         )

@@ -80,6 +80,14 @@ RUN_BUDGET_CAP_FACTOR = 3  # where the budget counts runs
 
 LAG_PER_SLOT = 1  # runs by which the next update may be overdue before the search waits for it
 
+# Pruning the leading configuration's changes
+PRUNING_PROGRESS = 0.45  # from which on the pruned configuration is among the challengers
+PRUNED_CHALLENGER_SHARE = 0.25
+PRUNED_GAIN_SHARE = 0.1  # of the predicted gain, that pruning may lose,
+MAX_PRUNED_LOSS = 0.1  # but at most this, roughly as a logarithm
+MIN_SPARSE_GAIN_SHARE = 0.3  # that half as many changes must keep to be offered
+START_CAP_FACTOR = 1.5  # times the default's time, for the configurations that a solver suggests
+
 # Interim races
 FIRST_INTERIM_RACE_RUNS = 30
 INTERIM_RACE_GROWTH = 2  # of the runs, from one to the next

@@ -6,7 +6,7 @@ import anyio
 import msgspec
 
 from paretune.daemon.analysis.instance_costs import regressions
-from paretune.daemon.analysis.pick import NoMember, choose, parse_limit
+from paretune.daemon.analysis.pick import NoMember, choose, parse_limit, within_changes
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.jobs import Job
 from paretune.daemon.runner.local import LocalExecutor
@@ -26,11 +26,19 @@ async def pick(snapshot: Snapshot, request: Pick) -> Choice:
     snapshot.require_results()
     view, pairs = snapshot.view, snapshot.pairs
     limits = [parse_limit(text, view.objectives) for text in request.limits]
+    if request.member and request.max_changes is not None:
+        raise InputError("name a member, or else limit the changes; not both")
     if not view.front:
         cause = f"session {view.session} has an empty front. {view.verdict}"
         raise RequestError(ErrorCode.WRONG_STATE, cause.strip())
     try:
-        point, reason = choose(view, limits, request.best, request.member, knee=request.knee)
+        point, reason = choose(
+            within_changes(view, request.max_changes),
+            limits,
+            request.best,
+            request.member,
+            knee=request.knee,
+        )
     except NoMember as error:
         raise RequestError(ErrorCode.WRONG_STATE, str(error)) from None
     notices, found = snapshot.caveats, []

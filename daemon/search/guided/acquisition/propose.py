@@ -5,6 +5,7 @@ import numpy as np
 
 from paretune.daemon.arrays import Floats, Indices
 from paretune.daemon.search.guided.acquisition.local_search import BatchLocalSearch, perturbed
+from paretune.daemon.search.guided.acquisition.prune import pruned
 from paretune.daemon.search.guided.acquisition.scalarisation import Scalarisations
 from paretune.daemon.search.guided.acquisition.thompson import PosteriorSamples
 from paretune.daemon.search.guided.messages import ProposalBatch, ProposalRequest
@@ -16,6 +17,7 @@ from paretune.daemon.search.guided.settings import (
     MIN_REGRET_GAIN,
     PERTURBED_PARAMETERS,
     PERTURBED_SHARE,
+    PRUNED_CHALLENGER_SHARE,
     RANKED_PER_FRONT_MEMBER,
     RANKING_SCALARISATIONS,
     RESTART_SHARE,
@@ -52,6 +54,12 @@ def propose(request: ProposalRequest) -> ProposalBatch:
     codes, gains = _candidates(request, scalarisations, seen.codes[parents], rng)
     chosen = np.sort(np.argsort(-gains)[: request.challengers])
     codes, parents = _randomly_perturbed(problem.space, codes[chosen], rng), parents[chosen]
+    simpler = seen.codes[:0]
+    if settings.prunes:
+        simpler = pruned(problem.space, surrogate, seen.codes[ranking[0]], rng)
+    if len(simpler):  # its runs show whether the changes were as needless as they look
+        tried = rng.random(len(codes)) < PRUNED_CHALLENGER_SHARE
+        codes[tried], parents[tried] = simpler[0], ranking[0]
 
     runtimes = RuntimeModel(request.fit, surrogate.objectives)
     usual = runtimes.expected(features[parents])
@@ -63,7 +71,10 @@ def propose(request: ProposalRequest) -> ProposalBatch:
         cap_seconds=np.clip(runtimes.expected(encoder(codes)), usual, room * usual),
         sampled_seconds=runtimes.expected(features[parents], rng),
         ranking=ranking,
-        seconds=runtimes.expected(features[[0, *ranking]]).mean(axis=1),
+        simpler=[decode(problem.space, row) for row in simpler],
+        seconds=runtimes.expected(np.vstack([features[[0, *ranking]], encoder(simpler)])).mean(
+            axis=1
+        ),
         loss_noise=max(cost.loss_noise for cost in surrogate.objectives),
         effect=max(
             _effect(model, ranking[: objectives + perfect_ends]) for model in surrogate.objectives
