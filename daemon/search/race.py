@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from math import sqrt
+from statistics import median_low
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from paretune.daemon.search.batch import default_runs_on_disputes, run_all, taki
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.space import Config
+from paretune.daemon.stats.bootstrap import MIN_UNITS
 from paretune.daemon.stats.pareto import Cost, distance, dominates, non_dominated
 
 _FIRST_ELIMINATION = 8  # cases before anyone is dropped as a clear loser
 _CONFIDENCE = 0.95  # the share of resamples in which a clear loser is dominated
 _RESAMPLES = 100
+_ROUNDING = 1e-9
 _REVIEW_DIVISOR = 4  # the next review comes after this fraction of the cases so far
 
 
@@ -54,10 +57,28 @@ class Race:
                 next_review = index + 1 + index // _REVIEW_DIVISOR
                 yield from default_runs_on_disputes(self._evaluator)
                 self._eliminate()
+            if 0 < index < MIN_UNITS:
+                self._make_room(MIN_UNITS - index)
             if not self._rivals and index >= self._problem.train_count:
                 return
             configs = taking_turns([self._default, *self._rivals], index)
             yield from ((config, case) for config in configs if not has_run(config, case))
+
+    def _make_room(self, cases: int) -> None:
+        """Trailing rivals leave if the budget would else end short of a confidence interval."""
+        history, budget = self._history, self._evaluator.budget
+        while len(self._rivals) > 1 and budget.left > 0:
+            pool = [self._default, *self._rivals]
+            if not (ran := self._cases[: min(map(self._coverage, pool))]):
+                return
+            seconds = sum(median_low(history.of(c)[case].paid for case in ran) for c in pool)
+            if cases * budget.share_of(seconds, len(pool)) <= budget.left + _ROUNDING:
+                return
+            costs = {config: history.cost(config, ran) for config in self._rivals}
+            front = non_dominated(costs, self._default)
+            if not (trailing := [config for config in self._rivals if config not in front]):
+                return
+            self._rivals.remove(max(trailing, key=lambda config: distance(config, self._default)))
 
     def _eliminate(self) -> None:
         self._rivals = self._unbarred(self._rivals)

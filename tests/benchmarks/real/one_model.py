@@ -108,7 +108,8 @@ def main():
                 model.stem, *map(str, [*figures, picked["beats_default"], session["spent"]["runs"]])
             )
     print(
-        f"Geometric mean {geometric_mean(ratios):.2f}, least {min(ratios):.2f}; median changes {median(changes)}"
+        f"Geometric mean {geometric_mean(ratios):.2f}, least {min(ratios):.2f};",
+        f"median changes {median(changes)}",
     )
 
 

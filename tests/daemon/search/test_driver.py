@@ -133,3 +133,29 @@ def test_runs_in_flight_count_against_the_budget(strategy):
         slots=64,
     )
     assert session.evaluator.spent <= 110
+
+
+def test_changes_that_buy_nothing_are_pruned_and_fewer_are_offered():
+    def factor(values, _):
+        return math.prod(gain for name, gain in (("p1", 0.4), ("p4", 0.6)) if values[name] == "1")
+
+    problem = make_problem((2,) * 25, RUNTIME, train=1)
+    results = [
+        Session(problem, noisy(k, factor, 0.15), "guided", k, runs=120).results for k in (1, 2)
+    ]
+    for found in results:
+        assert {"p1", "p4"} <= found.front[0].changes.keys() and len(found.front[0].changes) <= 4
+    assert {"p1": "1"} in [point.changes for found in results for point in found.alternatives]
+
+
+def test_a_solvers_suggestions_are_tried_first_and_under_caps():
+    problem = make_problem((3, 3), RUNTIME, train=1, starts=({"p0": "1"}, {"p1": "2"}))
+    session = Session(
+        problem, lambda v, _: {"runtime": 40 if v["p0"] == "1" else 1}, "guided", seconds=60
+    )
+    tried = [
+        (config, outcome.runtime)
+        for config, _, outcome in session.evaluator.paid
+        if config != ("0", "0")
+    ]
+    assert tried[:2] == [(("1", "0"), 1.5), (("0", "2"), 1)]
