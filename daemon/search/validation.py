@@ -27,6 +27,7 @@ _HOPELESS = 1.0  # a gain that spans fewer with the most reserve gets none extra
 _FINALISTS_PER_OBJECTIVE = 0.24  # times the square root of the race's runs, at the most noise
 _NOISE_RANGE = 0.15, 0.5  # within which less noise allows more finalists
 _NO_NOISE = 0.01
+_MOST_FOR_ALTERNATIVES = 0.25  # of the budget
 _OVERBOOKING = 1.2  # by which pruned finalists may cut into the cases needed
 _LEAST_FINALIST_LIMIT = 3  # however small `front_size` is
 _UNLIMITED_RUNS = 1e9
@@ -56,6 +57,9 @@ def reserve_for(evaluator: Evaluator, shortlist: Shortlist) -> float:
     usual = _USUAL_RESERVE["several" if has_front else "one objective"]
     needed = _cases_needed(evaluator, shortlist)
     reserve = min(max(needed * _case_share(evaluator, shortlist, few), usual), MOST_RESERVE)
+    if not has_front:  # a sparser configuration is worth offering, but not at any price
+        with_all = needed * _case_share(evaluator, shortlist, [*few, *shortlist.simpler])
+        reserve = max(reserve, with_all) if with_all <= _MOST_FOR_ALTERNATIVES else reserve
     return min(
         reserve, _most_cases(evaluator, shortlist) * _case_share(evaluator, shortlist, everyone)
     )

@@ -82,9 +82,10 @@ LAG_PER_SLOT = 1  # runs by which the next update may be overdue before the sear
 
 # Pruning the leading configuration's changes
 PRUNING_PROGRESS = 0.45  # from which on the pruned configuration is among the challengers
-PRUNED_CHALLENGER_SHARE = 0.25
-PRUNED_GAIN_SHARE = 0.1  # of the predicted gain, that pruning may lose,
-MAX_PRUNED_LOSS = 0.1  # but at most this, roughly as a logarithm
+PRUNED_CHALLENGER_SHARE = 0.3
+LEAST_PRUNING_NOISE = 0.01  # without noise, no useless change passes for a gain
+PRUNED_GAIN_SHARE = 0.2  # of the predicted gain, that pruning may lose at most
+CHANGE_PRICE = 0.2  # of a run's noise, that a change must gain to be kept
 MIN_SPARSE_GAIN_SHARE = 0.3  # that half as many changes must keep to be offered
 START_CAP_FACTOR = 1.5  # times the default's time, for the configurations that a solver suggests
 

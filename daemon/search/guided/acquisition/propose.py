@@ -10,6 +10,7 @@ from paretune.daemon.search.guided.acquisition.scalarisation import Scalarisatio
 from paretune.daemon.search.guided.acquisition.thompson import PosteriorSamples
 from paretune.daemon.search.guided.messages import ProposalBatch, ProposalRequest
 from paretune.daemon.search.guided.settings import (
+    LEAST_PRUNING_NOISE,
     LOCAL_SEARCH_STEPS,
     MAX_PERTURBED_PARAMETER_SHARE,
     MIN_CHANGES_SHARE,
@@ -54,12 +55,14 @@ def propose(request: ProposalRequest) -> ProposalBatch:
     codes, gains = _candidates(request, scalarisations, seen.codes[parents], rng)
     chosen = np.sort(np.argsort(-gains)[: request.challengers])
     codes, parents = _randomly_perturbed(problem.space, codes[chosen], rng), parents[chosen]
-    simpler = seen.codes[:0]
+    simpler, noise = seen.codes[:0], max(each.loss_noise for each in surrogate.objectives)
     if settings.prunes:
-        simpler = pruned(problem.space, surrogate, seen.codes[ranking[0]], rng)
-    if len(simpler):  # its runs show whether the changes were as needless as they look
-        tried = rng.random(len(codes)) < PRUNED_CHALLENGER_SHARE
-        codes[tried], parents[tried] = simpler[0], ranking[0]
+        pruning = pruned(problem.space, surrogate, seen.codes[ranking[0]], rng)
+        simpler = pruning.simpler
+        # Changes that only ever ran together share the credit, until runs tell them apart.
+        if len(pruning.path) and noise > LEAST_PRUNING_NOISE:
+            tried = rng.random(len(codes)) < PRUNED_CHALLENGER_SHARE
+            codes[tried], parents[tried] = pruning.sample(int(tried.sum()), rng), ranking[0]
 
     runtimes = RuntimeModel(request.fit, surrogate.objectives)
     usual = runtimes.expected(features[parents])
@@ -75,7 +78,7 @@ def propose(request: ProposalRequest) -> ProposalBatch:
         seconds=runtimes.expected(np.vstack([features[[0, *ranking]], encoder(simpler)])).mean(
             axis=1
         ),
-        loss_noise=max(cost.loss_noise for cost in surrogate.objectives),
+        loss_noise=noise,
         effect=max(
             _effect(model, ranking[: objectives + perfect_ends]) for model in surrogate.objectives
         ),

@@ -1,11 +1,13 @@
 """Undoing a configuration's changes, those first that the surrogate expects least of."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.search.guided.acquisition.thompson import PosteriorSamples
 from paretune.daemon.search.guided.settings import (
-    MAX_PRUNED_LOSS,
+    CHANGE_PRICE,
     MIN_SPARSE_GAIN_SHARE,
     PRUNED_GAIN_SHARE,
 )
@@ -17,8 +19,17 @@ from paretune.daemon.space.vectors import encode, settle
 _ROUNDING = 1e-3
 
 
-def pruned(space: Space, surrogate: Surrogate, codes: Floats, rng: np.random.Generator) -> Floats:
-    """Up to two rows: the fewest changes that keep the gain, and half as many as those."""
+class Pruning(NamedTuple):
+    path: Floats  # rows with ever fewer changes
+    simpler: Floats  # up to two of them: the fewest changes that keep the gain, and half as many
+
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        """Rows of the path, evenly on a log scale of their number of changes."""
+        changes = np.exp(rng.uniform(0, np.log(len(self.path) + 1), count)).astype(int)
+        return np.asarray(self.path[-np.minimum(changes, len(self.path))])
+
+
+def pruned(space: Space, surrogate: Surrogate, codes: Floats, rng: np.random.Generator) -> Pruning:
     encoder, default = encoder_of(space), encode(space, [space.default])[0]
     means = [(each, PosteriorSamples(each, np.zeros(1), rng)) for each in surrogate.objectives]
 
@@ -28,7 +39,7 @@ def pruned(space: Space, surrogate: Surrogate, codes: Floats, rng: np.random.Gen
 
     changed = np.flatnonzero(encoder.changes(encoder(codes[None]))[0] > 0)
     if len(changed) < 2:
-        return codes[None][:0]
+        return Pruning(codes[None][:0], codes[None][:0])
     at_default, best = losses(np.array([default, codes]))
     gain = np.maximum(at_default - best, 0)
     undone = np.arange(len(codes)) == changed[:, None]
@@ -36,8 +47,11 @@ def pruned(space: Space, surrogate: Surrogate, codes: Floats, rng: np.random.Gen
     order = np.argsort((losses(singly) - best).sum(axis=1))[:-1]
     path, legal = settle(space, np.where(undone[order].cumsum(axis=0) > 0, default, codes))
     lost = losses(path) - best
-    slack = np.minimum(PRUNED_GAIN_SHARE * gain, MAX_PRUNED_LOSS) + _ROUNDING
-    kept = np.flatnonzero(legal & (lost <= slack).all(axis=1))[-1:]
+    # Each change must earn its place, as the fit credits even a useless one with some noise.
+    noise = np.array([each.loss_noise for each in surrogate.objectives])
+    earned = CHANGE_PRICE * noise * np.arange(1, len(path) + 1)[:, None] + _ROUNDING
+    is_kept = legal & (lost <= np.minimum(PRUNED_GAIN_SHARE * gain + _ROUNDING, earned)).all(axis=1)
+    kept = np.argsort(np.where(is_kept, (lost - earned).sum(axis=1), np.inf))[: int(is_kept.any())]
     half = (len(changed) + (kept[0] if len(kept) else -1)) // 2  # leaves half of what is kept
     is_worthwhile = (
         half < len(path)
@@ -45,4 +59,4 @@ def pruned(space: Space, surrogate: Surrogate, codes: Floats, rng: np.random.Gen
         and legal[half]
         and lost[half].sum() < (1 - MIN_SPARSE_GAIN_SHARE) * gain.sum()
     )
-    return np.asarray(path[[*kept, half] if is_worthwhile else kept])
+    return Pruning(path[legal], path[[*kept, half] if is_worthwhile else kept])
