@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from paretune.daemon.evaluation.curve_objectives import Course, NotReported, read
+from paretune.daemon.search.curve_objectives import Course, NotReported, read
 from paretune.daemon.search.problem import Outcome, Problem
 from paretune.daemon.stats.curves import Curve, until
 from paretune.daemon.stats.objectives import MEASURED, TIMES
