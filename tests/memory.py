@@ -8,6 +8,7 @@ from paretune.daemon.search.budget import Account, BudgetMeter
 from paretune.daemon.search.evaluator import BudgetSpent
 from paretune.daemon.search.problem import Outcome
 from paretune.daemon.search.run_history import RunHistory
+from paretune.daemon.stats.curves import Curve, until
 from paretune.protocol.runs import RunStatus
 from paretune.protocol.sessions import Budget
 
@@ -40,6 +41,7 @@ def run_virtually(coroutine):
 class MemoryEvaluator:
     """`target(values, case)` returns metrics with a `runtime`, and maybe `status` and `answer`.
 
+    With a `curve`, which is a list of points, a run that ends at the cutoff is a result.
     Give one `cache` dict to several evaluators to play a restart or a second session.
     """
 
@@ -66,11 +68,12 @@ class MemoryEvaluator:
             if case.instance < self.problem.train_count:
                 self.history.add(config, case, outcome)
 
-    async def run(self, config, case, cap=None):
+    async def run(self, config, case, cap=None, rule=None):
         assert cap is None or 0 < cap < float("inf")
         key, limit = (config, case), min(cap or self.problem.cutoff, self.problem.cutoff)
+        needed = 0 if rule else limit
         await asyncio.sleep(0)
-        while not self._knows(key, limit):
+        while not self._knows(key, needed):
             if key not in self._flights:
                 is_paid = case.instance < self.problem.train_count
                 if is_paid:
@@ -78,7 +81,7 @@ class MemoryEvaluator:
                 await self._free.acquire()
                 if (
                     key in self._flights
-                    or self._knows(key, limit)
+                    or self._knows(key, needed)
                     or (is_paid and self.budget.is_committed)
                 ):
                     self._free.release()
@@ -87,7 +90,7 @@ class MemoryEvaluator:
                     self._free.release()
                     raise BudgetSpent
                 self.budget.start_run(limit)
-                self._flights[key] = asyncio.ensure_future(self._fly(config, case, limit))
+                self._flights[key] = asyncio.ensure_future(self._fly(config, case, limit, rule))
             await asyncio.shield(self._flights[key])
         self.history.add(config, case, self.cache[key])
         return self.cache[key]
@@ -96,8 +99,12 @@ class MemoryEvaluator:
         known = self.cache.get(key)
         return known and (known.status is not RunStatus.CAPPED or known.runtime >= limit)
 
-    async def _fly(self, config, case, limit):
-        outcome = self._outcome(self._target(self.problem.space.values(config), case), limit)
+    async def _fly(self, config, case, limit, rule):
+        metrics = self._target(self.problem.space.values(config), case)
+        outcome = self._outcome(metrics, limit)
+        if "curve" in metrics:
+            outcome = outcome._replace(curve=Curve.of(until(metrics["curve"], limit)))
+            outcome = outcome.cut_short(None, rule) or outcome
         await asyncio.sleep(outcome.runtime)
         self.cache[config, case] = outcome
         self.history.add(config, case, outcome)
@@ -110,7 +117,8 @@ class MemoryEvaluator:
         self._free.release()
 
     def _outcome(self, metrics, limit):
-        if metrics["runtime"] >= limit:
+        is_result = "curve" in metrics and metrics["runtime"] == limit == self.problem.cutoff
+        if metrics["runtime"] >= limit and not is_result:
             capped = limit < self.problem.cutoff
             wall_time = limit * metrics.get("wall_time", metrics["runtime"]) / metrics["runtime"]
             return Outcome(
@@ -120,4 +128,5 @@ class MemoryEvaluator:
         if status is not RunStatus.SUCCESS:
             return Outcome(status, metrics["runtime"])
         costs = tuple(o.sign * metrics[o.name] for o in self.problem.objectives)
-        return Outcome(status, metrics["runtime"], costs, metrics.get("answer"))
+        known = {"unsolved": is_result, "wall_time": metrics.get("wall_time", metrics["runtime"])}
+        return Outcome(status, metrics["runtime"], costs, metrics.get("answer"), **known)

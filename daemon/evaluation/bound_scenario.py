@@ -4,6 +4,7 @@ import msgspec
 
 from paretune.daemon.cache.keys import RunKeys
 from paretune.daemon.evaluation.outcomes import Valuation, outcome_of, valuation
+from paretune.daemon.runner.helper.stop_rule import StopRule
 from paretune.daemon.runner.jobs import Execute
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search.answer_check import answers_agree
@@ -31,11 +32,17 @@ class BoundScenario:
         return position >= self.problem.train_count
 
     async def perform(
-        self, execute: Execute, config: Config, case: Case, limit: float
+        self,
+        execute: Execute,
+        config: Config,
+        case: Case,
+        limit: float,
+        rule: StopRule | None = None,
     ) -> RunResult:
         """One run, with its answer held against the known one."""
         instance = self.instances[case.instance]
-        result = await self.runner.perform(execute, config, instance, self.keys.seed(case), limit)
+        seed = self.keys.seed(case)
+        result = await self.runner.perform(execute, config, instance, seed, limit, rule)
         if result.status is RunStatus.TIMEOUT and self._reads_curves:
             run, _ = stored_form(result, case, limit, 0, Purpose.SESSION)
             if outcome_of(run, self.problem, instance.answer).costs:
@@ -118,7 +125,7 @@ def stored_form(
     status, metrics = result.status.value, msgspec.json.encode(result.metrics)
     run = StoredRun(
         case.repeat,
-        limit,
+        result.fell_behind_at or limit,
         status,
         result.runtime,
         metrics,

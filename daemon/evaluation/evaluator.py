@@ -15,6 +15,7 @@ from paretune.daemon.evaluation.health import HealthCheck
 from paretune.daemon.evaluation.session_runs import SessionRuns
 from paretune.daemon.runner.backend import Backend, Lease, RunLost
 from paretune.daemon.runner.compute_pool import run_in_worker
+from paretune.daemon.runner.helper.stop_rule import StopRule
 from paretune.daemon.search.budget import BudgetMeter
 from paretune.daemon.search.evaluator import Arguments, BudgetSpent, Result
 from paretune.daemon.search.problem import Case, Outcome
@@ -54,7 +55,9 @@ class SessionEvaluator:
     ) -> Result:
         return await run_in_worker(function, *args)
 
-    async def run(self, config: Config, case: Case, cap: float | None = None) -> Outcome:
+    async def run(
+        self, config: Config, case: Case, cap: float | None = None, rule: StopRule | None = None
+    ) -> Outcome:
         limit = min(cap or self.problem.cutoff, self.problem.cutoff)
         key, cache = self._runs.key(config, case), self._runs.cache
         stored = await cache.runs_of(key.config)
@@ -62,7 +65,7 @@ class SessionEvaluator:
         name = (self, config, case) if self.problem.is_held_out(case) else key
 
         def known() -> Outcome | None:
-            return self._runs.known(config, case, stored.get(key), limit)
+            return self._runs.known(config, case, stored.get(key), 0.0 if rule else limit)
 
         if outcome := known():
             await checkpoint()  # a long replay of hits must not starve the daemon
@@ -73,7 +76,7 @@ class SessionEvaluator:
                 if name in cache.in_flight or known() or self._must_wait(case):
                     await lease.__aexit__()
                 else:
-                    self._start(lease, config, case, name, limit)
+                    self._start(lease, config, case, name, limit, rule)
             if ended := cache.in_flight.get(name):
                 await ended.wait()
         return outcome
@@ -108,20 +111,32 @@ class SessionEvaluator:
         return self.budget.is_committed and not self._bound.is_test(case.instance)
 
     def _start(
-        self, lease: Lease, config: Config, case: Case, name: Hashable, limit: float
+        self,
+        lease: Lease,
+        config: Config,
+        case: Case,
+        name: Hashable,
+        limit: float,
+        rule: StopRule | None,
     ) -> None:
         ended = self._runs.cache.in_flight[name] = asyncio.Event()
         self._in_flight.add(ended)
         self.budget.start_run(limit)
-        self._tasks.start_soon(self._make_run, lease, config, case, name, limit)
+        self._tasks.start_soon(self._make_run, lease, config, case, name, limit, rule)
 
     async def _make_run(
-        self, lease: Lease, config: Config, case: Case, name: Hashable, limit: float
+        self,
+        lease: Lease,
+        config: Config,
+        case: Case,
+        name: Hashable,
+        limit: float,
+        rule: StopRule | None,
     ) -> None:
         seconds = limit
         try:
             with self._until_wall_time_ends():
-                seconds = await self.health.perform(lease, config, case, limit)
+                seconds = await self.health.perform(lease, config, case, limit, rule)
         except RunLost:
             pass  # whoever still wants it finds no result, and takes a lease again
         finally:

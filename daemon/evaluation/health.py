@@ -20,6 +20,7 @@ from paretune.daemon.evaluation.giving_up import (
 )
 from paretune.daemon.evaluation.session_runs import KnownRun, SessionRuns
 from paretune.daemon.runner.backend import Backend, Lease, RunLost, RunRequest
+from paretune.daemon.runner.helper.stop_rule import StopRule
 from paretune.daemon.search.budget import share
 from paretune.daemon.search.problem import Case, Outcome
 from paretune.daemon.space import Config
@@ -109,10 +110,12 @@ class HealthCheck:
                 cost = share(account.budget, spent.target_time, spent.runs, 0)
                 stored = stored[1:_STORED_CHECKED] if cost < _STORED_CHECK_SHARE else []
 
-    async def perform(self, lease: Lease, config: Config, case: Case, limit: float) -> float:
+    async def perform(
+        self, lease: Lease, config: Config, case: Case, limit: float, rule: StopRule | None
+    ) -> float:
         """Makes the run, stores it and returns its time. May raise RunLost."""
         machine = self._machines.setdefault(lease.machine, _Machine())
-        result = await self._execute(lease, config, case, limit)
+        result = await self._execute(lease, config, case, limit, rule)
         if result.status.is_failure:
             result = await self._confirmed(lease, machine, config, case, limit, result)
         if result.loaded:
@@ -122,10 +125,12 @@ class HealthCheck:
             await self._look_for_change(lease, self._runs.payer.spent_on(case))
         return result.runtime
 
-    async def _execute(self, lease: Lease, config: Config, case: Case, limit: float) -> RunResult:
+    async def _execute(
+        self, lease: Lease, config: Config, case: Case, limit: float, rule: StopRule | None = None
+    ) -> RunResult:
         bound = self._bound
         request: RunRequest[RunResult] = RunRequest(
-            lambda execute: bound.perform(execute, config, case, limit),
+            lambda execute: bound.perform(execute, config, case, limit, rule),
             attrgetter("status"),
             partial(bound.keys.instance_files, bound.instances[case.instance]),
         )

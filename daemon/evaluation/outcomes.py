@@ -29,15 +29,24 @@ def outcome_of(run: StoredRun, problem: Problem, known: Answer | None) -> Outcom
     is_longer = run.time_limit > cutoff < run.runtime
     if run.status != RunStatus.SUCCESS and not (run.was_cut_short or is_longer):
         return Outcome(RunStatus(run.status), run.runtime, curve=curve)
+    wall_time = run.wall_time * (cutoff / run.runtime if is_longer else 1)
     if is_longer and curve:
         curve = Curve.of(until(curve.points(), cutoff))
     found = valuation(run, problem, known)
     if found is None or found.lacking:
         took = run.runtime if found else took
-        return Outcome(RunStatus.TIMEOUT, cutoff, took=took, wall_time=run.wall_time, curve=curve)
+        return Outcome(RunStatus.TIMEOUT, cutoff, took=took, wall_time=wall_time, curve=curve)
     costs = tuple(goal.sign * found.values[goal.name] for goal in problem.objectives)
     runtime, answer = (cutoff, None) if is_longer else (run.runtime, run.answer)
-    return Outcome(RunStatus.SUCCESS, runtime, costs, answer, curve=curve, unsolved=found.unsolved)
+    return Outcome(
+        RunStatus.SUCCESS,
+        runtime,
+        costs,
+        answer,
+        curve=curve,
+        unsolved=found.unsolved,
+        wall_time=wall_time,
+    )
 
 
 def valuation(run: StoredRun, problem: Problem, known: Answer | None) -> Valuation | None:

@@ -6,6 +6,7 @@ from math import inf
 
 import anyio
 
+from paretune.daemon.runner.helper.stop_rule import StopRule
 from paretune.daemon.search.budget import Account, BudgetMeter
 from paretune.daemon.search.evaluator import Arguments, BudgetSpent, Evaluator, Result
 from paretune.daemon.search.problem import Case, Outcome, Problem
@@ -29,13 +30,18 @@ class SharedRuns:
         self.evaluator, self.contradicted_caps = evaluator, contradicted_caps
         self._exceeded: CapsByRun = {}
 
-    async def run(self, config: Config, case: Case, cap: float | None) -> Outcome:
+    async def run(
+        self, config: Config, case: Case, cap: float | None, rule: StopRule | None = None
+    ) -> Outcome:
+        """The rule is applied to the curve afterwards, so that each search finds the same run."""
         outcome, key = await self.evaluator.run(config, case, cap), (config, case)
         if outcome.status is RunStatus.CAPPED:
             self._exceeded[key] = max(outcome.runtime, self._exceeded.get(key, 0.0))
         elif outcome.runtime < (exceeded := self._exceeded.pop(key, 0.0)):
             self.contradicted_caps[key] = exceeded
-        if cap is not None and cap <= max(outcome.runtime, self.contradicted_caps.get(key, 0.0)):
+        if cut := outcome.cut_short(cap, rule):
+            return cut
+        if cap is not None and cap <= self.contradicted_caps.get(key, 0.0):
             return Outcome(RunStatus.CAPPED, cap, took=outcome.took)
         return outcome
 
@@ -63,15 +69,18 @@ class SubEvaluator:
     def charged(self) -> Effort:
         return Effort(self._account.spent.target_time, self._account.spent.runs)
 
-    async def run(self, config: Config, case: Case, cap: float | None = None) -> Outcome:
+    async def run(
+        self, config: Config, case: Case, cap: float | None = None, rule: StopRule | None = None
+    ) -> Outcome:
         cap = cap if cap and cap < self.problem.cutoff else None
+        needed = 0.0 if rule else cap or inf
         async with self._turn:
             known = self.history.of(config).get(case)
-            if known and (known.status is not RunStatus.CAPPED or known.runtime >= (cap or inf)):
+            if known and (known.status is not RunStatus.CAPPED or known.runtime >= needed):
                 return known
             if self.budget.left <= 0:
                 raise BudgetSpent
-            outcome = await self._shared.run(config, case, cap)
+            outcome = await self._shared.run(config, case, cap, rule)
             if outcome.costs:
                 outcome = outcome._replace(costs=tuple(outcome.costs[at] for at in self._columns))
             self.history.add(config, case, outcome)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from paretune.daemon.runner.helper.stop_rule import StopRule
 from paretune.protocol.runs import CurvePoint, ScratchFile
 
 
@@ -39,6 +40,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     keep_stdout: int = 0  # bytes of its end to keep, if that is more than usual
     patterns: tuple[str, ...] = ()  # their last matches are kept too, however long the output
     progress: ProgressSource | None = None  # without it, no curve is recorded
+    stop_rule: StopRule | None = None  # it needs `progress`
     stop_signal: int = signal.SIGKILL  # at a time limit; SIGKILL follows after a grace
 
 
@@ -74,6 +76,7 @@ class Measurement(msgspec.Struct, frozen=True, kw_only=True):
     files: tuple[ScratchFile, ...] = ()  # the newest that it left in its TMPDIR
     value: str | None = None  # what the function returned, as JSON that may hold NaN or Infinity
     curve: tuple[StampedValues, ...] = ()  # thinned
+    fell_behind_at: float | None = None  # CPU seconds; the stop rule made them its CPU limit
     yielded: bool = False  # the function is a generator
     loaded: tuple[str, ...] = ()  # programs, libraries and modules not reported before
 

@@ -190,6 +190,7 @@ def _request(job: Job, cpus: Iterable[int] | None) -> dict[str, Any]:
         "keep_stdout": job.keep_stdout,
         "patterns": job.patterns,
         "progress": job.progress and tuple(job.progress),
+        "stop_rule": job.stop_rule and tuple(job.stop_rule),
         "stop_signal": int(job.stop_signal),
     }
 

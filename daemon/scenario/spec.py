@@ -21,6 +21,7 @@ class SearchOptions(msgspec.Struct, frozen=True, kw_only=True):
     basic_runs: int = 100  # n
     max_runs: int = 2000  # of one configuration
     capping: bool = True
+    early_stopping: bool = True
     front_size: int = 12
 
 

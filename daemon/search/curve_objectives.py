@@ -5,6 +5,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
+from paretune.daemon.runner.helper.stop_rule import distance, gap
 from paretune.daemon.search.answer_check import answers_agree
 from paretune.daemon.stats.curves import until
 from paretune.daemon.stats.objectives import NO_SOLUTION_PENALTY, CurveMeasure, Objective
@@ -57,13 +58,13 @@ def read(objective: Objective, course: Course, cutoff: float) -> Reading:
             return Reading(horizon * _unsolved_penalty(measure, last), True)
         case "primal_dual_integral":
             stop = last[measure.clock] if solved else horizon
-            return Reading(_integral(measure, points, stop, lambda point: _gap(measure, point)))
+            return Reading(
+                _integral(measure, points, stop, lambda point: gap(point, measure.metric))
+            )
         case "primal_integral":
             best = _reference(measure, course, last)
             return Reading(
-                _integral(
-                    measure, points, horizon, lambda p: _distance(p.get(measure.metric), best)
-                )
+                _integral(measure, points, horizon, lambda p: distance(p.get(measure.metric), best))
             )
 
 
@@ -71,29 +72,16 @@ def _is_solved(measure: CurveMeasure, course: Course) -> bool:
     """A run that stops early with a gap, at a limit of its own, must not pass for a fast one."""
     end = course.points[-1]
     has_gap = "gap" in end or "bound" in end
-    closed = not has_gap or 100 * _gap(measure, end) <= measure.solved_gap
+    closed = not has_gap or 100 * gap(end, measure.metric) <= measure.solved_gap
     return course.finished and (course.answered or closed)
-
-
-def _distance(value: float | None, other: float | None) -> float:
-    """From 0 to 1, as in Berthold's primal gap and in SCIP's primal-dual integral."""
-    if value is None or other is None or value * other < 0:
-        return 1.0
-    return abs(value - other) / max(abs(value), abs(other)) if value != other else 0.0
-
-
-def _gap(measure: CurveMeasure, point: CurvePoint) -> float:
-    """From 0 to 1. The reported gap or the bound may be out of date, so the smaller counts."""
-    reported = max(point.get("gap", 100.0), 0.0) / 100
-    return min(reported, _distance(point.get(measure.metric), point.get("bound")))
 
 
 def _unsolved_penalty(measure: CurveMeasure, point: CurvePoint) -> float:
     """From 1 to one less than for no solution. The root keeps small gaps apart."""
-    gap = _gap(measure, point)
-    if gap == 1 and measure.metric not in point:
+    left = gap(point, measure.metric)
+    if left == 1 and measure.metric not in point:
         return NO_SOLUTION_PENALTY
-    return 1 + (NO_SOLUTION_PENALTY - 2) * math.sqrt(gap)
+    return 1 + (NO_SOLUTION_PENALTY - 2) * math.sqrt(left)
 
 
 def _reaches(measure: CurveMeasure, course: Course, point: CurvePoint) -> bool:
@@ -119,9 +107,12 @@ def _reference(measure: CurveMeasure, course: Course, last: CurvePoint) -> float
 
 
 def _integral(
-    measure: CurveMeasure, points: list[CurvePoint], stop: float, gap: Callable[[CurvePoint], float]
+    measure: CurveMeasure,
+    points: list[CurvePoint],
+    stop: float,
+    share: Callable[[CurvePoint], float],
 ) -> float:
     """Of a step function that is 1 until the first point."""
     times = [0.0, *(point.get(measure.clock, 0.0) for point in points), stop]
-    steps = zip(pairwise(times), [1.0, *map(gap, points)], strict=True)
+    steps = zip(pairwise(times), [1.0, *map(share, points)], strict=True)
     return sum(max(end - start, 0.0) * height for (start, end), height in steps)

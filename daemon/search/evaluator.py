@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Protocol, TypeVar, TypeVarTuple
 
+from paretune.daemon.runner.helper.stop_rule import StopRule
 from paretune.daemon.search.budget import BudgetMeter
 from paretune.daemon.search.problem import Case, Outcome, Problem
 from paretune.daemon.search.run_history import RunHistory
@@ -29,8 +30,12 @@ class Evaluator(Protocol):
     def watching_slots(self, gained: Callable[[], None]) -> AbstractContextManager[None]:
         """Within the block, `gained` is called soon after `slots` has risen."""
 
-    async def run(self, config: Config, case: Case, cap: float | None = None) -> Outcome:
+    async def run(
+        self, config: Config, case: Case, cap: float | None = None, rule: StopRule | None = None
+    ) -> Outcome:
         """Run, or look up for free. A run that needs more CPU time than `cap` ends as capped.
+
+        So does one that breaks `rule`. With a rule, any known run will do, however soon it ended.
 
         Raises BudgetSpent, though never for a known result, and for a test instance only when wall
         time is up. A held-out case is never answered from other sessions' runs. Identical requests

@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from paretune.daemon.arrays import Floats
+from paretune.daemon.runner.helper.stop_rule import StopRule
 from paretune.daemon.scenario.spec import SearchOptions
 from paretune.daemon.space import Config, Space
 from paretune.daemon.stats.bootstrap import Bootstrap
-from paretune.daemon.stats.curves import Curve
-from paretune.daemon.stats.objectives import Objective, summarise_all
+from paretune.daemon.stats.curves import Curve, until
+from paretune.daemon.stats.objectives import TIMES, Objective, summarise_all
 from paretune.daemon.target.spec import Answer
-from paretune.protocol.runs import RunStatus
+from paretune.protocol.runs import CurvePoint, RunStatus
 
 HELD_OUT = 10**6  # the first repeat of the seeds that no search uses
 
@@ -36,7 +37,7 @@ class Outcome(NamedTuple):
     took: float = inf  # of a timeout: a target may give up well before its limit
     curve: Curve | None = None  # up to the cutoff
     unsolved: bool = False  # it has costs, yet counts in the unsolved share
-    wall_time: float = 0.0  # of a run that was cut short; with threads, less than its CPU time
+    wall_time: float = 0.0  # with threads, less than its CPU time
     is_own: bool = True  # or else another session made it
 
     @property
@@ -51,6 +52,32 @@ class Outcome(NamedTuple):
     def reached(self, time: str) -> float:
         """Of a run that was cut short: the lower bound on `runtime` or on `wall_time`."""
         return self.wall_time if time == "wall_time" else self.runtime
+
+    def cut_short(self, cap: float | None, rule: StopRule | None) -> "Outcome | None":
+        """What would be known of this run, had the cap or the rule stopped it. None if neither."""
+        points = self.curve.points() if self.curve else []
+        wall_rate = self.wall_time / self.runtime if self.runtime else 1.0
+        stops = [cap] if cap is not None and cap <= self.runtime else []
+        if rule:
+            stops += [at for at in _stops(rule, points, wall_rate) if at < self.runtime]
+        if not stops:
+            return None
+        stop = min(stops)
+        curve = Curve.of(until(points, stop))
+        return Outcome(
+            RunStatus.CAPPED, stop, took=self.took, curve=curve, wall_time=wall_rate * stop
+        )
+
+
+def _stops(rule: StopRule, points: list[CurvePoint], wall_rate: float) -> Iterator[float]:
+    """The CPU times of the checkpoints at which a run with this curve is behind."""
+    for time, worst in rule.checkpoints:
+        seen = until(points, time, rule.clock)
+        if rule.standing(seen[-1] if seen else {}) > worst:
+            if rule.clock in TIMES:
+                yield time / wall_rate if rule.clock == "wall_time" else time
+            else:
+                yield from (point["runtime"] for point in points[len(seen) :][:1])
 
 
 class Front(NamedTuple):

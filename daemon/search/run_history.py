@@ -17,6 +17,7 @@ from paretune.protocol.runs import RunStatus
 
 # Unsafe values are sought again when runs or wrong configurations have grown by this share.
 _NEWS_SHARE = 0.1
+_BEST_CURVES = 3  # kept for each instance
 _REPEATS_FOR_EXACTNESS = 5  # with other seeds, all with the same result
 
 
@@ -28,6 +29,7 @@ class RunHistory:
         self.outcomes: dict[Config, dict[Case, Outcome]] = {}
         self.answer_check = AnswerCheck(problem.space, problem.answer_tolerance)
         self._failures = FailureCosts(problem)
+        self._best_curves: dict[int, list[tuple[Config, Outcome]]] = {}
         self._unsafe: list[UnsafeValues] = []
         self._run_count = self._runs_searched = self._wrong_searched = 0
         limited = (pair for pair in enumerate(problem.objectives) if pair[1].limit is not None)
@@ -50,6 +52,10 @@ class RunHistory:
             if case.instance < self._problem.train_count:
                 for index, test in self._limit_tests.items():
                     test.add(config, case.instance, outcome.costs[index])
+            if outcome.curve:
+                best = [*self._best_curves.get(case.instance, ()), (config, outcome)]
+                best.sort(key=lambda run: run[1].costs)
+                self._best_curves[case.instance] = best[:_BEST_CURVES]
             if outcome.answer is not None:
                 self.answer_check.add(config, case.instance, outcome.answer)
 
@@ -60,6 +66,11 @@ class RunHistory:
 
     def of(self, config: Config) -> Mapping[Case, Outcome]:
         return self.outcomes.get(config, {})
+
+    def best_curves(self, instance: int) -> list[tuple[Config, Outcome]]:
+        """Of the runs on it that have a curve, the few with the least costs, the best first."""
+        best = self._best_curves.get(instance, ())
+        return [(config, run) for config, run in best if not self.gave_wrong_answer(config)]
 
     def has_run(self, config: Config, case: Case) -> bool:
         """Whether the run's cost is known, which that of a capped run is not."""

@@ -11,6 +11,7 @@ import anyio
 import msgspec
 from msgspec.structs import replace
 
+from paretune.daemon.runner.helper.stop_rule import StopRule
 from paretune.daemon.runner.jobs import (
     Execute,
     Job,
@@ -69,11 +70,19 @@ class TargetRunner:
         )
 
     async def perform(
-        self, execute: Execute, config: Config, instance: Instance, seed: int, limit: float
+        self,
+        execute: Execute,
+        config: Config,
+        instance: Instance,
+        seed: int,
+        limit: float,
+        rule: StopRule | None = None,
     ) -> RunResult:
         """Run once. A `limit` under the cutoff is a cap. Passing failures are tried again."""
         with self._commands.reserved_config_id(self._spelling(config)[1], instance) as config_id:
             job = self._job(config, instance, seed, limit, config_id)
+            if rule and not self._target.simulated:  # its curve is not in real time
+                job = replace(job, stop_rule=rule)
             for _ in range(self._target.crash_retries + 1):
                 run, result, rejected = await self._attempt(execute, job, limit)
                 crashed = result.status is RunStatus.CRASHED and not (result.abort or rejected)
@@ -113,9 +122,12 @@ class TargetRunner:
                 abort=True,
             )
             return run, unavailable, False
-        result = self._classifier.classify(run, report, limit, self._told_limit(limit))
-        if attempt:
-            result = replace(result, loaded=loaded)
+        told = self._told_limit(limit)
+        if behind := run.fell_behind_at:
+            limit = min(limit, behind)
+        result = self._classifier.classify(run, report, limit, told)
+        if attempt or behind:
+            result = replace(result, loaded=loaded, fell_behind_at=limit if behind else None)
         return run, result, report.rejected
 
     def _told_limit(self, limit: float) -> float:

@@ -15,7 +15,7 @@ from .progress import ProgressReader
 from .scratch import Scratch, open_input
 from .system import SignalPipe, shrink, signal
 from .tree import ProcessTree
-from .watch import RunWatch
+from .watch import BEHIND, RunWatch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,7 +96,15 @@ class Supervisor:
             watch.follow(yields, progress.yields if progress else None)
         if self._grown or (progress and (progress.declared or self._yields)):
             watch.listen()
-        ending = watch.wait(limits)
+        rule = behind_at = None
+        if job["stop_rule"]:
+            from .stop_rule import StopRule  # large, so only where it is needed
+
+            rule = StopRule(*job["stop_rule"])
+        ending = watch.wait(limits, rule)
+        if ending == BEHIND:
+            ending, behind_at = "cpu_limit", meter.cpu
+            limits = Limits(behind_at, wall, memory, len(self._cpus))
         if ending in _TIME_LIMITS and job["stop_signal"] != signal.SIGKILL:
             tree.send_signal(job["stop_signal"])
             watch.wait(limits.with_grace(watch.elapsed), for_all=True)
@@ -113,6 +121,7 @@ class Supervisor:
             "cpu": meter.cpu,
             "wall": elapsed,
             "memory": meter.memory,
+            "fell_behind_at": behind_at,
             **self._target.finish(),
         }
         # A run that passed a limit between two samples ends as it would have had we seen it.

@@ -13,6 +13,12 @@ from .progress import ProgressLines, ProgressReader
 from .system import SignalPipe
 from .tree import ProcessTree
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .stop_rule import StopRule
+
+BEHIND = "behind"
+_CHECKPOINT_PRECISION = 0.005  # seconds
 _UPDATE_SECONDS = 0.5  # between two curves that are sent to the daemon
 # Between two reads of progress. Stamps and the wall time may be late by so much.
 _READ_PAUSE_SHARE, _LONGEST_READ_PAUSE = 0.005, 0.01
@@ -35,7 +41,7 @@ class RunWatch:
         self._poll.register(signals.reader, select.POLLIN)
         self._streams: dict[int, tuple[Capture, ProgressLines | None]] = {}
         self._is_listening = False
-        self._last_read = self._last_update = 0.0
+        self._last_read = self._last_update = self._judged_at = 0.0
         self._sent_reports = 0
 
     @property
@@ -52,8 +58,13 @@ class RunWatch:
             for descriptor in self._streams:
                 self._poll.register(descriptor, select.POLLIN)
 
-    def wait(self, limits: Limits, *, for_all: bool = False) -> str | None:
-        """Until the first process or all end, the daemon cancels, or a limit is hit: its name."""
+    def wait(
+        self, limits: Limits, rule: StopRule | None = None, *, for_all: bool = False
+    ) -> str | None:
+        """Until the first process or all end, the daemon cancels, or a limit is hit: its name.
+
+        It is BEHIND for a run that breaks the rule.
+        """
         tree, meter = self._tree, self._meter
         due = self.elapsed + limits.pause(meter, self.elapsed, 0.0)
         while True:
@@ -76,6 +87,10 @@ class RunWatch:
                 if ending:
                     return ending
                 due = elapsed + limits.pause(meter, elapsed, time.thread_time() - before)
+                if rule:
+                    if self._is_behind(rule, elapsed):
+                        return BEHIND
+                    due = min(due, elapsed + self._until_checkpoint(rule))
                 self._update_daemon(elapsed)
 
     def read_rest(self, elapsed: float, ends_line: bool) -> None:
@@ -98,6 +113,18 @@ class RunWatch:
             self._last_read = now
             if pause > 0:
                 time.sleep(pause)
+
+    def _is_behind(self, rule: StopRule, elapsed: float) -> bool:
+        latest = self._progress.recorder().latest if self._progress else {}
+        values = {**latest, "runtime": self._meter.cpu, "wall_time": elapsed}
+        before, self._judged_at = self._judged_at, values.get(rule.clock, 0.0)
+        return rule.is_behind(values, before, self._judged_at)
+
+    def _until_checkpoint(self, rule: StopRule) -> float:
+        """In seconds, which a reported clock does not tell."""
+        times = (at for at, _ in rule.checkpoints if rule.clock in ("runtime", "wall_time"))
+        ahead = (at - self._judged_at for at in times if at > self._judged_at)
+        return next(ahead, float("inf")) + _CHECKPOINT_PRECISION
 
     def _stamp(self) -> tuple[float, float]:
         return self._meter.cpu_now(), self.elapsed

@@ -152,4 +152,5 @@ class SearchKeys(Struct, kw_only=True):
     basic_runs: Count | None = None
     max_runs: Count | None = None
     capping: bool | None = None
+    early_stopping: bool | None = None
     front_size: Small | None = None

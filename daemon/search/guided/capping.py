@@ -16,10 +16,14 @@ def cap_for(evaluator: Evaluator, config: Config, case: Case, seconds: float) ->
     problem = evaluator.problem
     if not problem.options.capping or timed_objective(problem) is None:
         return None
-    # Where the budget counts runs, a cap saves none of it, and loses what the run would tell.
-    if evaluator.budget.share_of(seconds, 0) < evaluator.budget.share_of(0, 1):
+    if not saves_budget(evaluator, seconds):
         seconds *= RUN_BUDGET_CAP_FACTOR
     earlier = evaluator.history.of(config).get(case)
     retry = RETRY_CAP_FACTOR * earlier.runtime if earlier else 0
     seconds = max(float(seconds), MIN_CAP_SECONDS, retry)
     return seconds if seconds < problem.cutoff else None
+
+
+def saves_budget(evaluator: Evaluator, seconds: float) -> bool:
+    """Where the budget counts runs, to stop one saves none of it, and loses what it would tell."""
+    return evaluator.budget.share_of(seconds, 0) >= evaluator.budget.share_of(0, 1)

@@ -7,6 +7,7 @@ import anyio
 
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.guided.challengers import Challenge
+from paretune.daemon.search.guided.early_stopping import stop_rule_for
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config
 from paretune.protocol.runs import RunStatus
@@ -80,7 +81,8 @@ class GuidedIntensifier:
     async def _run(self, challenge: Challenge) -> None:
         (config, runs), lead = challenge, 0
         for case, cap in runs:
-            outcome = await self._evaluator.run(config, case, cap)
+            rule = stop_rule_for(self._evaluator, config, case)
+            outcome = await self._evaluator.run(config, case, cap, rule)
             self.runs += 1
             lead += 1 if outcome.status is RunStatus.SUCCESS else -1
             if lead < 0:

@@ -8,13 +8,14 @@ from random import Random
 import numpy as np
 
 from paretune.daemon.arrays import Floats
+from paretune.daemon.search.guided.early_stopping import least_cost
 from paretune.daemon.search.guided.settings import (
     MAX_RESUMED_INSTANCES,
     MAX_WINDOW_INSTANCES,
     MAX_WINDOW_RUNS,
 )
-from paretune.daemon.search.guided.surrogate.training_data import Observations
-from paretune.daemon.search.problem import Problem
+from paretune.daemon.search.guided.surrogate.training_data import Observations, timed_objective
+from paretune.daemon.search.problem import Outcome, Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config
 from paretune.daemon.space.vectors import encode
@@ -26,6 +27,7 @@ class TrainingWindow:
         self._problem, self._history, self._size = problem, history, size
         self._codes: dict[Config, Floats | None] = dict.fromkeys(problem.initial_configs())
         self.instances: dict[int, int] = {}  # each one's number in the observations
+        self._estimates: dict[tuple[Outcome, Outcome], list[float]] = {}  # by run and best run
 
     def resume(self, incumbents: Iterable[Config]) -> None:
         """Take in the run history of earlier searches."""
@@ -61,7 +63,7 @@ class TrainingWindow:
         self._codes.update(zip(new, encode(space, new), strict=True) if new else ())
         wrong = np.array([history.gave_wrong_answer(config) for config in configs])
         runs = [
-            (row, numbers[case.instance], outcome)
+            (row, case.instance, outcome)
             for row, config in enumerate(configs)
             for case, outcome in islice(history.of(config).items(), MAX_WINDOW_RUNS // len(configs))
             if case.instance in numbers
@@ -79,9 +81,27 @@ class TrainingWindow:
             np.array([self._codes[config] for config in configs]),
             len(numbers),
             rows,
-            np.array([instance for _, instance, _ in runs], dtype=np.intp),
+            np.array([numbers[instance] for _, instance, _ in runs], dtype=np.intp),
             np.array([outcome.runtime for outcome in outcomes]),
             costs,
             np.array([outcome.status is RunStatus.CAPPED for outcome in outcomes]),
             np.array([outcome.status is RunStatus.TIMEOUT for outcome in outcomes]),
+            self._lower_bounds([(instance, outcome) for _, instance, outcome in runs]),
         )
+
+    def _lower_bounds(self, runs: list[tuple[int, Outcome]]) -> Floats:
+        """By run and objective: the time that a stopped run took, or what its curve suggests."""
+        problem, earlier, self._estimates = self._problem, self._estimates, {}
+        timed, objectives = timed_objective(problem), range(len(problem.objectives))
+        bounds = np.full((len(runs), len(objectives)), np.nan)
+        for row, (instance, run) in zip(bounds, runs, strict=True):
+            is_capped = run.status is RunStatus.CAPPED
+            if is_capped and run.curve and (best := self._history.best_curves(instance)):
+                pair = run, best[0][1]
+                row[:] = self._estimates[pair] = earlier.get(pair) or [
+                    least_cost(problem, at, *pair) for at in objectives
+                ]
+            if timed is not None and (is_capped or run.status is RunStatus.TIMEOUT):
+                reached = run.reached(problem.objectives[timed].clock)
+                row[timed] = np.fmax(row[timed], min(reached, problem.cutoff))
+        return bounds

@@ -55,11 +55,8 @@ def fit(request: FitRequest, encoder: FeatureEncoder, features: Floats) -> Surro
         return gp
 
     for at, (objective, costs) in enumerate(zip(problem.objectives, seen.costs.T, strict=True)):
-        if at == timed:
-            bounds = seen.runtime * cost_per_second(request, at)
-            gp = learn(at, np.where(stopped, bounds, costs), stopped)
-        else:
-            gp = learn(at, costs)
+        censored = ~np.isnan(bounds := seen.lower_bounds[:, at])
+        gp = learn(at, np.where(censored, bounds, costs), censored)
         surrogate.objectives.append(ObjectiveModel(gp, features, objective, problem))
     if (~succeeded & ~stopped).any():
         gp = learn(count, np.where(stopped, np.nan, ~succeeded))
@@ -100,11 +97,3 @@ def _misses(costs: Floats, by_default: Flags) -> Floats | None:
     ):
         return None
     return np.where(known, missed, np.nan)
-
-
-def cost_per_second(request: FitRequest, timed: int) -> float:
-    """Caps are on CPU time, while the objective may be wall time."""
-    seen = request.observations
-    costs = seen.costs[:, timed]
-    usable = (seen.runtime > 0) & (seen.runtime < request.problem.cutoff) & (costs > 0)
-    return float(np.median(costs[usable] / seen.runtime[usable])) if usable.any() else 1.0

@@ -3,7 +3,6 @@
 import numpy as np
 
 from paretune.daemon.arrays import Floats
-from paretune.daemon.search.guided.surrogate.fit import cost_per_second
 from paretune.daemon.search.guided.surrogate.response import ObjectiveModel
 from paretune.daemon.search.guided.surrogate.training_data import FitRequest, timed_objective
 
@@ -29,5 +28,15 @@ class RuntimeModel:
             values += rng.standard_normal(values.shape) * np.sqrt(gp.effect_variance())
         else:
             values += _NOISE_MARGIN * np.sqrt(gp.hyper.noise) * gp.gain
-        seconds = gp.unwarp(values) / cost_per_second(self._request, timed)
+        seconds = gp.unwarp(values) / _cost_per_second(self._request, timed)
         return np.clip(seconds, seen.runtime.min(), problem.cutoff)
+
+
+def _cost_per_second(request: FitRequest, timed: int) -> float:
+    """Caps are on CPU time, while the objective may be wall time."""
+    seen = request.observations
+    costs = seen.costs[:, timed]
+    if request.problem.objectives[timed].clock == "runtime":
+        return 1.0
+    usable = (seen.runtime > 0) & (seen.runtime < request.problem.cutoff) & (costs > 0)
+    return float(np.median(costs[usable] / seen.runtime[usable])) if usable.any() else 1.0

@@ -19,6 +19,7 @@ class Observations(NamedTuple):
     costs: Floats  # by run and objective; NaN unless it succeeded
     capped: Flags
     timed_out: Flags
+    lower_bounds: Floats  # like `costs`, of runs that were stopped; NaN where there is none
 
 
 class FitRequest(NamedTuple):

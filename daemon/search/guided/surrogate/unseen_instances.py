@@ -34,6 +34,8 @@ class InstancePopulation:
     def __init__(self, gp: GaussianProcess, objective: Objective, problem: Problem) -> None:
         self._gp, self._objective = gp, objective
         self.cutoff = problem.cutoff if objective.name in TIMES and objective.sign > 0 else None
+        # A cost that is read from a curve holds its penalty already, and has a worst value.
+        self._ceiling = objective.worst(problem.cutoff) if objective.curve else self.cutoff
         self._is_mean = parse_statistic(objective.statistic)[0] in ("mean", "par")
         seen = gp.design.instance_runs > 0
         effects, hardness = gp.effects[seen], gp.design.hardness[seen]
@@ -56,8 +58,8 @@ class InstancePopulation:
         values = self._bases + self._gains * (levels[:, None] + slopes[:, None] * self._loadings)
         deviations = np.sqrt(gp.hyper.noise) * self._gains
         costs = gp.unwarp(values[:, None] + _NOISE[:, None] * deviations)
-        if cutoff is not None:
-            costs = np.minimum(costs, cutoff)
+        if self._ceiling is not None:
+            costs = np.minimum(costs, self._ceiling)
         if not self._is_mean:
             return objective.summarise(costs.reshape(len(levels), -1))
         means = costs.mean(axis=1)

@@ -95,11 +95,11 @@ def test_the_front_is_valid_and_improves_while_the_search_runs():
     scenario, fronts, strategies = problem(SWITCHES), [], []
 
     class Watcher(MemoryEvaluator):
-        async def run(self, config, case, cap=None):
+        async def run(self, config, case, *limits):
             fronts.append(front := strategies[0].front())
             for member in [scenario.space.default, *front.members]:
                 assert all(self.history.has_run(member, common) for common in front.cases)
-            return await super().run(config, case, cap)
+            return await super().run(config, case, *limits)
 
     evaluator = Watcher(scenario, switches, runs=300, slots=4)
     strategies.append(Guided(evaluator, 1, None))
