@@ -39,11 +39,10 @@ class SharedRuns:
             self._exceeded[key] = max(outcome.runtime, self._exceeded.get(key, 0.0))
         elif outcome.runtime < (exceeded := self._exceeded.pop(key, 0.0)):
             self.contradicted_caps[key] = exceeded
-        if cut := outcome.cut_short(cap, rule):
-            return cut
-        if cap is not None and cap <= self.contradicted_caps.get(key, 0.0):
-            return Outcome(RunStatus.CAPPED, cap, took=outcome.took)
-        return outcome
+        if cap is not None and outcome.runtime < cap <= self.contradicted_caps.get(key, 0.0):
+            wall_time = outcome.wall_time * cap / outcome.runtime if outcome.runtime else cap
+            outcome = outcome._replace(runtime=cap, wall_time=wall_time)
+        return outcome.cut_short(cap, rule) or outcome
 
 
 class SubEvaluator:

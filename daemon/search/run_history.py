@@ -17,7 +17,7 @@ from paretune.protocol.runs import RunStatus
 
 # Unsafe values are sought again when runs or wrong configurations have grown by this share.
 _NEWS_SHARE = 0.1
-_BEST_CURVES = 3  # kept for each instance
+_BEST_CURVES = 5  # kept for each instance
 _REPEATS_FOR_EXACTNESS = 5  # with other seeds, all with the same result
 
 

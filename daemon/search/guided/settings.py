@@ -81,7 +81,7 @@ RUN_BUDGET_CAP_FACTOR = 3  # where the budget counts runs
 # Early stopping
 MIN_REFERENCE_RUNS = 2  # with a curve, on the instance
 CHECKPOINT_SHARES = 0.3, 0.45, 0.6, 0.8, 1.0, 1.5, 2.0, 4.0  # of the time that those runs took
-STOP_TIME_SLACK = 1.25  # how much longer a run may take to get as far as they did
+STOP_TIME_SLACK = 1.6  # how much longer a run may take to get as far as they did
 
 LAG_PER_SLOT = 1  # runs by which the next update may be overdue before the search waits for it
 

@@ -86,7 +86,7 @@ def test_an_account_pays_for_cached_runs_and_sees_them_under_its_own_cap():
     async def ask():
         shared = SharedRuns(MemoryEvaluator(problem, lambda *_: {"runtime": next(times)}), {})
         first, second = (SubEvaluator(shared, problem, Budget(4.0)) for _ in range(2))
-        assert await first.run(*run, 3.0) == Outcome(RunStatus.CAPPED, 3.0)
+        assert await first.run(*run, 3.0) == Outcome(RunStatus.CAPPED, 3.0, wall_time=3.0)
         assert (await first.run(*run)).runtime == 2.0  # luckier this time
         assert (await first.run(*run)).runtime == 2.0
         assert (first.charged.target_time, first.charged.runs) == (5.0, 2)
