@@ -14,7 +14,7 @@ from paretune.daemon.search.ils import BasicILS, FocusedILS, RandomSearch
 from paretune.daemon.search.problem import HELD_OUT, Case, Front
 from paretune.daemon.search.race import Race
 from paretune.daemon.search.strategy import Shortlist, Strategy
-from paretune.daemon.search.test_phase import passes_of_test, run_test
+from paretune.daemon.search.testing import passes_of_test, run_test
 from paretune.daemon.search.validation import (
     MOST_RESERVE,
     REPEATED_FINALISTS,

@@ -11,7 +11,7 @@ from paretune.daemon.evaluation.bound_scenario import problem_of
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search import driver
 from paretune.daemon.search.problem import Case, Front
-from paretune.daemon.search.test_phase import passes_of_test
+from paretune.daemon.search.testing import passes_of_test
 from paretune.daemon.sessions.kinds.base import SessionKind, known_strategy
 from paretune.daemon.space import Space
 from paretune.protocol.durations import duration

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.search.race import Race
-from paretune.daemon.search.test_phase import run_test
+from paretune.daemon.search.testing import run_test
 from paretune.daemon.stats.pareto import dominates
 from paretune.protocol.sessions import Budget
 from tests.daemon.search.toys import RUNTIME, landscape, make_problem
