@@ -26,6 +26,7 @@ MOST_CUTOFF_SECONDS = 1e9
 Result = TypeVar("Result")
 Id = Annotated[int, Meta(ge=0, lt=MOST_ID + 1)]
 Cores = Annotated[int, Meta(ge=1, le=MOST_CORES)]
+Fixed = Annotated[dict[str, Value], Meta(description="Parameters to hold at these values")]
 
 
 class Request(Struct, Generic[Result], forbid_unknown_fields=True):
@@ -121,6 +122,7 @@ class CheckScenario(Request[CheckReport], kw_only=True):
     scenario: str
     trial: bool = True
     objectives: list[str] = []
+    fixed: Fixed = {}
     caller: Caller | None = None
 
 
@@ -179,6 +181,7 @@ class CreateSession(Request[Session], kw_only=True):
     seed: Id = 1
     budget: Budget | None = None
     objectives: list[str] = []
+    fixed: Fixed = {}
     test: bool = True
     key: str | None = None
     kind: Kind = "tune"

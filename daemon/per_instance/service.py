@@ -28,6 +28,7 @@ class RecommendService:
     def __init__(self, recommender: Recommender, python: str, env: Mapping[str, str]) -> None:
         self._recommender, self._scenario = recommender, recommender.model.scenario
         self._names = recommender.model.feature_names
+        python = self._scenario.target.python or python
         self.extractor = Extractor(self._scenario, python, env)
         self._solvers = Solvers(python, env)
         self._arguments: dict[str, list[str]] = {}  # the solver's own, by configuration

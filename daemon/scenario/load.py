@@ -23,7 +23,7 @@ from paretune.daemon.scenario.toml.extends import inherit
 from paretune.daemon.scenario.toml.keys import SpaceKeys
 from paretune.daemon.scenario.toml.objectives import add_objectives
 from paretune.daemon.scenario.toml.space import build_space
-from paretune.daemon.space import SpaceSpec, read_space
+from paretune.daemon.space import SpaceSpec, Value
 from paretune.protocol.scenarios import BundledScenario
 
 MAX_SCENARIO_BYTES = 4 * 2**20
@@ -116,10 +116,13 @@ def load_scenario(
     *,
     env: Mapping[str, str],
     objectives: Sequence[str] = (),
+    fixed: Mapping[str, Value] | None = None,
     python: str = sys.executable,
 ) -> Scenario:
     """`objectives` are added to its own, as `NAME[:STATISTIC]`. Programs are sought in `env`."""
-    return build_scenario(read_document(source, cwd, objectives), env, python)
+    document = read_document(source, cwd, objectives)
+    document.fixed.update(fixed or {})
+    return build_scenario(document, env, python)
 
 
 def load_file(
@@ -128,13 +131,15 @@ def load_file(
     *,
     env: Mapping[str, str],
     objectives: Sequence[str] = (),
+    fixed: Mapping[str, Value] | None = None,
     python: str = sys.executable,
 ) -> Scenario | SpaceSpec:
     """A scenario, or a space alone, according to the file's content."""
     path = _find(source, cwd)
     document = _read(path, cwd)
     if document is None:
-        return read_space(path)
+        document = Document(path, {"space": str(path)})
+    document.fixed.update(fixed or {})
     if document.root and set(document.root) <= set(SpaceKeys.__struct_fields__):
         return build_space(document, document.section(SpaceKeys, document.root))
     add_objectives(document, objectives)

@@ -32,7 +32,7 @@ def scenario_of_models(request: CreateSession, cwd: Path, solvers: Solvers) -> S
     root = {"target": target, "instances": instances}
     if request.objectives:
         root["objectives"] = dict(objectives_for(solvers.describe(solver)))
-    document = Document(Path(home, "models"), root, notes=notes)
+    document = Document(Path(home, "models"), root, notes=notes, fixed=request.fixed)
     try:
         add_objectives(document, request.objectives)
         scenario = build_scenario(document, solvers.env, solvers.python)

@@ -16,7 +16,7 @@ A call blocks for a few tenths of a second, so make it in a thread. All raise In
 
 import json
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,7 +27,9 @@ import msgspec
 from paretune.daemon.inputs import InputError, Location, located, quoted
 from paretune.daemon.scenario.instances.lists import some
 from paretune.daemon.space import Space, SpaceSpec, Value, read_space
-from paretune.daemon.space.options import Option, fitted, space_of
+from paretune.daemon.space.options import Option, declare_options, fitted
+from paretune.daemon.space.readers import declare_files
+from paretune.daemon.space.readers.builder import SpaceBuilder
 from paretune.daemon.space.values import suggestion
 from paretune.daemon.target.classify import last_line
 from paretune.protocol.solvers import SolverInfo
@@ -48,28 +50,38 @@ class SolverDescription(SolverInfo, kw_only=True):
 
     def space(self) -> SpaceSpec:
         """What is worth tuning, as the installed version has it."""
-        options = [option for option in self.options if not option.idle]
-        if not self.space_files:
-            return space_of(options, self.name)
-        spec = read_space(list(map(Path, self.space_files)))
-        return fitted(spec, {o.name: o for o in options}, [p.name for p in spec.parameters])
+        builder = SpaceBuilder()
+        return self.fit(builder.finish(self.declare(builder), self.name), None)
 
     def starts_in(self, spec: SpaceSpec) -> tuple[dict[str, Value], ...]:
         """As far as this space has their parameters and allows their values."""
         space, found = Space(spec), []
         for start in self.starts:
             with suppress(InputError):
-                config = space.config({name: start[name] for name in start if name in space.index})
+                config = space.config_within_fixed(
+                    {name: start[name] for name in start if name in space.index}
+                )
                 found += [space.values(config)] * (config != space.default)
         return tuple(found)
 
-    def fit(self, spec: SpaceSpec, files: Sequence[Path]) -> SpaceSpec:
-        """A space read from these files, with what came from the solver's own brought in line."""
+    def declare(self, builder: SpaceBuilder) -> str:
+        """Its own space, yet to be fitted. Returns the dialect."""
+        if not self.space_files:
+            declare_options(builder, [each for each in self.options if not each.idle], self.name)
+        return declare_files(builder, list(map(Path, self.space_files)))
+
+    def fit(
+        self, spec: SpaceSpec, files: Sequence[Path] | None, kept: Collection[str] = ()
+    ) -> SpaceSpec:
+        """Brings in line what came from the solver's own files. None stands for its own space."""
         own = [
-            path for path in files if str(path.resolve()) in (*self.space_files, self.stopping_file)
+            path
+            for path in (map(Path, self.space_files) if files is None else files)
+            if str(path.resolve()) in (*self.space_files, self.stopping_file)
         ]
-        names = [parameter.name for parameter in read_space(own).parameters] if own else []
-        return fitted(spec, {option.name: option for option in self.options}, names)
+        names = [p.name for p in read_space(own).parameters if p.name not in kept] if own else []
+        options = {each.name: each for each in self.options if files or not each.idle}
+        return fitted(spec, options, names)
 
 
 class Exported(msgspec.Struct, frozen=True):
@@ -138,6 +150,8 @@ class Solvers:
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise InputError(f"the solver plug-ins cannot be asked: {error}") from None
+        if process.returncode and "No module named 'paretune" in process.stderr:
+            raise InputError(f"a known solver needs Paretune installed in {self.python}")
         if process.returncode:
             raise InputError(f"a solver plug-in failed: {last_line(process.stderr)}")
         reply = json.loads(process.stdout)  # with infinite bounds, which msgspec does not read

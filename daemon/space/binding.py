@@ -35,6 +35,7 @@ class Binder:
         self._parameters = parameters
         self._work = 0
         self.unknown_values: list[str] = []  # for the caller to refuse or to mention
+        self.replaced: dict[str, Parameter] = {}  # rules may still name the values of these
 
     def truth(self, node: Expression, negated: bool = False) -> Expression:
         self._spend(10)
@@ -116,11 +117,15 @@ class Binder:
             found = matching(parameter.values, text)
             if found is None and re.fullmatch(QUOTED, text):
                 found = matching(parameter.values, unquoted(text))
-            if found is None:
+            if found is None and not self._was_a_value(parameter.name, text):
                 self.unknown_values.append(not_a_value(parameter, text))
             chosen.add(found)
         labels = tuple(each for each in parameter.values if (each in chosen) != negated)
         return Expression("is", name=parameter.name, labels=labels)
+
+    def _was_a_value(self, name: str, text: str) -> bool:
+        old = self.replaced.get(name)
+        return old is not None and (old.is_numeric or matching(old.values, text) is not None)
 
     def _membership(self, node: Expression, negated: bool) -> Expression:
         subject, members = node.args[0], _members(node.args[1])

@@ -6,13 +6,14 @@ from collections.abc import Collection, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from paretune.daemon.inputs import Location
+from paretune.daemon.inputs import InputError, Location
 from paretune.daemon.space.readers.builder import SpaceBuilder
 from paretune.daemon.space.readers.declare import listed, ranged
 from paretune.daemon.space.rules import parents_first
 from paretune.daemon.space.spec import Expression, Parameter, SpaceSpec, Value
-from paretune.daemon.space.values import as_number, label, matching
+from paretune.daemon.space.values import as_number, checked, label, matching, number, shown
 
+_TRUTHS = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
 _REACH = 10  # a range is narrowed to this factor on either side of the default
 _FEW_VALUES = 5  # so few whole numbers are usually codes for unrelated choices
 
@@ -29,15 +30,34 @@ class Option(Struct, frozen=True):
     idle: bool = False  # it has no effect on the instances at hand
 
 
-def space_of(options: Sequence[Option], source: str) -> SpaceSpec:
-    """A parameter for each option that can take another value than its default."""
-    builder, place = SpaceBuilder(), Location(source)
+def declare_options(builder: SpaceBuilder, options: Sequence[Option], source: str) -> None:
+    """A parameter for each option whose values are known."""
+    place = Location(source)
     for option in options:
         if parameter := _parameter(option):
             builder.add(parameter, place)
             if option.when:
                 builder.condition(option.name, option.when, place)
-    return builder.finish("toml", source)
+
+
+def option_value(option: Option, written: object) -> Value:
+    """In the option's type, or an error that says what is allowed."""
+    name, default, text = option.name, option.default, label(written)
+    if isinstance(default, bool):
+        if (truth := _TRUTHS.get(text.lower())) is None:
+            raise InputError(f"{shown(name)} is true or false, not {shown(written)}")
+        return truth
+    if option.choices:
+        choice = listed(name, "categorical", option.choices, None)
+        return choice.typed_value(checked(choice, written))
+    if not isinstance(default, int | float):
+        return text
+    given = int(written) if isinstance(written, bool) else written
+    value = number(given, f"the value of {shown(name)}", whole=isinstance(default, int))
+    low, high = _bounds(option)
+    if not low <= value <= high:
+        raise InputError(f"{value} is outside the range of {shown(name)}, {low:g} to {high:g}")
+    return value
 
 
 def _parameter(option: Option) -> Parameter | None:
@@ -105,7 +125,7 @@ def _fitted(parameter: Parameter, option: Option) -> Parameter:
     def is_legal(value: str) -> bool:
         if option.choices:
             return matching(list(map(label, option.choices)), value) is not None
-        return (number := as_number(value)) is None or low <= number <= high
+        return (amount := as_number(value)) is None or low <= amount <= high
 
     own = matching(parameter.values, option.default) or label(option.default)
     values = tuple(value for value in parameter.values if value == own or is_legal(value))

@@ -20,8 +20,9 @@ class Sampler:
         numeric = [rules.parameters[at] for at in self._numeric]
         self._scale = scale = Scale(numeric)
         # Half a step beyond each end, or an integer's bounds would be drawn half as often.
-        margin = np.array([0.5 * (each.kind == "integer") for each in numeric])
-        self._start = scale.positions(scale.low - margin)
+        margin = np.array([each.spacing / 2 for each in numeric])
+        least = np.array([each.low / 2 if each.log else -np.inf for each in numeric])
+        self._start = scale.positions(np.maximum(scale.low - margin, least))
         self._span = scale.positions(scale.high + margin) - self._start
 
     def sample(self, rng: Random, default: Config, *, on_grid: bool) -> Config:

@@ -6,12 +6,13 @@ import numpy as np
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.space.spec import ConfigValue, Parameter
+from paretune.daemon.space.values import decimal_places, steps_between
 
 REAL_DIGITS = 6
 INTEGER_DIGITS = 12  # what survives the way to a position and back
 GRID_DIGITS = 3
 GRID_POINTS = 7
-SMALL_RANGE = 12  # an integer range with no more values than this is kept whole
+SMALL_RANGE = 12  # a range in steps with no more values than this is kept whole
 
 
 class Scale:
@@ -31,7 +32,9 @@ class Scale:
         )
         self._width = np.where(self.high > self.low, self.high - self.low, 1.0)
         self._most_places = np.array([_most_places(each) for each in parameters], dtype=float)
-        self._places = self._places_at(self._width)
+        self._step = np.array([each.step or 0 for each in parameters], dtype=float)
+        self._has_steps = bool(self._step.any())
+        self._places = np.where(self._step > 0, self._most_places, self._places_at(self._width))
         # On a log scale, smaller values get more decimal places, where more are allowed.
         self._relative = self._log & (self._places < self._most_places)
 
@@ -72,11 +75,13 @@ class Scale:
     def _places_for(self, values: Floats) -> Floats:
         if not self._relative.any():
             return self._places
-        return self._places_at(
-            np.where(self._relative, np.minimum(values, self._width), self._width)
-        )
+        sizes = np.where(self._relative, np.minimum(values, self._width), self._width)
+        return np.where(self._relative, self._places_at(sizes), self._places)
 
     def _round(self, values: Floats) -> Floats:
+        if self._has_steps:
+            steps = np.rint((values - self.low) / np.where(self._step > 0, self._step, 1.0))
+            values = np.where(self._step > 0, self.low + steps * self._step, values)
         # Whole powers of ten are exact, so the results print as short decimals.
         places = self._places_for(values)
         up, down = 10 ** np.maximum(places, 0), 10 ** np.maximum(-places, 0)
@@ -87,6 +92,8 @@ class Scale:
 def _most_places(parameter: Parameter) -> int:
     if parameter.kind == "integer":
         return 0
+    if parameter.step:
+        return decimal_places(parameter.low, parameter.step)
     return 300 if parameter.digits is None else parameter.digits
 
 
@@ -104,12 +111,20 @@ def typed(parameter: Parameter, value: float) -> int | float:
     return int(value)
 
 
+def value_count(parameter: Parameter) -> int | None:
+    """Of a range; None if it is continuous."""
+    if not parameter.spacing:
+        return None
+    return int(steps_between(parameter.low, parameter.high, parameter.spacing)) + 1
+
+
 def grid(parameter: Parameter) -> tuple[ConfigValue, ...]:
     """All listed values, or evenly spread round numbers with both bounds and the default."""
     if not parameter.is_numeric:
         return parameter.values
-    if parameter.kind == "integer" and parameter.high - parameter.low < SMALL_RANGE:
-        return tuple(range(int(parameter.low), int(parameter.high) + 1))
+    if (count := value_count(parameter)) and count <= SMALL_RANGE:
+        places = _most_places(parameter)
+        return tuple(round(parameter.low + at * parameter.spacing, places) for at in range(count))
     scale = Scale([parameter], GRID_DIGITS)
     positions = np.linspace(0.0, 1.0, GRID_POINTS)
     default = scale.positions(np.array([float(parameter.default)]))[0]

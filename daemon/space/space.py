@@ -10,6 +10,7 @@ from paretune.daemon.inputs import InputError
 from paretune.daemon.space.config_rules import ConfigRules
 from paretune.daemon.space.enumeration import grid_configurations
 from paretune.daemon.space.sampling import Sampler
+from paretune.daemon.space.scale import value_count
 from paretune.daemon.space.spec import Config, ConfigValue, PartialConfig, SpaceSpec, Value
 from paretune.daemon.space.values import checked, shown, suggestion
 
@@ -51,6 +52,11 @@ class Space:
             raise InputError(self.rules.why_illegal(row))
         return tuple(row)
 
+    def config_within_fixed(self, values: Mapping[str, object]) -> Config:
+        """As `config`, but fixed parameters keep their values whatever is given."""
+        fixed = {each.name for each in self.parameters if each.fixed}
+        return self.config({name: value for name, value in values.items() if name not in fixed})
+
     def values(self, config: Config) -> dict[str, Value]:
         """The active parameters by name, in the types that their file gave them."""
         pairs = zip(self.parameters, config, strict=True)
@@ -84,7 +90,7 @@ class Space:
         each = self.parameters[index]
         if not each.is_numeric or each.low == each.high:
             return True
-        return each.kind == "integer" and len(self.grid(index)) == each.high - each.low + 1
+        return len(self.grid(index)) == value_count(each)
 
     def enumerate(self, limit: int) -> list[Config] | None:
         """Every legal configuration on the grid, or None if there are more than `limit`."""

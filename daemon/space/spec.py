@@ -51,6 +51,8 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
     dependent_high: Expression | None = None
     condition: Expression | None = None
     typed_values: tuple[Value, ...] = ()  # `values` as their file had them, unless all are text
+    step: int | float | None = None  # its values are `low` plus whole multiples of this
+    fixed: bool = False  # the user holds it at its default
 
     @property
     def is_numeric(self) -> bool:
@@ -59,6 +61,11 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
     @property
     def has_dependent_bounds(self) -> bool:
         return self.dependent_low is not None or self.dependent_high is not None
+
+    @property
+    def spacing(self) -> int | float:
+        """Between neighbouring values of a range; 0 if it is continuous."""
+        return self.step or int(self.kind == "integer")
 
     def typed_value(self, value: ConfigValue) -> Value:
         """The value as a function target and JSON output get it."""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from difflib import get_close_matches
+from fractions import Fraction
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space.spec import ConfigValue, Parameter
@@ -66,6 +67,15 @@ def matching(labels: Sequence[str], written: object) -> str | None:
     return next((each for each in labels if as_number(each) == wanted), None)
 
 
+def steps_between(low: float, value: float, step: float) -> Fraction:
+    """Exact for the decimals as they are written."""
+    return (Fraction(str(value)) - Fraction(str(low))) / Fraction(str(step))
+
+
+def decimal_places(*numbers: float) -> int:
+    return max(0, *(-int(Decimal(str(each)).normalize().as_tuple().exponent) for each in numbers))
+
+
 def not_a_value(parameter: Parameter, written: object) -> str:
     listed = ", ".join(map(shown, parameter.values[:12])) + ", ..." * (len(parameter.values) > 12)
     return f"{shown(written)} is not a value of {shown(parameter.name)} ({listed})"
@@ -85,5 +95,10 @@ def checked(parameter: Parameter, written: object) -> ConfigValue:
     if not parameter.low <= value <= parameter.high:
         raise InputError(
             f"{value} is outside the range of {name}, {parameter.low} to {parameter.high}"
+        )
+    if parameter.step and steps_between(parameter.low, value, parameter.step).denominator != 1:
+        raise InputError(
+            f"{value} is not a value of {name}, which goes from {parameter.low} in steps of "
+            f"{parameter.step}"
         )
     return value

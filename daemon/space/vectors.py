@@ -27,9 +27,7 @@ class _Encoding:
         self.numeric = [at for at, each in enumerate(parameters) if each.is_numeric]
         self.scale = Scale([parameters[at] for at in self.numeric])
         self.stepped = [
-            at
-            for at in self.numeric
-            if parameters[at].kind == "integer" or parameters[at].digits is not None
+            at for at in self.numeric if parameters[at].spacing or parameters[at].digits is not None
         ]
         self.stepped_scale = Scale([parameters[at] for at in self.stepped])
         self.listed = np.array([[not each.is_numeric] for each in parameters])

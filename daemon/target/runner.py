@@ -64,7 +64,8 @@ class TargetRunner:
         )
 
     def context(self, python: str, env: Mapping[str, str]) -> RunContext:
-        self._python, target = python, self._target
+        target = self._target
+        self._python = python = target.python or python
         return RunContext(
             python=python, env=dict(env), folder=target.folder, function=target.function
         )

@@ -26,6 +26,7 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     folder: str  # where it runs
     command: tuple[str, ...] = ()
     function: str | None = None
+    python: str | None = None  # that runs the function, in place of the submitter's
     param_format: str = "--{name}={value}"
     cutoff: float
     memory_limit: float | None = None

@@ -10,6 +10,7 @@ from paretune.protocol import Client, DaemonError, ErrorCode, Home, RequestError
 from paretune.protocol.comparison import MOST_SIZE
 from paretune.protocol.methods import MOST_CORES, MOST_ID, ListScenarios, ListSessions
 from paretune.protocol.sessions import SessionList
+from paretune.tui.assignments import pin
 from paretune.tui.views.text import inert
 
 if TYPE_CHECKING:
@@ -91,4 +92,12 @@ objective_option = click.option(
     multiple=True,
     metavar="NAME[:STAT]",
     help="Add an objective, such as memory or memory:q90. May be repeated.",
+)
+fix_option = click.option(
+    "--fix",
+    "fixed",
+    multiple=True,
+    type=pin,
+    metavar="NAME=VALUE",
+    help="Hold a parameter at this value. May be repeated.",
 )

@@ -18,6 +18,7 @@ from paretune.tui.cli.arguments import (
     CORES,
     ID,
     connect_for,
+    fix_option,
     objective_option,
     scenario_argument,
     seconds,
@@ -49,6 +50,7 @@ _RUN_OPTIONS = (
     click.option("--wall-time", type=seconds, metavar="TIME", help="Time on the clock."),
     click.option("--runs", type=_RUNS, metavar="N", help="Number of target runs."),
     objective_option,
+    fix_option,
     click.option("--no-test", is_flag=True, help="Skip the runs on test instances."),
     _detach_option,
     click.option(
@@ -98,6 +100,7 @@ def create_request(
     wall_time: float | None,
     runs: int | None,
     objectives: tuple[str, ...],
+    fixed: tuple[tuple[str, str], ...],
     no_test: bool,
     detach: bool,
     foreground: bool,
@@ -108,6 +111,7 @@ def create_request(
     return CreateSession(
         budget=_budget(budget, wall_time, runs),
         objectives=list(objectives),
+        fixed=dict(fixed),
         test=not no_test,
         caller=current_caller(),
         **options,

@@ -16,7 +16,7 @@ from paretune.protocol.methods import (
     ListSolvers,
 )
 from paretune.protocol.scenarios import ScenarioText
-from paretune.tui.cli.arguments import objective_option, scenario_argument, seconds
+from paretune.tui.cli.arguments import fix_option, objective_option, scenario_argument, seconds
 from paretune.tui.cli.output import CommandError, json_option, say, show
 from paretune.tui.cli.run import run_options, start_session
 from paretune.tui.views.bundled import listing
@@ -56,8 +56,11 @@ def solvers_command() -> None:
 @scenario_argument
 @click.option("--no-run", is_flag=True, help="Only read the files.")
 @objective_option
+@fix_option
 @json_option
-def check_command(scenario: str, no_run: bool, objectives: tuple[str, ...]) -> int:
+def check_command(
+    scenario: str, no_run: bool, objectives: tuple[str, ...], fixed: tuple[tuple[str, str], ...]
+) -> int:
     """Read a scenario and try its default once.
 
     Shows the exact command and what was read from its output, and exits with 1 if that run fails.
@@ -69,7 +72,11 @@ def check_command(scenario: str, no_run: bool, objectives: tuple[str, ...]) -> i
       paretune check params.pcs --json
     """
     request = CheckScenario(
-        scenario=scenario, trial=not no_run, objectives=list(objectives), caller=current_caller()
+        scenario=scenario,
+        trial=not no_run,
+        objectives=list(objectives),
+        fixed=dict(fixed),
+        caller=current_caller(),
     )
     with Client.connect() as client:
         report = client.call(request)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
+from paretune.daemon.inputs import located
 from paretune.daemon.scenario.instances.features import read_features
 from paretune.daemon.scenario.solvers import Solvers
 from paretune.daemon.scenario.spec import Scenario
@@ -22,7 +23,7 @@ from paretune.daemon.scenario.toml.objectives import (
 )
 from paretune.daemon.scenario.toml.solver import complete, solver_name
 from paretune.daemon.scenario.toml.space import build_search, build_space
-from paretune.daemon.scenario.toml.target import build_target
+from paretune.daemon.scenario.toml.target import build_target, named_python
 from paretune.protocol.sessions import Budget
 
 
@@ -33,8 +34,13 @@ def build_scenario(
     keys = document.section(InstanceKeys, top.instances, "instances")
     budget = _budget(document, top)
     solver = solver_name(document, top)
-    described = complete(document, top, keys, solver, Solvers(python, env)) if solver else None
-    space = build_space(document, top, described)
+    solvers = Solvers(named_python(document, top.target, env) or python, env)
+    described = complete(document, top, keys, solver, solvers) if solver else None
+    options = described.options if described else ()
+    if solver and not described and (top.fixed or document.fixed):
+        with located(document.place("target", "solver")):
+            options = solvers.describe(solver).options
+    space = build_space(document, top, described, options)
     document.notes += space.notes
     target = build_target(document, top.target, space, env)
     objectives = build_objectives(document, top, target)

@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
@@ -15,6 +15,7 @@ import msgspec
 from paretune.daemon.inputs import InputError, Location, quoted
 from paretune.daemon.scenario.instances.lists import absolute
 from paretune.protocol.durations import parse_duration
+from paretune.protocol.runs import Value
 
 Section = TypeVar("Section", bound=msgspec.Struct)
 
@@ -53,6 +54,7 @@ class Document:
     notes: list[str] = field(default_factory=list)
     foreign: bool = False  # translated from another tool's format
     origins: dict[tuple[str, ...], Path] = field(default_factory=dict)  # of inherited keys
+    fixed: dict[str, Value] = field(default_factory=dict)  # by the request, over [fixed]
 
     def file(self, *keys: str) -> Path:
         """The file in which the key stands: this one, or one that it extends."""
@@ -117,7 +119,7 @@ def read_toml(path: Path, text: str) -> Document:
             for depth in range(1, len(full) + 1):
                 lines.setdefault(full[:depth], number)
     try:
-        return Document(path, tomllib.loads(text), lines)
+        return _with_flat_fixed(Document(path, tomllib.loads(text), lines))
     except RecursionError:
         raise InputError("lists or tables are nested too deeply", path) from None
     except ValueError as error:
@@ -125,6 +127,24 @@ def read_toml(path: Path, text: str) -> Document:
         found = re.match(r"line (\d+)", place)
         number = int(found[1]) if found else len(text.splitlines())
         raise InputError(f"not valid TOML: {cause}", path, number) from None
+
+
+def _with_flat_fixed(document: Document) -> Document:
+    """Under [fixed], `mip.cuts = 1` names one parameter, where TOML sees nested tables."""
+
+    def flat(table: dict[str, Any], *outer: str) -> Iterator[tuple[str, Any]]:
+        for key, value in table.items():
+            if isinstance(value, dict) and value:
+                yield from flat(value, *outer, key)
+                continue
+            name = ".".join((*outer, key))
+            if line := document.line("fixed", *outer, key):
+                document.lines["fixed", name] = line
+            yield name, value
+
+    if isinstance(fixed := document.root.get("fixed"), dict):
+        document.root["fixed"] = dict(flat(fixed))
+    return document
 
 
 def _plain(error: msgspec.ValidationError) -> str:

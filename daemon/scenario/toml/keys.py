@@ -23,6 +23,7 @@ Sources = Text | list[Text | int | TomlTable]
 class SpaceKeys(Struct, kw_only=True):
     space: Text | tuple[Text, ...] | None = None
     parameters: TomlTable | None = None
+    fixed: TomlTable = {}
     forbidden: list[str] | Text = []
     defaults: Text | None = None
     digits: Annotated[int, Meta(ge=1, le=15)] | None = None
@@ -47,6 +48,7 @@ class TargetKeys(Struct, kw_only=True):
     command: Words | None = None
     function: Text | None = None
     solver: Text | None = None
+    python: Text | None = None
     folder: Text = "."
     protocol: str = "plain"
     param_format: str | None = None

@@ -1,65 +1,85 @@
 """A scenario's space, and the [search] table with its initial configurations."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from paretune.daemon.inputs import Location, located, quoted
+from paretune.daemon.scenario.instances.lists import some
 from paretune.daemon.scenario.solvers import SolverDescription
 from paretune.daemon.scenario.spec import STRATEGY_NAMES, SearchOptions
 from paretune.daemon.scenario.toml.document import Document, suggestion
 from paretune.daemon.scenario.toml.keys import SearchKeys, SpaceKeys
-from paretune.daemon.space import (
-    Space,
-    SpaceSpec,
-    read_configurations,
-    read_space,
-    space_from_table,
-)
+from paretune.daemon.space import Space, SpaceSpec, read_configurations
+from paretune.daemon.space.fixed import fixed_parameter, narrowed_to_fixed
+from paretune.daemon.space.options import Option
+from paretune.daemon.space.readers import declare_files
 from paretune.daemon.space.readers.builder import SpaceBuilder
+from paretune.daemon.space.readers.table import declare_table
 
 
 def build_space(
-    document: Document, keys: SpaceKeys, solver: SolverDescription | None = None
+    document: Document,
+    keys: SpaceKeys,
+    solver: SolverDescription | None = None,
+    options: Sequence[Option] = (),
 ) -> SpaceSpec:
-    if solver and not keys.space and keys.parameters is None:
-        clauses = [keys.forbidden] if isinstance(keys.forbidden, str) else keys.forbidden
-        return _forbidding(solver.space(), clauses, document.place("forbidden"))
-    if bool(keys.space) == (keys.parameters is not None):
-        cause = 'give either space = "FILE", above the first table, or [parameters.NAME] tables'
-        raise document.error(cause, "space")
-    if keys.parameters is not None:
+    """The files' or else the solver's, as [parameters] and [fixed] amend it."""
+    builder, by_name = SpaceBuilder(), {option.name: option for option in options}
+    files: list[Path] | None = None
+    if solver and keys.space is None:
+        dialect = solver.declare(builder)
+    else:
+        names = [keys.space] if isinstance(keys.space, str) else keys.space or ()
+        files = [document.existing(name, "space") for name in names]
+        dialect = _declare_files(document, keys, builder, files)
+    builder.known_defaults = {o.name: o.default for o in options if o.default is not None}
+    lines = {".".join(path): line for path, line in document.lines.items()}
+    declare_table(builder, keys.parameters or {}, document.file("parameters"), lines.get)
+    if not (files and isinstance(keys.forbidden, str)):
+        for clause in [keys.forbidden] if isinstance(keys.forbidden, str) else keys.forbidden:
+            builder.forbid(clause, document.place("forbidden"))
+    fixed = keys.fixed | document.fixed
+    for name, value in fixed.items():
+        place = Location("--fix") if name in document.fixed else document.place("fixed", name)
+        with located(place):
+            builder.fix(fixed_parameter(name, value, builder.parameters, by_name), place)
+    spec = builder.finish(dialect, files[0] if files else document.file("parameters"))
+    if solver:
+        spec = solver.fit(spec, files, kept=builder.binder.replaced)
+    if not (solver or fixed):
+        return spec
+    space = Space(narrowed_to_fixed(spec))
+    with located(document.place("forbidden")):  # fitting may have changed the default
+        active = space.values(space.default)
+    if inactive := [name for name in fixed if name not in active]:
+        document.notes.append(
+            f"Fixed, but inactive in the default, and passed only where active: {some(inactive)}."
+        )
+    return space.spec
+
+
+def _declare_files(
+    document: Document, keys: SpaceKeys, builder: SpaceBuilder, files: list[Path]
+) -> str:
+    if not files:
+        if keys.parameters is None:
+            cause = 'give either space = "FILE", above the first table, or [parameters.NAME] tables'
+            raise document.error(cause, "space")
         for key in ("defaults", "digits"):
             if getattr(keys, key) is not None:
                 raise document.error(f"{key} goes with a space file only", key)
-        lines = {".".join(path): line for path, line in document.lines.items()}
-        clauses = [keys.forbidden] if isinstance(keys.forbidden, str) else keys.forbidden
-        return space_from_table(keys.parameters, clauses, document.file("parameters"), lines.get)
-    names = [keys.space] if isinstance(keys.space, str) else keys.space or ()
-    files = [document.existing(name, "space") for name in names]
+        return "toml"
     forbidden = keys.forbidden
-    spec = read_space(
+    return declare_files(
+        builder,
         files,
         configurations=document.existing(keys.defaults, "defaults") if keys.defaults else None,
         forbidden=document.existing(forbidden, "forbidden") if isinstance(forbidden, str) else None,
         digits=keys.digits,
     )
-    if solver:
-        spec = solver.fit(spec, files)
-    if isinstance(forbidden, list) and forbidden:
-        return _forbidding(spec, forbidden, document.place("forbidden"))
-    return spec
-
-
-def _forbidding(spec: SpaceSpec, clauses: list[str], place: Location) -> SpaceSpec:
-    builder = SpaceBuilder()
-    for parameter in spec.parameters:
-        builder.add(parameter, place)
-    for clause in clauses:
-        builder.forbid(clause, place)
-    added = builder.finish("", place.file)
-    return replace(spec, parameters=added.parameters, forbidden=spec.forbidden + added.forbidden)
 
 
 def build_search(document: Document, table: Mapping[str, Any], spec: SpaceSpec) -> SearchOptions:
@@ -77,5 +97,7 @@ def build_search(document: Document, table: Mapping[str, Any], spec: SpaceSpec) 
     elif keys.initial is not None:
         space = Space(spec)
         with located(document.place("search", "initial")):
-            values["initial"] = tuple(space.values(space.config(each)) for each in keys.initial)
+            values["initial"] = tuple(
+                map(space.values, map(space.config_within_fixed, keys.initial))
+            )
     return SearchOptions(**values)

@@ -58,6 +58,7 @@ def build_target(
             values[key] = read_command(document, values[key], ("target", key), folder, env)
         else:
             values.pop(key, None)
+    values["python"] = named_python(document, table, env)
     if keys.function:
         values["function"] = read_function(document, keys.function, "target", "function")
     if keys.answer_pattern:
@@ -82,6 +83,21 @@ def build_target(
     target = Target(**values)
     _check_placeholders(document, target, space, keys.param_format is not None)
     return target
+
+
+def named_python(
+    document: Document, table: Mapping[str, Any], env: Mapping[str, str]
+) -> str | None:
+    """Links are not followed, since a virtual environment's Python is one."""
+    keys = "target", "python"
+    if (written := table.get("python")) is None:
+        return None
+    if not isinstance(written, str):
+        raise document.error(f"python = {quoted(written)}: expected a program's path", *keys)
+    if table.get("command"):
+        raise document.error("python is for a function; a command names its own program", *keys)
+    [program] = read_command(document, (written,), keys, document.file(*keys).parent, env)
+    return shutil.which(program, path=env.get("PATH", os.defpath)) or program
 
 
 def check_pattern(document: Document, pattern: str, *keys: str) -> None:

@@ -117,7 +117,9 @@ class ScenarioHandlers:
         self, load: Callable[..., Result], request: methods.CreateSession | methods.CheckScenario
     ) -> Result:
         folder, env = _folder(request.caller), self._environment(request.caller)
-        load = partial(load, objectives=request.objectives, python=_python(request.caller))
+        load = partial(
+            load, objectives=request.objectives, fixed=request.fixed, python=_python(request.caller)
+        )
         return await _in_thread(partial(load, request.scenario, folder, env=env))
 
     def _solvers(self, caller: Caller | None) -> Solvers:

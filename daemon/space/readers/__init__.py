@@ -24,15 +24,26 @@ def read_space(
     The keywords are an irace scenario's configurationsFile, whose first entry is the default,
     and the forbiddenFile and digits that irace had there before version 4.
     """
-    paths = [path] if isinstance(path, Path) else list(path)
-    builder = SpaceBuilder()
+    paths, builder = [path] if isinstance(path, Path) else list(path), SpaceBuilder()
+    dialect = declare_files(builder, paths, configurations, forbidden, digits)
+    return builder.finish(dialect, next(iter(paths), None))
+
+
+def declare_files(
+    builder: SpaceBuilder,
+    paths: Sequence[Path],
+    configurations: Path | None = None,
+    forbidden: Path | None = None,
+    digits: int | None = None,
+) -> str:
+    """Returns the dialect of the first."""
     dialects = [_read(each, builder, digits) for each in paths]
     if forbidden is not None:
         for line, place in irace.code_lines(read_text(forbidden, MAX_SPACE_BYTES), forbidden):
             builder.forbid(line, place)
     if configurations is not None:
         take_defaults(configurations, builder)
-    return builder.finish(next(iter(dialects), ""), next(iter(paths), None))
+    return next(iter(dialects), "toml")
 
 
 def _read(path: Path, builder: SpaceBuilder, digits: int | None) -> str:

@@ -1,5 +1,6 @@
 """Collects what a reader finds, in any order, and checks it as a whole."""
 
+from contextlib import suppress
 from graphlib import CycleError
 from pathlib import Path
 from random import Random
@@ -8,9 +9,17 @@ from msgspec.structs import replace
 
 from paretune.daemon.inputs import InputError, Location, located
 from paretune.daemon.space.binding import Binder
+from paretune.daemon.space.readers.declare import with_default
 from paretune.daemon.space.rules import parents_first
 from paretune.daemon.space.space import Space
-from paretune.daemon.space.spec import Clause, Expression, Parameter, PartialConfig, SpaceSpec
+from paretune.daemon.space.spec import (
+    Clause,
+    Expression,
+    Parameter,
+    PartialConfig,
+    SpaceSpec,
+    Value,
+)
 from paretune.daemon.space.syntax import MAX_NAME_LENGTH, parse
 from paretune.daemon.space.thin_regions import thin_region, with_pins_narrowed
 from paretune.daemon.space.values import shown, suggestion
@@ -29,6 +38,7 @@ class SpaceBuilder:
         self.places: dict[str, Location] = {}
         self.notes: list[str] = []
         self.without_default: list[str] = []
+        self.known_defaults: dict[str, Value | None] = {}  # for parameters that are given none
         # irace lets a rule name a value that was taken out of the list; elsewhere it is a typo.
         self.allows_unknown_values = False
         self.binder = Binder(self.parameters)
@@ -37,8 +47,15 @@ class SpaceBuilder:
         self._forbidden: list[tuple[str, str | Expression, Location]] = []
 
     def add(self, parameter: Parameter, place: Location, *, has_default: bool = True) -> None:
-        name = parameter.name
-        if name in self.parameters:
+        """It takes the place of one that another file declares, whose rules stay."""
+        name, old = parameter.name, self.parameters.get(parameter.name)
+        default = self.known_defaults.get(name, old and old.default)
+        if not has_default and default is not None:
+            with suppress(InputError):  # it is not among the new values
+                parameter, has_default = with_default(parameter, default), True
+        if old and self.places[name].file != place.file:
+            parameter = self._in_place_of(old, parameter, place)
+        elif old:
             first = self.places[name].line
             cause = f"{shown(name)} is declared twice" + f", first on line {first}" * bool(first)
             raise InputError(cause, *place)
@@ -53,6 +70,26 @@ class SpaceBuilder:
         self.parameters[name], self.places[name] = parameter, place
         if not has_default:
             self.without_default.append(name)
+
+    def _in_place_of(self, old: Parameter, new: Parameter, place: Location) -> Parameter:
+        bounded = (each for each in self.parameters.values() if each.has_dependent_bounds)
+        if new.values != old.values and any(old.name in each.parents() for each in bounded):
+            cause = f"the range of another parameter depends on {shown(old.name)} as it is declared"
+            raise InputError(cause, *place)
+        self.binder.replaced.setdefault(old.name, old)
+        self.without_default = [name for name in self.without_default if name != old.name]
+        return replace(new, switch=old.switch) if new.switch is None else new
+
+    def fix(self, parameter: Parameter, place: Location) -> None:
+        if old := self.parameters.get(parameter.name):
+            self.parameters[old.name] = self._in_place_of(old, parameter, place)
+        else:
+            self.add(parameter, place)
+
+    def drop_conditions(self, child: str) -> None:
+        """Those that came with a declaration that was replaced."""
+        if child in self.binder.replaced:
+            self._conditions = [each for each in self._conditions if each[0] != child]
 
     def condition(self, child: str, rule: str | Expression, place: Location) -> None:
         """A parameter with several conditions is active when all of them hold."""
@@ -133,6 +170,8 @@ class SpaceBuilder:
             clauses = zip(self._forbidden, space.rules.clauses, strict=True)
             place = next((entry[2] for entry, holds in clauses if holds(row)), Location(file))
             advice = "; give the defaults of a legal one" if free else ""
+            if any(each.fixed for each in spec.parameters):
+                advice = "; it holds the fixed values, so change those or fix further parameters"
             cause = f"the default configuration is illegal: {error.cause}{advice}"
             raise InputError(cause, *place) from None
 

@@ -32,7 +32,7 @@ def read_configurations(path: Path, space: Space) -> list[dict[str, Value]]:
     configurations = []
     for values, place in _rows(path, {each.name: each for each in space.parameters}):
         with located(place):
-            configurations.append(space.values(space.config(values)))
+            configurations.append(space.values(space.config_within_fixed(values)))
     return configurations
 
 

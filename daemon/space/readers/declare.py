@@ -10,9 +10,17 @@ from msgspec.structs import replace
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space.scale import Scale, typed
 from paretune.daemon.space.spec import Parameter, ParameterKind, Value
-from paretune.daemon.space.values import checked, label, number, shown
+from paretune.daemon.space.values import (
+    checked,
+    decimal_places,
+    label,
+    number,
+    shown,
+    steps_between,
+)
 
 MAX_VALUES = 10_000
+MAX_STEP_DIGITS = 13  # of a value on steps, so that floats hold each one exactly
 KINDS: dict[str, ParameterKind] = {  # by the words that files use for them
     "categorical": "categorical",
     "ordinal": "ordinal",
@@ -53,6 +61,7 @@ def ranged(
     *,
     log: bool = False,
     digits: int | None = None,
+    step: object = None,
 ) -> Parameter:
     """Without a default, a number takes the middle of its scale."""
     if len(bounds) != 2:
@@ -63,9 +72,23 @@ def ranged(
     if log and low <= 0:
         raise InputError(f"{shown(name)} is on a log scale, so its range must lie above 0")
     parameter = Parameter(name, kind, low, low=low, high=high, log=log, digits=digits)
+    if step is not None:
+        parameter = _in_steps(parameter, step)
     if default is None:
         default = typed(parameter, Scale([parameter]).values(np.array([0.5])).item())
     return with_default(parameter, default)
+
+
+def _in_steps(parameter: Parameter, written: object) -> Parameter:
+    """The range ends at its last whole step."""
+    what, low = f"the step of {shown(parameter.name)}", parameter.low
+    step = number(written, what, whole=parameter.kind == "integer")
+    if step <= 0 or (steps := int(steps_between(low, parameter.high, step))) < 1:
+        raise InputError(f"{what} must lie above 0 and fit into its range, which {step} does not")
+    places = decimal_places(low, step)
+    if max(abs(low), abs(parameter.high)) >= 10 ** (MAX_STEP_DIGITS - places):
+        raise InputError(f"{what} gives values of more than {MAX_STEP_DIGITS} digits")
+    return replace(parameter, high=round(low + steps * step, places), step=step)
 
 
 def with_default(parameter: Parameter, default: object | None) -> Parameter:

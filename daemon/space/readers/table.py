@@ -10,12 +10,13 @@ from paretune.daemon.space.readers.declare import KINDS, listed, ranged
 from paretune.daemon.space.spec import Parameter, ParameterKind, SpaceSpec
 from paretune.daemon.space.values import shown, suggestion
 
-_KEYS = ("type", "values", "range", "log", "default", "when")
+_KEYS = ("type", "values", "range", "step", "log", "default", "when")
 # What other tools call the same things.
 _OTHER_WORDS = {
     **dict.fromkeys(("choices", "options", "sequence", "domain"), "values"),
     **dict.fromkeys(("min", "max", "low", "high", "lower", "upper", "bounds"), "range"),
     **dict.fromkeys(("condition", "conditions", "if", "depends_on", "requires"), "when"),
+    **dict.fromkeys(("q", "by", "stride", "increment"), "step"),
     "kind": "type",
     "scale": "log",
 }
@@ -33,13 +34,27 @@ def space_from_table(
     file: Path | str | None,
     line_of: Callable[[str], int | None],
 ) -> SpaceSpec:
-    """`line_of` is asked about `parameters.NAME.KEY`, `parameters.NAME` and `forbidden`."""
+    builder = SpaceBuilder()
+    declare_table(builder, parameters, file, line_of)
+    if forbidden:
+        with located(place := Location(file, line_of("forbidden"))):
+            for clause in _expressions(forbidden, "forbidden"):
+                builder.forbid(clause, place)
+    return builder.finish("toml", file)
+
+
+def declare_table(
+    builder: SpaceBuilder,
+    parameters: Mapping[str, Any],
+    file: Path | str | None,
+    line_of: Callable[[str], int | None],
+) -> None:
+    """`line_of` is asked about `parameters.NAME.KEY` and `parameters.NAME`."""
 
     def place(*keys: str) -> Location:
         lines = (line_of(".".join(keys[:length])) for length in range(len(keys), 0, -1))
         return Location(file, next(filter(None, lines), None))
 
-    builder = SpaceBuilder()
     for name, entry in parameters.items():
         table = {"values": entry} if isinstance(entry, list) else entry
         if not isinstance(table, dict):
@@ -51,14 +66,10 @@ def space_from_table(
         with located(declared := place("parameters", name)):
             builder.add(_parameter(name, table), declared, has_default="default" in table)
         if "when" in table:
+            builder.drop_conditions(name)
             with located(when := place("parameters", name, "when")):
                 for condition in _expressions(table["when"], "when"):
                     builder.condition(name, condition, when)
-    if forbidden:
-        with located(clauses := place("forbidden")):
-            for clause in _expressions(forbidden, "forbidden"):
-                builder.forbid(clause, clauses)
-    return builder.finish("toml", file)
 
 
 def _unknown(name: str, key: str, value: object) -> str:
@@ -89,14 +100,16 @@ def _parameter(name: str, table: dict[str, Any]) -> Parameter:
         raise InputError(f"the {key} of {shown(name)} must be a list in square brackets")
     if not isinstance(log, bool) or (log and key == "values"):
         raise InputError(f"log of {shown(name)} must be true or false, and goes with a range")
+    if "step" in table and key == "values":
+        raise InputError(f"the step of {shown(name)} goes with a range")
     if kind and (kind in ("integer", "real")) != (key == "range"):
         raise InputError(f"{shown(name)} is {kind}, which does not go with '{key}'")
     if key == "values":
         # Numbers may be codes for unrelated choices, so only `type` makes a list ordinal.
         return listed(name, kind or "categorical", domain, default)
-    written = domain if default is None else [*domain, default]
-    whole = all(type(each) is int for each in written)
-    if kind is None and whole and domain == [0, 1]:
+    written = [*domain, *(table[key] for key in ("default", "step") if key in table)]
+    whole = all(type(each) is int for each in written if each is not None)
+    if kind is None and whole and domain == [0, 1] and "step" not in table:
         raise InputError(f'the range of {shown(name)} is unclear: add type = "real" or "integer"')
     kind = kind or ("integer" if whole else "real")
-    return ranged(name, kind, domain, default, log=log)
+    return ranged(name, kind, domain, default, log=log, step=table.get("step"))

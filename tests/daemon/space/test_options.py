@@ -1,7 +1,8 @@
 from random import Random
 
 from paretune.daemon.space import Space, read_space
-from paretune.daemon.space.options import Option, fitted, space_of
+from paretune.daemon.space.options import Option, declare_options, fitted
+from paretune.daemon.space.readers.builder import SpaceBuilder
 
 JUDGEMENT = """
 cuts categorical {on, off} [on]
@@ -45,7 +46,8 @@ def test_options_alone_give_a_space_around_their_defaults():
         Option("noise", 0.0, 0),
         Option("log_file", ""),
     ]
-    found = [(p.values or (p.low, p.high), p.log) for p in space_of(options, "x").parameters]
+    declare_options(builder := SpaceBuilder(), options, "x")
+    found = [(p.values or (p.low, p.high), p.log) for p in builder.parameters.values()]
     assert found == [
         (("false", "true"), False),
         ((100, 10000), True),

@@ -62,8 +62,6 @@ def test_conditions_may_come_first_or_share_the_line_and_all_must_hold(space_of)
 def test_several_files_are_one_space(write):
     first, second = write("a {0,1}[1]", "a.pcs"), write("b [0,1][0]\nb | a in {0}", "b.pcs")
     assert Space(read_space([first, second])).default == ("1", None)
-    with pytest.raises(InputError, match=r"c\.pcs:2: 'a' is declared twice"):
-        read_space([first, write("\na {0}[0]", "c.pcs")])
 
 
 @pytest.mark.parametrize(
