@@ -27,6 +27,7 @@ Result = TypeVar("Result")
 Id = Annotated[int, Meta(ge=0, lt=MOST_ID + 1)]
 Cores = Annotated[int, Meta(ge=1, le=MOST_CORES)]
 Fixed = Annotated[dict[str, Value], Meta(description="Parameters to hold at these values")]
+Threads = Annotated[Cores | None, Meta(description="Of each run; above 1, cutoffs are wall time")]
 
 
 class Request(Struct, Generic[Result], forbid_unknown_fields=True):
@@ -123,6 +124,7 @@ class CheckScenario(Request[CheckReport], kw_only=True):
     trial: bool = True
     objectives: list[str] = []
     fixed: Fixed = {}
+    threads: Threads = None
     caller: Caller | None = None
 
 
@@ -178,6 +180,7 @@ class CreateSession(Request[Session], kw_only=True):
     output: ParameterFile | None = None
     strategy: str | None = None
     cores: Cores | None = None
+    threads: Threads = None
     seed: Id = 1
     budget: Budget | None = None
     objectives: list[str] = []

@@ -73,7 +73,7 @@ class Ablator:
         evaluator, ends = self._evaluator, (self._space.default, self._member)
         if not await run_all(evaluator, ((c, case) for case in cases for c in ends)):
             raise BudgetSpent
-        times = [evaluator.history.of(c)[case].runtime for c in ends for case in cases]
+        times = [evaluator.history.of(c)[case].paid for c in ends for case in cases]
         runs = 1 / max(evaluator.budget.share_of(float(np.mean(times)), 1), 1e-9)
         steps = max(min(len(self._all), _USUAL_STEPS), 1)
         count = min(

@@ -52,7 +52,7 @@ class ClusterBackend(Backend):
 
     @property
     def slots(self) -> int:
-        allowed = self._leases.scheduler.cores // self.requirements.cores
+        allowed = self.requirements.runs_on(self._leases.scheduler.cores)
         return max(1, min(self._capacity, allowed, self.requirements.most_runs or allowed))
 
     @property
@@ -61,8 +61,8 @@ class ClusterBackend(Backend):
         runs = _DEMAND_HEADROOM * max((peak for _, peak in self._peaks), default=0)
         return min(runs, self.requirements.most_runs or runs) * self.requirements.cores
 
-    def lease(self, run: Hashable, describe: Describe | None = None) -> Lease:
-        return ClusterLease(self._leases, run, describe, self._turns)
+    def lease(self, run: Hashable, describe: Describe | None = None, cores: int = 0) -> Lease:
+        return ClusterLease(self._leases, run, describe, self._turns, cores)
 
     async def wait_for_workers(self) -> None:
         """Waits for workers that suit it, and chooses among their platforms."""
@@ -121,7 +121,7 @@ class ClusterBackend(Backend):
 
     def _recount(self) -> None:
         self._capacity = sum(
-            member.worker.threads // self.requirements.cores for member in self.pool.usable
+            self.requirements.runs_on(member.worker.threads) for member in self.pool.usable
         )
         self._leases.scheduler.dispatch()
 

@@ -49,11 +49,10 @@ class ClusterLease(Lease):
         run: Hashable,
         describe: Describe | None,
         turns: anyio.Semaphore | None,
+        cores: int = 0,
     ) -> None:
-        self._shared, self._run, self._cores = shared, run, shared.requirements.cores
-        slot = shared.scheduler.slot(
-            shared.requirements.session, self._cores, describe, self._place
-        )
+        self._shared, self._run, cores = shared, run, cores or shared.requirements.cores
+        slot = shared.scheduler.slot(shared.requirements.session, cores, describe, self._place)
         super().__init__(slot, turns)
         self._member: Member | None = None
         self._reserved: Worker | None = None
@@ -78,21 +77,21 @@ class ClusterLease(Lease):
         """On the fullest worker that has room, so that others can fall idle and be retired."""
         shared, members = self._shared, self._shared.pool.usable
         unreserved = [member for member in members if member.worker.reserved_for in (None, self)]
-        with_room = [member for member in unreserved if member.worker.free >= self._cores]
+        with_room = [member for member in unreserved if member.worker.free >= self.cores]
         if not with_room:
             for member in members:
                 member.worker.want()
-            if self._cores > 1:  # or narrower runs would take each core as it comes free
-                self._reserve([m.worker for m in unreserved if m.worker.held >= self._cores])
+            if self.cores > 1:  # or narrower runs would take each core as it comes free
+                self._reserve([m.worker for m in unreserved if m.worker.held >= self.cores])
             return False
         self._reserve([])
         self._member = min(with_room, key=lambda each: (each.has_failed, each.worker.free))
         worker = self._member.worker
-        worker.busy += self._cores
+        worker.busy += self.cores
         shared.waiting, shared.running = shared.waiting - 1, shared.running + 1
         if shared.requirements.pin:
             by_use = sorted(worker.cpus, key=lambda cpu: shared.pins[worker.host, cpu])
-            self._cpus = by_use[: self._cores]
+            self._cpus = by_use[: self.cores]
             shared.pins.update((worker.host, cpu) for cpu in self._cpus)
         return True
 
@@ -109,7 +108,7 @@ class ClusterLease(Lease):
             self._shared.waiting -= 1
             return
         worker = self._member.worker
-        worker.busy -= self._cores
+        worker.busy -= self.cores
         worker.want()
         self._shared.running -= 1
         self._shared.pins.subtract((worker.host, cpu) for cpu in self._cpus)

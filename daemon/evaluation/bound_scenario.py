@@ -116,6 +116,8 @@ def problem_of(scenario: Scenario, space: Space) -> Problem:
         answer_tolerance=scenario.target.answer_tolerance,
         options=scenario.search,
         simulated=scenario.target.simulated,
+        clock=scenario.target.clock,
+        cores=scenario.target.run_cores,
     )
 
 

@@ -36,7 +36,8 @@ class SessionEvaluator:
         self._bound, self._runs, self.health = bound, runs, health
         self._backend, self._tasks = backend, tasks
         self.problem, self.history = bound.problem, runs.history
-        self.budget = BudgetMeter(runs.payer.account, backend.clock, lambda: backend.slots)
+        width = self.problem.cores.least if self.problem.clock == "wall_time" else 1
+        self.budget = BudgetMeter(runs.payer.account, backend.clock, lambda: backend.slots * width)
         self._in_flight: set[asyncio.Event] = set()
         self._draining = False
 
@@ -93,7 +94,8 @@ class SessionEvaluator:
             await self.budget.uncommitted()
         if not self._affords(case):
             raise BudgetSpent
-        lease = self._backend.lease(name, partial(self._bound.describe, config, case, limit))
+        describe = partial(self._bound.describe, config, case, limit)
+        lease = self._backend.lease(name, describe, self.problem.cores_of(config))
         await lease.__aenter__()
         if self._draining or not self._affords(case):
             await lease.__aexit__()
@@ -121,7 +123,7 @@ class SessionEvaluator:
     ) -> None:
         ended = self._runs.cache.in_flight[name] = asyncio.Event()
         self._in_flight.add(ended)
-        self.budget.start_run(limit)
+        self.budget.start_run(self._most_cpu(config, limit))
         self._tasks.start_soon(self._make_run, lease, config, case, name, limit, rule)
 
     async def _make_run(
@@ -133,7 +135,7 @@ class SessionEvaluator:
         limit: float,
         rule: StopRule | None,
     ) -> None:
-        seconds = limit
+        seconds = most = self._most_cpu(config, limit)
         try:
             with self._until_wall_time_ends():
                 seconds = await self.health.perform(lease, config, case, limit, rule)
@@ -141,9 +143,12 @@ class SessionEvaluator:
             pass  # whoever still wants it finds no result, and takes a lease again
         finally:
             await lease.__aexit__()
-            self.budget.end_run(limit, seconds)
+            self.budget.end_run(most, seconds)
             self._in_flight.remove(ended := self._runs.cache.in_flight.pop(name))
             ended.set()
+
+    def _most_cpu(self, config: Config, limit: float) -> float:
+        return limit * self.problem.most_cpu_per_second(config)
 
     def _until_wall_time_ends(self) -> AbstractContextManager[object]:
         left = self.budget.wall_time_left

@@ -121,7 +121,7 @@ class HealthCheck:
         if result.loaded:
             await self._runs.cache.depend_on(result.loaded)
         self._store(machine, config, case, limit, result)
-        if self._is_control_due() and not self._bound.is_test(case.instance):
+        if self._is_control_due(lease) and not self._bound.is_test(case.instance):
             await self._look_for_change(lease, self._runs.payer.spent_on(case))
         return result.runtime
 
@@ -196,12 +196,14 @@ class HealthCheck:
         self._runs.pay_for_control(known, result, spent)
         return self._runs.outcome_of(*run[1:], result)
 
-    def _is_control_due(self) -> bool:
+    def _is_control_due(self, lease: Lease) -> bool:
         """Once the runs since the last have cost enough to pay for it."""
         if self._has_changed or not self._controls.known:
             return False
+        if any(self._bound.problem.cores_of(c.config) > lease.cores for c in self._controls.known):
+            return False  # its time would be false
         self._next_control = self._next_control or self._controls.in_turn()
-        runs, seconds = len(self._unchecked), self._next_control.outcome.runtime
+        runs, seconds = len(self._unchecked), self._next_control.outcome.paid
         affordable = _CONTROL_SHARE * self._unchecked_seconds >= seconds
         counts_runs = self._runs.payer.account.budget.runs is not None
         return affordable and runs >= (1 / _CONTROL_SHARE if counts_runs else _LEAST_CONTROL_GAP)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from paretune.daemon.search.curve_objectives import Course, NotReported, read
 from paretune.daemon.search.problem import Outcome, Problem
 from paretune.daemon.stats.curves import Curve, until
-from paretune.daemon.stats.objectives import MEASURED, TIMES
+from paretune.daemon.stats.objectives import TIMES
 from paretune.daemon.store.runs import StoredRun
 from paretune.daemon.target.spec import Answer
 from paretune.protocol.runs import CurvePoint, RunStatus
@@ -20,24 +20,35 @@ class Valuation(NamedTuple):
 
 def outcome_of(run: StoredRun, problem: Problem, known: Answer | None) -> Outcome:
     """`known` is the instance's answer."""
+    seconds = run.seconds_on(problem.clock)
+    outcome = _on_the_clock(run, seconds, problem, known)
+    if problem.clock == "runtime":
+        return outcome
+    rate = run.runtime / seconds if seconds else 1.0
+    return outcome._replace(clock=problem.clock, cpu_per_second=rate, wall_time=outcome.runtime)
+
+
+def _on_the_clock(
+    run: StoredRun, seconds: float, problem: Problem, known: Answer | None
+) -> Outcome:
     cutoff, curve = problem.cutoff, run.curve
-    took = run.runtime if run.status == RunStatus.TIMEOUT else math.inf
+    took = seconds if run.status == RunStatus.TIMEOUT else math.inf
     if run.was_cut_short and run.time_limit < cutoff:
         return Outcome(
             RunStatus.CAPPED, run.time_limit, took=took, wall_time=run.wall_time, curve=curve
         )
-    is_longer = run.time_limit > cutoff < run.runtime
+    is_longer = run.time_limit > cutoff < seconds
     if run.status != RunStatus.SUCCESS and not (run.was_cut_short or is_longer):
-        return Outcome(RunStatus(run.status), run.runtime, curve=curve)
-    wall_time = run.wall_time * (cutoff / run.runtime if is_longer else 1)
+        return Outcome(RunStatus(run.status), seconds, curve=curve)
+    wall_time = run.wall_time * (cutoff / seconds if is_longer else 1)
     if is_longer and curve:
-        curve = Curve.of(until(curve.points(), cutoff))
+        curve = Curve.of(until(curve.points(), cutoff, problem.clock))
     found = valuation(run, problem, known)
     if found is None or found.lacking:
-        took = run.runtime if found else took
+        took = seconds if found else took
         return Outcome(RunStatus.TIMEOUT, cutoff, took=took, wall_time=wall_time, curve=curve)
     costs = tuple(goal.sign * found.values[goal.name] for goal in problem.objectives)
-    runtime, answer = (cutoff, None) if is_longer else (run.runtime, run.answer)
+    runtime, answer = (cutoff, None) if is_longer else (seconds, run.answer)
     return Outcome(
         RunStatus.SUCCESS,
         runtime,
@@ -52,17 +63,17 @@ def outcome_of(run: StoredRun, problem: Problem, known: Answer | None) -> Outcom
 def valuation(run: StoredRun, problem: Problem, known: Answer | None) -> Valuation | None:
     """None if the run is no result: it failed, or did not finish and nothing lets that count."""
     cutoff, objectives = problem.cutoff, problem.objectives
-    is_longer = run.time_limit > cutoff < run.runtime
+    is_longer = run.time_limit > cutoff < run.seconds_on(problem.clock)
     finished = run.status == RunStatus.SUCCESS and not (run.stopped or is_longer)
     from_curve = any(goal.curve for goal in objectives)
     if finished and not from_curve:
         return Valuation(run.metrics)
-    anytime = run.anytime and any(not o.curve and o.name not in MEASURED for o in objectives)
+    anytime = run.anytime and any(goal.is_reported for goal in objectives)
     reached_cutoff = is_longer or run.time_limit >= cutoff
     is_sound = run.stopped or run.status == RunStatus.SUCCESS
     if not (finished or (is_sound and reached_cutoff and (anytime or from_curve))):
         return None
-    points = _points(run, cutoff, is_longer)
+    points = _points(run, cutoff, problem.clock, is_longer)
     course = Course(
         points,
         finished,
@@ -75,12 +86,14 @@ def valuation(run: StoredRun, problem: Problem, known: Answer | None) -> Valuati
     for goal in objectives:
         if goal.curve:
             try:
-                values[goal.name], unsolved = read(goal, course, cutoff)
+                values[goal.name], unsolved = read(goal, course, problem.cutoff_for(goal))
                 verdicts += [] if unsolved is None else [unsolved]
             except NotReported as error:
                 lacking = f"{goal.name} has no value: {error}"
         elif goal.name in TIMES and not (finished or anytime):
-            values[goal.name] = goal.penalty * cutoff
+            values[goal.name] = goal.penalty * problem.cutoff_for(goal)
+        elif goal.counts_cores:
+            values[goal.name] = run.metrics[goal.name]
         elif goal.name in ended:
             values[goal.name] = ended[goal.name]
         else:
@@ -88,11 +101,12 @@ def valuation(run: StoredRun, problem: Problem, known: Answer | None) -> Valuati
     return Valuation(values, any(verdicts) if verdicts else not (finished or anytime), lacking)
 
 
-def _points(run: StoredRun, cutoff: float, is_longer: bool) -> list[CurvePoint]:
+def _points(run: StoredRun, cutoff: float, clock: str, is_longer: bool) -> list[CurvePoint]:
     """Those up to the cutoff, and one for the end. Of memory only the peak of all is known."""
     points, metrics = run.curve.points() if run.curve else [], run.metrics
     if not is_longer:
-        return [*points, metrics | {"runtime": min(metrics["runtime"], cutoff)}]
-    points, wall = until(points, cutoff), metrics["wall_time"] * cutoff / run.runtime
-    end = {"runtime": cutoff, "wall_time": wall, "memory": metrics["memory"]}
+        return [*points, metrics | {clock: min(metrics[clock], cutoff)}]
+    points, share = until(points, cutoff, clock), cutoff / run.seconds_on(clock)
+    end = {time: metrics[time] * share for time in TIMES}
+    end |= {clock: cutoff, "memory": metrics["memory"]}
     return [*points, (points[-1] if points else {}) | end]

@@ -40,11 +40,16 @@ class Requirements:
     words: Sequence[str] = ()  # of the command; with `declared`, they lead to the files it uses
     declared: Sequence[str] = ()
     sample: Sequence[str] = ()  # the files of one instance
-    cores: int = 1
+    cores: int = 1  # of the widest run
+    least_cores: int | None = None  # of the narrowest, if they differ
     pin: bool = False
     most_runs: int | None = None  # at once
     cpu: str | None = None  # that of earlier runs, if there were any
     any_libraries: bool = False  # keep to their CPU model only, not to their system libraries
+
+    def runs_on(self, cores: int) -> int:
+        """How many runs it takes to be sure to fill them."""
+        return cores // (self.least_cores or self.cores)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +83,10 @@ class Lease(ABC):
         await self._slot.__aexit__()
         if self._turns:
             self._turns.release()
+
+    @property
+    def cores(self) -> int:
+        return self._slot.cores
 
     @property
     def machine(self) -> Hashable:
@@ -131,8 +140,8 @@ class Backend(ABC):
         """How many runs it can take at once, and at least 1."""
 
     @abstractmethod
-    def lease(self, run: Hashable, describe: Describe | None = None) -> Lease:
-        """`run` is the same when a lost run is made again."""
+    def lease(self, run: Hashable, describe: Describe | None = None, cores: int = 0) -> Lease:
+        """`run` is the same when a lost run is made again. Without `cores`, it suits any run."""
 
 
 class LocalBackend(Backend):
@@ -145,12 +154,12 @@ class LocalBackend(Backend):
 
     @property
     def slots(self) -> int:
-        slots = max(self._scheduler.cores // self.requirements.cores, 1)
+        slots = max(self.requirements.runs_on(self._scheduler.cores), 1)
         return min(slots, self.requirements.most_runs or slots)
 
-    def lease(self, run: Hashable, describe: Describe | None = None) -> Lease:
+    def lease(self, run: Hashable, describe: Describe | None = None, cores: int = 0) -> Lease:
         requirements = self.requirements
-        slot = self._scheduler.slot(requirements.session, requirements.cores, describe)
+        slot = self._scheduler.slot(requirements.session, cores or requirements.cores, describe)
         return _LocalLease(slot, self._turns, self._executor, requirements.pin)
 
 

@@ -76,7 +76,7 @@ class Measurement(msgspec.Struct, frozen=True, kw_only=True):
     files: tuple[ScratchFile, ...] = ()  # the newest that it left in its TMPDIR
     value: str | None = None  # what the function returned, as JSON that may hold NaN or Infinity
     curve: tuple[StampedValues, ...] = ()  # thinned
-    fell_behind_at: float | None = None  # CPU seconds; the stop rule made them its CPU limit
+    fell_behind_at: float | None = None  # the stop rule made it its CPU limit, or else wall limit
     yielded: bool = False  # the function is a generator
     loaded: tuple[str, ...] = ()  # programs, libraries and modules not reported before
 

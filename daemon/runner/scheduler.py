@@ -90,7 +90,7 @@ class Slot:
         describe: Describe | None,
         place: Placement | None,
     ) -> None:
-        self._scheduler, self._owner, self._cores = scheduler, owner, cores
+        self._scheduler, self._owner, self.cores = scheduler, owner, cores
         self._describe, self._place = describe, place
         self._curve: tuple[StampedValues, ...] = ()
 
@@ -114,7 +114,7 @@ class Slot:
         return tuple(sorted({cpus[place % len(cpus)] for place in self._request.granted_cores}))
 
     async def __aenter__(self) -> "Slot":
-        self._request = await self._scheduler._acquire(self._owner, self._cores, self._place)
+        self._request = await self._scheduler._acquire(self._owner, self.cores, self._place)
         self._taken = time.monotonic()
         self._scheduler._held.add(self)
         return self

@@ -97,7 +97,9 @@ def _base(document: Document, chain: tuple[Path, ...]) -> Document:
     return base
 
 
-def read_document(source: str, cwd: Path, objectives: Sequence[str] = ()) -> Document:
+def read_document(
+    source: str, cwd: Path, objectives: Sequence[str] = (), threads: int | None = None
+) -> Document:
     path = _find(source, cwd)
     document = _read(path, cwd)
     if document is None:
@@ -106,7 +108,7 @@ def read_document(source: str, cwd: Path, objectives: Sequence[str] = ()) -> Doc
             "of irace's settings",
             path,
         )
-    add_objectives(document, objectives)
+    add_objectives(document, objectives, threads)
     return document
 
 
@@ -118,11 +120,12 @@ def load_scenario(
     objectives: Sequence[str] = (),
     fixed: Mapping[str, Value] | None = None,
     python: str = sys.executable,
+    threads: int | None = None,
 ) -> Scenario:
     """`objectives` are added to its own, as `NAME[:STATISTIC]`. Programs are sought in `env`."""
-    document = read_document(source, cwd, objectives)
+    document = read_document(source, cwd, objectives, threads)
     document.fixed.update(fixed or {})
-    return build_scenario(document, env, python)
+    return build_scenario(document, env, python, threads)
 
 
 def load_file(
@@ -133,6 +136,7 @@ def load_file(
     objectives: Sequence[str] = (),
     fixed: Mapping[str, Value] | None = None,
     python: str = sys.executable,
+    threads: int | None = None,
 ) -> Scenario | SpaceSpec:
     """A scenario, or a space alone, according to the file's content."""
     path = _find(source, cwd)
@@ -142,5 +146,5 @@ def load_file(
     document.fixed.update(fixed or {})
     if document.root and set(document.root) <= set(SpaceKeys.__struct_fields__):
         return build_space(document, document.section(SpaceKeys, document.root))
-    add_objectives(document, objectives)
-    return build_scenario(document, env, python)
+    add_objectives(document, objectives, threads)
+    return build_scenario(document, env, python, threads)

@@ -30,12 +30,12 @@ def scenario_of_models(request: CreateSession, cwd: Path, solvers: Solvers) -> S
         instances["test"] = _TEST_SHARE
     target = {"solver": solver, "cutoff": request.models.cutoff or CUTOFF}
     root = {"target": target, "instances": instances}
-    if request.objectives:
-        root["objectives"] = dict(objectives_for(solvers.describe(solver)))
+    if request.objectives and (described := solvers.describe(solver)).anytime:
+        root["objectives"] = dict(objectives_for(described))
     document = Document(Path(home, "models"), root, notes=notes, fixed=request.fixed)
     try:
-        add_objectives(document, request.objectives)
-        scenario = build_scenario(document, solvers.env, solvers.python)
+        add_objectives(document, request.objectives, request.threads)
+        scenario = build_scenario(document, solvers.env, solvers.python, request.threads)
     except InputError as error:  # there is no such file to name
         raise (InputError(error.cause) if error.file == document.path else error) from None
     more = f" and {len(paths) - 1} more" * (len(paths) > 1)

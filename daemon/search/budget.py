@@ -25,7 +25,8 @@ class Account:
 class BudgetMeter:
     """Follows an account, whose budget may be extended at any time.
 
-    `clock` gives wall time, and `slots` how many runs share it.
+    `clock` gives wall time, and `slots` how many CPU seconds fit in one of it. All other seconds
+    are CPU seconds, whichever clock limits the runs.
     """
 
     def __init__(

@@ -33,7 +33,7 @@ class Evaluator(Protocol):
     async def run(
         self, config: Config, case: Case, cap: float | None = None, rule: StopRule | None = None
     ) -> Outcome:
-        """Run, or look up for free. A run that needs more CPU time than `cap` ends as capped.
+        """Run, or look up for free. A run that takes longer than `cap` ends as capped.
 
         So does one that breaks `rule`. With a rule, any known run will do, however soon it ended.
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.search.problem import Problem
+from paretune.daemon.space import Config
 
 # Of the worst success, where a geomean is maximised: a zero would decide the whole mean.
 _GEOMEAN_SHARE = 0.5
@@ -36,14 +37,17 @@ class FailureCosts:
                 self._worst_in_training[index] = max(cost, self._worst_in_training[index])
                 self._magnitude[index] += abs(cost)
 
-    def on(self, instances: Sequence[int]) -> Floats:
+    def on(self, config: Config, instances: Sequence[int]) -> Floats:
         """By objective and instance."""
         costs = self._worst[:, instances]
         for index, (objective, row) in enumerate(zip(self._problem.objectives, costs, strict=True)):
             row[row == -np.inf] = self._worst_in_training[index] if self.successes else 0.0
             if objective.failure is not None:
                 row[:] = objective.sign * objective.failure
-            elif (worst := objective.worst(self._problem.cutoff)) is not None:
+            elif objective.counts_cores:
+                counts = self._problem.cores.counts(self._problem.space.values(config))
+                row[:] = objective.sign * counts[objective.name]
+            elif (worst := objective.worst(self._problem.cutoff_for(objective))) is not None:
                 np.maximum(row, worst, out=row)
             elif objective.maximize and objective.statistic == "geomean":
                 row *= _GEOMEAN_SHARE

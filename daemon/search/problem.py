@@ -16,7 +16,7 @@ from paretune.daemon.space import Config, Space
 from paretune.daemon.stats.bootstrap import Bootstrap
 from paretune.daemon.stats.curves import Curve, until
 from paretune.daemon.stats.objectives import TIMES, Objective, summarise_all
-from paretune.daemon.target.spec import Answer
+from paretune.daemon.target.spec import Answer, Cores
 from paretune.protocol.runs import CurvePoint, RunStatus
 
 HELD_OUT = 10**6  # the first repeat of the seeds that no search uses
@@ -31,7 +31,7 @@ class Case(NamedTuple):
 
 class Outcome(NamedTuple):
     status: RunStatus
-    runtime: float  # CPU seconds; of a capped run, a lower bound
+    runtime: float  # seconds on the problem's clock; of a capped run, a lower bound
     costs: tuple[float, ...] = ()  # one per objective, lower is better; empty unless it succeeded
     answer: Answer | None = None
     took: float = inf  # of a timeout: a target may give up well before its limit
@@ -39,6 +39,8 @@ class Outcome(NamedTuple):
     unsolved: bool = False  # it has costs, yet counts in the unsolved share
     wall_time: float = 0.0  # with threads, less than its CPU time
     is_own: bool = True  # or else another session made it
+    clock: str = "runtime"  # of `runtime` and `took`
+    cpu_per_second: float = 1.0  # of that clock
 
     @property
     def is_solved(self) -> bool:
@@ -46,12 +48,12 @@ class Outcome(NamedTuple):
 
     @property
     def paid(self) -> float:
-        """What a budget pays for it."""
-        return min(self.runtime, self.took)
+        """The CPU seconds that a budget pays for it."""
+        return min(self.runtime, self.took) * self.cpu_per_second
 
     def reached(self, time: str) -> float:
         """Of a run that was cut short: the lower bound on `runtime` or on `wall_time`."""
-        return self.wall_time if time == "wall_time" else self.runtime
+        return self.wall_time if time == "wall_time" else self.runtime * self.cpu_per_second
 
     def cut_short(self, cap: float | None, rule: StopRule | None) -> "Outcome | None":
         """What would be known of this run, had the cap or the rule stopped it. None if neither."""
@@ -59,25 +61,23 @@ class Outcome(NamedTuple):
         wall_rate = self.wall_time / self.runtime if self.runtime else 1.0
         stops = [cap] if cap is not None and cap <= self.runtime else []
         if rule:
-            stops += [at for at in _stops(rule, points, wall_rate) if at < self.runtime]
+            stops += [at for at in self._stops(rule, points) if at < self.runtime]
         if not stops:
             return None
         stop = min(stops)
-        curve = Curve.of(until(points, stop))
-        return Outcome(
-            RunStatus.CAPPED, stop, took=self.took, curve=curve, wall_time=wall_rate * stop
-        )
+        curve = Curve.of(until(points, stop, self.clock))
+        cut = Outcome(RunStatus.CAPPED, stop, took=self.took, curve=curve, clock=self.clock)
+        return cut._replace(wall_time=wall_rate * stop, cpu_per_second=self.cpu_per_second)
 
-
-def _stops(rule: StopRule, points: list[CurvePoint], wall_rate: float) -> Iterator[float]:
-    """The CPU times of the checkpoints at which a run with this curve is behind."""
-    for time, worst in rule.checkpoints:
-        seen = until(points, time, rule.clock)
-        if rule.standing(seen[-1] if seen else {}) > worst:
-            if rule.clock in TIMES:
-                yield time / wall_rate if rule.clock == "wall_time" else time
-            else:
-                yield from (point["runtime"] for point in points[len(seen) :][:1])
+    def _stops(self, rule: StopRule, points: list[CurvePoint]) -> Iterator[float]:
+        """On its own clock, the checkpoints at which it is behind."""
+        for time, worst in rule.checkpoints:
+            seen = until(points, time, rule.clock)
+            if rule.standing(seen[-1] if seen else {}) > worst:
+                if rule.clock not in TIMES:
+                    yield from (point[self.clock] for point in points[len(seen) :][:1])
+                elif reached := self.reached(rule.clock):
+                    yield time * (self.runtime / reached)
 
 
 class Front(NamedTuple):
@@ -98,6 +98,23 @@ class Problem:
     answer_tolerance: float = 1e-4
     options: SearchOptions = SearchOptions()  # noqa: RUF009 (frozen)
     simulated: bool = False  # times and memory are reported, not measured
+    clock: str = "runtime"  # of the cutoff and of caps. Budgets count CPU time on either.
+    cores: Cores = Cores()  # noqa: RUF009 (frozen)
+
+    def cores_of(self, config: Config) -> int:
+        is_tuned = self.cores.threads.parameter
+        return self.cores.of(self.space.values(config)) if is_tuned else self.cores.most
+
+    def most_cpu_per_second(self, config: Config | None = None) -> int:
+        """The CPU time that fits in a second of the clock, for this configuration or for any."""
+        if self.clock == "runtime":
+            return 1
+        return self.cores.most if config is None else self.cores_of(config)
+
+    def cutoff_for(self, objective: Objective) -> float:
+        """In the objective's own seconds."""
+        clock = objective.curve.clock if objective.curve else objective.name
+        return self.cutoff * self.most_cpu_per_second() if clock == "runtime" else self.cutoff
 
     def is_held_out(self, case: Case) -> bool:
         """Whether its runs judge configurations, so that only a session's own will do."""

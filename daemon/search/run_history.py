@@ -145,12 +145,14 @@ class RunHistory:
     def run_costs(self, config: Config, cases: Sequence[Case]) -> Floats:
         """Costs by objective and case. All runs of a wrong configuration count as failed."""
         if self.gave_wrong_answer(config):
-            return self._failures.on([case.instance for case in cases])
+            return self._failures.on(config, [case.instance for case in cases])
         runs, blank = self.of(config), (np.nan,) * len(self._problem.objectives)
         rows = [runs[case].costs or blank for case in cases]
         costs = np.array(rows, dtype=float).reshape(len(cases), len(blank)).T
         if failed := [index for index, row in enumerate(rows) if row is blank]:
-            costs[:, failed] = self._failures.on([cases[index].instance for index in failed])
+            costs[:, failed] = self._failures.on(
+                config, [cases[index].instance for index in failed]
+            )
         return costs
 
     def cost(self, config: Config, cases: Sequence[Case]) -> tuple[float, ...]:
@@ -163,6 +165,16 @@ class RunHistory:
 
     def mean_seconds(self, config: Config) -> float:
         return fmean([outcome.paid for outcome in self.of(config).values()] or [0.0])
+
+    def cpu_per_second(self, config: Config) -> float:
+        """Turns its seconds on the clock into those of the budget. Solvers leave threads idle."""
+        most = self._problem.most_cpu_per_second
+        if self._problem.clock == "runtime":
+            return 1.0
+        for known in (config, self._problem.space.default):
+            if runs := self.of(known).values():
+                return fmean(run.cpu_per_second for run in runs) * most(config) / most(known)
+        return most(config)
 
     def front_of(self, configs: Iterable[Config], cases: Sequence[Case]) -> list[Config]:
         """The non-dominated ones that are not barred, thinned to the front's size."""

@@ -68,7 +68,7 @@ def _doubting_unseen(
     is_time = goal.clock and min(costs.min(), base.min()) > 0
     if not (unseen and is_time and estimate.p < 0.5 and len(costs) > 2):
         return estimate
-    if (whole := difference_with_unseen(goal, costs, base, unseen, problem.cutoff)) < 0:
+    if (whole := difference_with_unseen(goal, costs, base, unseen, problem.cutoff_for(goal))) < 0:
         return estimate
     return estimate._replace(p=0.5, high=estimate.high and max(estimate.high, whole))
 

@@ -7,10 +7,12 @@ from functools import partial
 from paretune.daemon.cache.stored_digests import digest_files
 from paretune.daemon.cluster.backend import WaitReporter
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
+from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.backend import Backend, LocalBackend, Requirements
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
+from paretune.daemon.target.spec import Target
 from paretune.protocol.sessions import Session
 
 
@@ -32,13 +34,15 @@ async def target_backend(
     services: Services, view: Session, bound: BoundScenario, listener: WaitReporter
 ) -> AsyncIterator[Backend]:
     target = bound.scenario.target
+    require_cores(services, view, target)
     requirements = Requirements(
         session=view.session,
         context=bound.context,
         words=bound.runner.words(),
         declared=target.files,
         sample=bound.keys.instance_files(bound.instances[0]),
-        cores=target.cores,
+        cores=target.run_cores.most,
+        least_cores=target.run_cores.least,
         pin=target.pin,
         most_runs=most_runs(view, bound),
         cpu=await earlier_cpu(services, view.session),
@@ -47,10 +51,23 @@ async def target_backend(
         yield backend
 
 
+def require_cores(services: Services, view: Session, target: Target) -> None:
+    """Threads that had to share cores would give false wall times."""
+    if not target.threads or target.clock != "wall_time":
+        return
+    threads, cores = target.threads.most, (services.cluster or services).scheduler.cores
+    refusal = f"wall times would be false: a run may have {threads} threads, but"
+    if threads > cores:
+        more = f"`paretune daemon start --cores {threads}`, if the machine has them"
+        raise InputError(f"{refusal} the daemon has cores for {cores}. Use fewer, or {more}")
+    if view.cores and threads > view.cores:
+        raise InputError(f"{refusal} --cores is {view.cores}")
+
+
 def most_runs(view: Session, bound: BoundScenario) -> int | None:
     """The session's own limit on its runs in flight."""
     target = bound.scenario.target
-    limits = (target.max_parallel, view.cores and max(view.cores // target.cores, 1))
+    limits = (target.max_parallel, view.cores and max(view.cores // target.run_cores.most, 1))
     return min(filter(None, limits), default=None)
 
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.inputs import InputError
 from paretune.daemon.search import budget
+from paretune.daemon.sessions.backends import require_cores
 from paretune.daemon.sessions.input_watch import Outdated, changed_input, still_holds
 from paretune.daemon.sessions.kinds.timing import TimeDefault
 from paretune.daemon.sessions.parameter_file import require_writable, write_parameter_file
@@ -71,6 +72,7 @@ class Registry:
             objectives=scenario.objective_infos(),
             notices=list(scenario.notes),
         )
+        require_cores(self._services, view, scenario.target)
         kind = TimeDefault if scenario.timing else KINDS[request.kind]
         spec = replace(spec, scenario=kind.admit(view, request, scenario))
         if not budget.limits(view.budget):

@@ -12,6 +12,7 @@ from paretune.daemon.arrays import Floats
 
 TIMES = ("runtime", "wall_time")
 MEASURED = (*TIMES, "memory")
+CORE_COUNTS = ("cores", "threads")
 NO_SOLUTION_PENALTY = 10  # cutoffs that `time_then_gap` counts at worst, as PAR10 would
 _SECONDS_RESOLVED, _MEGABYTES_RESOLVED = 0.001, 0.5
 _ROUNDING = 1e-12
@@ -60,6 +61,7 @@ class Objective(msgspec.Struct, frozen=True):
     failure: float | None = None  # the value of a failed run, in place of the usual rule
     limit: float | None = None  # the worst value of the statistic that is of any use
     curve: CurveMeasure | None = None
+    counts_cores: bool = False  # it is one of CORE_COUNTS, which the configuration decides
 
     @property
     def sign(self) -> int:
@@ -82,6 +84,11 @@ class Objective(msgspec.Struct, frozen=True):
     def is_measured(self) -> bool:
         """Whether it varies with the machine's speed or load, even if the target does not."""
         return self.curve.clock in TIMES if self.curve else self.name in MEASURED
+
+    @property
+    def is_reported(self) -> bool:
+        """Whether its value is what the target says at its end."""
+        return not (self.curve or self.counts_cores or self.name in MEASURED)
 
     @property
     def resolution(self) -> float:

@@ -43,7 +43,7 @@ class Purpose(IntEnum):
 
 class StoredRun(NamedTuple):
     repeat: int
-    time_limit: float
+    time_limit: float  # on its target's clock
     status: str
     runtime: float
     encoded_metrics: bytes
@@ -65,6 +65,9 @@ class StoredRun(NamedTuple):
     @property
     def wall_time(self) -> float:
         return self.metrics.get("wall_time", 0.0)
+
+    def seconds_on(self, clock: str) -> float:
+        return self.wall_time if clock == "wall_time" else self.runtime
 
     @property
     def was_cut_short(self) -> bool:

@@ -20,6 +20,7 @@ TAIL = 2000  # characters of output that are kept
 _MOST_METRICS = 32
 _TIME_LIMITS = (Termination.CPU_LIMIT, Termination.WALL_LIMIT)
 _NEARLY = 0.95  # of the cutoff: solvers that watch the clock stop a little early
+WALL_PER_CPU_SECOND = 3  # a run that takes longer has been starved, or has waited
 _OUT_OF_MEMORY = re.compile(r"MemoryError|bad_alloc|out of memory|Cannot allocate memory", re.I)
 
 Classification = tuple[RunStatus, str]
@@ -32,9 +33,7 @@ def last_line(text: str) -> str:
 def cost_names(target: Target, objectives: Sequence[Objective]) -> tuple[str, ...]:
     """The metrics that a wrapper's costs stand for: by default, the unmeasured objectives."""
     others = (
-        o.name
-        for o in objectives
-        if o.name not in (*MEASURED, "runlength") and not (o.pattern or o.curve)
+        o.name for o in objectives if o.is_reported and o.name != "runlength" and not o.pattern
     )
     return target.costs or tuple(others)
 
@@ -42,7 +41,9 @@ def cost_names(target: Target, objectives: Sequence[Objective]) -> tuple[str, ..
 class Classifier:
     def __init__(self, target: Target, objectives: Sequence[Objective], told: bool) -> None:
         self._target, self._told = target, told
-        objectives = [o for o in objectives if not o.curve]  # those are read from stored runs
+        self._on_wall = target.clock == "wall_time"
+        self._at_limit = Termination.WALL_LIMIT if self._on_wall else Termination.CPU_LIMIT
+        objectives = [o for o in objectives if not (o.curve or o.counts_cores)]  # not reported
         self._wrapper = WRAPPERS.get(target.protocol)
         self._reader = OutputReader(target, objectives)
         self.patterns = self._reader.patterns + (
@@ -92,12 +93,16 @@ class Classifier:
         unusable = target.function is not None and run.ending is Termination.NOT_STARTED
         if self._wrapper and report.status == "timeout":  # some report 0, and some their penalty
             runtime = min(runtime, max(told, run.cpu)) or told
-        if status is RunStatus.CAPPED:
+        starved = run.ending is Termination.WALL_LIMIT and (
+            not self._on_wall
+            or (status is RunStatus.TIMEOUT and WALL_PER_CPU_SECOND * run.cpu < run.wall)
+        )
+        if status is RunStatus.CAPPED and not self._on_wall:
             runtime = limit if target.simulated else max(runtime, limit)
         elif target.simulated:
             unreported = {RunStatus.TIMEOUT: limit, RunStatus.SUCCESS: runtime}.get(status, 0.0)
             runtime = min(runtime, limit) if self._reported(report, "runtime") else unreported
-        elif run.ending is Termination.WALL_LIMIT:
+        elif starved:
             runtime = max(runtime, limit)  # it held a core, and a budget must run out
         elif self._wrapper:
             runtime = runtime or run.cpu  # wrappers that do not measure report 0
@@ -118,7 +123,7 @@ class Classifier:
             stopped=unfinished and not self._hung(run),
             anytime=target.anytime or run.yielded,
             loaded=run.loaded,
-            hit_wall_limit=run.ending is Termination.WALL_LIMIT,
+            hit_wall_limit=starved,
             abort=report.status == "abort" or bool(misfit) or unusable,
         )
 
@@ -126,7 +131,8 @@ class Classifier:
         """Whether it was stopped by a limit that is only there as a safeguard."""
         if self._target.simulated:
             return run.ending in _TIME_LIMITS
-        return run.ending is Termination.WALL_LIMIT and self._target.wall_limit is None
+        is_safeguard = not self._on_wall and self._target.wall_limit is None
+        return run.ending is Termination.WALL_LIMIT and is_safeguard
 
     def _curve(self, run: Measurement, metrics: dict[str, float], limit: float) -> Curve | None:
         """With its result as the last point. What it said in its grace counts as at the limit."""
@@ -139,7 +145,8 @@ class Classifier:
             if self._target.simulated:
                 point["runtime"] = step.values.get("runtime", metrics["runtime"])
             else:
-                point["runtime"] = min(point["runtime"], run.cpu, limit)
+                point["runtime"] = min(point["runtime"], run.cpu)
+                point[self._target.clock] = min(point[self._target.clock], limit)
         return Curve.of(points)
 
     def _misfit(self, metrics: dict[str, float]) -> str:
@@ -192,12 +199,12 @@ class Classifier:
             return RunStatus.MEMOUT, f"over the memory limit of {target.memory_limit or 0:g} MB"
         has_result = bool(self.qualities) and all(name in metrics for name in self.needed)
         counts = has_result and (target.anytime or run.yielded)
-        is_capped = run.ending is Termination.CPU_LIMIT and limit < cutoff
+        is_capped = run.ending is self._at_limit and limit < cutoff
         if run.ending in _TIME_LIMITS and counts and not (is_capped or self._hung(run)):
             return RunStatus.SUCCESS, ""
-        if run.ending is Termination.WALL_LIMIT:
+        if run.ending is Termination.WALL_LIMIT and not self._on_wall:
             return RunStatus.TIMEOUT, f"stopped at the wall limit, after {run.wall:.1f} s"
-        if run.ending is Termination.CPU_LIMIT:
+        if run.ending is self._at_limit:
             if target.simulated:
                 return RunStatus.TIMEOUT, f"a simulated run really took {run.cpu:.0f} s of CPU"
             if has_result and run.curve and not is_capped:
@@ -205,7 +212,7 @@ class Classifier:
             return capped if is_capped else timeout
         if report.status == "success" and self._wrapper and self._told and not self.qualities:
             # irace's runners have no status: they report the bound when they reach it.
-            reached = metrics["runtime"] >= (told if target.protocol == "irace" else cutoff)
+            reached = metrics[target.clock] >= (told if target.protocol == "irace" else cutoff)
             report.status = "timeout" if reached else "success"
         if report.status == "timeout":
             if told < cutoff:
@@ -219,13 +226,14 @@ class Classifier:
                 return capped if limit < cutoff else timeout
         elif target.protocol in IRACE_PROTOCOLS and not self._told:
             return None  # without a bound, the time that it reports may be in any unit
-        elif metrics["runtime"] > cutoff and not self.anytime:
+        elif metrics[target.clock] > cutoff and not self.anytime:
             return timeout
         elif self._told and not self._wrapper and report.status is None and report.answer is None:
             # A solver that watches the clock gives up quietly, often with exit code 0.
             unsuccessful = run.code not in self._good_codes or target.answer_pattern is not None
             if target.command and not self.qualities and run.ending is Termination.EXITED:
-                gave_up = max(run.cpu, run.wall) >= cutoff * (_NEARLY if unsuccessful else 1)
+                used = run.wall if self._on_wall else max(run.cpu, run.wall)
+                gave_up = used >= cutoff * (_NEARLY if unsuccessful else 1)
                 return timeout if gave_up else None
         return None
 

@@ -29,7 +29,7 @@ class Report(msgspec.Struct, kw_only=True):
 
 class RunResult(msgspec.Struct, frozen=True, kw_only=True):
     status: RunStatus
-    runtime: float  # what the budget pays
+    runtime: float  # CPU seconds: what the budget pays
     metrics: dict[str, float] = {}  # all finite; on success they include every objective
     answer: Answer | None = None
     cause: str = ""

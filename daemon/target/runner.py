@@ -22,7 +22,7 @@ from paretune.daemon.runner.jobs import (
 )
 from paretune.daemon.space import Config, Space
 from paretune.daemon.stats.objectives import Objective
-from paretune.daemon.target.classify import TAIL, Classifier, last_line
+from paretune.daemon.target.classify import TAIL, WALL_PER_CPU_SECOND, Classifier, last_line
 from paretune.daemon.target.command import CommandBuilder, function_line
 from paretune.daemon.target.result import RunResult
 from paretune.daemon.target.spec import Instance, Target
@@ -58,9 +58,10 @@ class TargetRunner:
         self._stop_signal = signal.Signals[f"SIG{target.stop_signal}"]
         self._classifier = Classifier(target, objectives, self._told)
         self._wrapped = target.protocol != "plain"
+        self._on_wall = target.clock == "wall_time"
         # A wrapper that is told less time would report a worse quality as if it were the real one.
         self._passes_cap = target.simulated or (
-            self._wrapped and self._told and not self._classifier.qualities
+            self._wrapped and self._told and not (self._classifier.qualities or self._on_wall)
         )
 
     def context(self, python: str, env: Mapping[str, str]) -> RunContext:
@@ -87,8 +88,11 @@ class TargetRunner:
             for _ in range(self._target.crash_retries + 1):
                 run, result, rejected = await self._attempt(execute, job, limit)
                 crashed = result.status is RunStatus.CRASHED and not (result.abort or rejected)
-                if not crashed and run.ending is not Termination.WALL_LIMIT:
+                if not crashed and not result.hit_wall_limit:
                     break
+        if self._target.threads:
+            counts = self._target.run_cores.counts(self._spelling(config)[0])
+            result = replace(result, metrics=result.metrics | counts)
         if self._target.checker and result.status is RunStatus.SUCCESS:
             values, cutoff = self._space.values(config), self._target.cutoff
             argv = self._commands.argv(self._commands.checker, values, instance, seed, cutoff)
@@ -138,11 +142,21 @@ class TargetRunner:
             return min(math.ceil(limit * scale) / scale, target.cutoff)
         return limit if self._passes_cap else target.cutoff
 
-    def _cpu_limit(self, limit: float) -> float:
+    def _time_limits(self, limit: float) -> tuple[float, float]:
+        """In CPU and in wall seconds."""
+        target = self._target
+        if self._on_wall:
+            return math.inf, self._enforced(limit)
+        return self._enforced(limit), target.wall_limit or _wall_limit(
+            self._enforced(target.cutoff)
+        )
+
+    def _enforced(self, limit: float) -> float:
+        """When a run is stopped from outside, on the target's clock."""
         target = self._target
         if target.simulated:
             return max(target.cutoff, _UNTIMED_LIMIT)
-        if self._wrapped:  # it reports the solver's time, without its own work
+        if self._wrapped and not self._on_wall:  # it reports the solver's time, not its own
             wall = target.wall_limit
             if wall and (self._told or wall <= limit):  # the only limit that its user has set
                 return wall * _MOST_THREADS
@@ -169,13 +183,14 @@ class TargetRunner:
         argv = target.command and commands.argv(
             commands.command, values, instance, seed, told, params, config_id
         )
+        cpu_limit, wall_limit = self._time_limits(limit)
         return Job(
             argv=argv or (),
             call=(values, instance.name, seed, told if self._told else math.inf)
             if target.function
             else None,
-            cpu_limit=self._cpu_limit(limit),
-            wall_limit=target.wall_limit or _wall_limit(self._cpu_limit(target.cutoff)),
+            cpu_limit=cpu_limit,
+            wall_limit=wall_limit,
             memory_limit=None if target.simulated else target.memory_limit,
             keep_stdout=_CHECKED_BYTES if target.checker else 0,
             patterns=self._classifier.patterns,
@@ -257,4 +272,4 @@ class TargetRunner:
 
 def _wall_limit(cpu_limit: float) -> float:
     """Ends a run that sleeps, yet leaves room for one that shares a busy machine."""
-    return 3 * cpu_limit + 2
+    return WALL_PER_CPU_SECOND * cpu_limit + 2

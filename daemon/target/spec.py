@@ -1,8 +1,11 @@
 """A target and its instances as plain data, which sessions store as JSON."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
 
 import msgspec
+
+from paretune.protocol.runs import Value
 
 Answer = str | float
 TargetProtocol = Literal[
@@ -22,6 +25,37 @@ class Instance(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.listed or self.name
 
 
+class Threads(msgspec.Struct, frozen=True):
+    least: int
+    most: int
+    parameter: str | None = None  # that gives their number, if it is tuned
+
+    def of(self, values: Mapping[str, Value]) -> int:
+        return int(values.get(self.parameter) or self.least) if self.parameter else self.most
+
+
+class Cores(NamedTuple):
+    """How many a run takes: one for each of its threads, and at least those `reserved`."""
+
+    reserved: int = 1
+    threads: Threads = Threads(1, 1)
+
+    @property
+    def least(self) -> int:
+        return max(self.reserved, self.threads.least)
+
+    @property
+    def most(self) -> int:
+        return max(self.reserved, self.threads.most)
+
+    def of(self, values: Mapping[str, Value]) -> int:
+        return max(self.reserved, self.threads.of(values))
+
+    def counts(self, values: Mapping[str, Value]) -> dict[str, float]:
+        """As metrics of a run."""
+        return {"cores": self.of(values), "threads": self.threads.of(values)}
+
+
 class Target(msgspec.Struct, frozen=True, kw_only=True):
     folder: str  # where it runs
     command: tuple[str, ...] = ()
@@ -29,6 +63,7 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     python: str | None = None  # that runs the function, in place of the submitter's
     param_format: str = "--{name}={value}"
     cutoff: float
+    clock: str = "runtime"  # or "wall_time": what the cutoff and all caps are measured on
     memory_limit: float | None = None
     deterministic: bool = False
     simulated: bool = False
@@ -36,7 +71,8 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     answer_tolerance: float = 2e-4  # relative
     files: tuple[str, ...] = ()  # further files and folders that results depend on
     env: tuple[str, ...] = ()  # names of environment variables that results depend on
-    cores: int = 1  # that one run takes
+    cores: int = 1  # that one run takes at least
+    threads: Threads | None = None
     max_parallel: int | None = None
     pin: bool = False
     wall_limit: float | None = None  # derived from the cutoff unless given
@@ -56,3 +92,12 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     costs: tuple[str, ...] = ()  # the metrics that a wrapper's costs stand for, in order
     cutoff_length: int = 2**31 - 1
     param_formats: dict[str, str] = {}  # for single parameters, in place of `param_format`
+
+    @property
+    def most_cpu_per_second(self) -> int:
+        """The CPU time that fits in a second of its clock."""
+        return self.run_cores.most if self.clock == "wall_time" else 1
+
+    @property
+    def run_cores(self) -> Cores:
+        return Cores(self.cores, self.threads) if self.threads else Cores(self.cores)

@@ -86,6 +86,12 @@ scenario_argument = click.argument("scenario", shell_complete=_complete_scenario
 scenarios_argument = click.argument(
     "scenarios", metavar="SCENARIO...", nargs=-1, required=True, shell_complete=_complete_scenario
 )
+threads_option = click.option(
+    "--threads",
+    type=CORES,
+    metavar="N",
+    help="Give each run N threads and cores. Above 1, cutoffs and times are on the wall clock.",
+)
 objective_option = click.option(
     "--objective",
     "objectives",

@@ -23,6 +23,7 @@ from paretune.tui.cli.arguments import (
     scenario_argument,
     seconds,
     session_argument,
+    threads_option,
 )
 from paretune.tui.cli.follow import Interrupts, follow
 from paretune.tui.cli.foreground import command_prefix, foreground_client, with_key
@@ -43,6 +44,7 @@ _strategy_option = click.option(
 )
 _RUN_OPTIONS = (
     click.option("--cores", type=CORES, metavar="N", help="Use at most N cores."),
+    threads_option,
     click.option("--seed", type=ID, default=1, metavar="N", help="Default: 1."),
     click.option(
         "--budget", type=seconds, metavar="TIME", help="Target time, as in 90s, 10m or 2h."

@@ -16,7 +16,13 @@ from paretune.protocol.methods import (
     ListSolvers,
 )
 from paretune.protocol.scenarios import ScenarioText
-from paretune.tui.cli.arguments import fix_option, objective_option, scenario_argument, seconds
+from paretune.tui.cli.arguments import (
+    fix_option,
+    objective_option,
+    scenario_argument,
+    seconds,
+    threads_option,
+)
 from paretune.tui.cli.output import CommandError, json_option, say, show
 from paretune.tui.cli.run import run_options, start_session
 from paretune.tui.views.bundled import listing
@@ -57,9 +63,14 @@ def solvers_command() -> None:
 @click.option("--no-run", is_flag=True, help="Only read the files.")
 @objective_option
 @fix_option
+@threads_option
 @json_option
 def check_command(
-    scenario: str, no_run: bool, objectives: tuple[str, ...], fixed: tuple[tuple[str, str], ...]
+    scenario: str,
+    no_run: bool,
+    objectives: tuple[str, ...],
+    fixed: tuple[tuple[str, str], ...],
+    threads: int | None,
 ) -> int:
     """Read a scenario and try its default once.
 
@@ -76,6 +87,7 @@ def check_command(
         trial=not no_run,
         objectives=list(objectives),
         fixed=dict(fixed),
+        threads=threads,
         caller=current_caller(),
     )
     with Client.connect() as client:

@@ -127,7 +127,8 @@ async def gather(
         by_wall = labelling.only is not None and labelling.only.name == "wall_time"
         reached = np.arcsinh((wall_times if by_wall else seconds) / labelling.unit)
         low = np.where(capped | timed_out, np.minimum(reached, high), high)
-    runs = LabelledRuns(instances, all_codes, low, high, seconds, solved, capped)
+    on_clock = wall_times if problem.clock == "wall_time" else seconds
+    runs = LabelledRuns(instances, all_codes, low, high, on_clock, solved, capped)
     return labelling, runs if timed else runs.where(~capped)
 
 

@@ -64,8 +64,9 @@ class Learner:
         ]
         unsafe = [each.clause(problem.space) for each in history.unsafe_values()]
         known = self._inputs, self._order, self._instance_groups, labelling, runs
+        cutoff = problem.cutoff_for(labelling.only) if labelling.only else problem.cutoff
         return TrainingData(
-            self._grid.without(wrong, unsafe), *known, problem.cutoff, problem.deterministic
+            self._grid.without(wrong, unsafe), *known, cutoff, problem.deterministic
         )
 
     async def train(self, stop_at: float) -> bool:
@@ -95,7 +96,9 @@ class Learner:
         self, data: TrainingData, instances: Codes, codes: Codes, caps: Floats
     ) -> Iterator[BatchRun]:
         only, taken = data.labelling.only, set()
-        may_cap = self._problem.options.capping and only is not None and only.name == "runtime"
+        may_cap = (
+            self._problem.options.capping and only is not None and only.name == self._problem.clock
+        )
         proposals = zip(instances.tolist(), self._grid.configs(codes), caps.tolist(), strict=True)
         for instance, config, cap in proposals:
             for repeat in range(1) if self._problem.deterministic else count():

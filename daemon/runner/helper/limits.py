@@ -25,12 +25,13 @@ class Limits:
             return "cpu_limit"
         return "wall_limit" if elapsed >= self._wall else None
 
-    def with_grace(self, elapsed: float) -> Limits:
+    def with_grace(self, meter: ResourceMeter, elapsed: float) -> Limits:
         """Those of a run that has just been asked to stop."""
         limit = min(self._cpu, self._wall)
         grace = min(max(_GRACE_SHARE * limit, _SHORTEST_GRACE), _LONGEST_GRACE)
         wall = elapsed + _WALL_PER_GRACE * grace + _EXTRA_WALL_GRACE
-        return Limits(self._cpu + grace, wall, self._memory, self._cores)
+        cpu = min(self._cpu + grace, meter.cpu + grace * min(meter.threads, self._cores))
+        return Limits(cpu, wall, self._memory, self._cores)
 
     def pause(self, meter: ResourceMeter, elapsed: float, sampling_time: float) -> float:
         """Until the next sample: longer as the run goes on, shorter as a limit comes near."""

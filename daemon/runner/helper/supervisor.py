@@ -102,12 +102,15 @@ class Supervisor:
 
             rule = StopRule(*job["stop_rule"])
         ending = watch.wait(limits, rule)
-        if ending == BEHIND:
+        if ending == BEHIND and cpu == float("inf"):  # only the wall clock limits it
+            ending, behind_at = "wall_limit", watch.elapsed
+            limits = Limits(cpu, behind_at, memory, len(self._cpus))
+        elif ending == BEHIND:
             ending, behind_at = "cpu_limit", meter.cpu
             limits = Limits(behind_at, wall, memory, len(self._cpus))
         if ending in _TIME_LIMITS and job["stop_signal"] != signal.SIGKILL:
             tree.send_signal(job["stop_signal"])
-            watch.wait(limits.with_grace(watch.elapsed), for_all=True)
+            watch.wait(limits.with_grace(meter, watch.elapsed), for_all=True)
         elapsed = watch.elapsed
         tree.kill()
         watch.read_rest(elapsed, ends_line=not ending)

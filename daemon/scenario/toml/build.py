@@ -24,11 +24,15 @@ from paretune.daemon.scenario.toml.objectives import (
 from paretune.daemon.scenario.toml.solver import complete, solver_name
 from paretune.daemon.scenario.toml.space import build_search, build_space
 from paretune.daemon.scenario.toml.target import build_target, named_python
+from paretune.daemon.scenario.toml.threads import ThreadChoice, with_threads
 from paretune.protocol.sessions import Budget
 
 
 def build_scenario(
-    document: Document, env: Mapping[str, str], python: str = sys.executable
+    document: Document,
+    env: Mapping[str, str],
+    python: str = sys.executable,
+    threads: int | None = None,
 ) -> Scenario:
     top = document.section(ScenarioKeys, document.root)
     keys = document.section(InstanceKeys, top.instances, "instances")
@@ -36,13 +40,15 @@ def build_scenario(
     solver = solver_name(document, top)
     solvers = Solvers(named_python(document, top.target, env) or python, env)
     described = complete(document, top, keys, solver, solvers) if solver else None
-    options = described.options if described else ()
-    if solver and not described and (top.fixed or document.fixed):
+    choice, known = ThreadChoice(document, top, threads), described
+    if solver and not described and (top.fixed or document.fixed or choice.number):
         with located(document.place("target", "solver")):
-            options = solvers.describe(solver).options
-    space = build_space(document, top, described, options)
+            known = solvers.describe(solver)
+    options = choice.options_of(known) if known else ()
+    space = build_space(document, top, described, options, choice.held)
     document.notes += space.notes
     target = build_target(document, top.target, space, env)
+    target = with_threads(target, choice.threads_in(space, bool(solver)), top.objectives)
     objectives = build_objectives(document, top, target)
     train, test = build_instances(document, keys, target)
     require_answers(document, objectives, (*train, *test))

@@ -42,7 +42,11 @@ class ScenarioKeys(SpaceKeys, kw_only=True):
     compare: TomlTable = {}
 
 
-class TargetKeys(Struct, kw_only=True):
+class ThreadsKey(Struct, kw_only=True):
+    threads: Small | Text | None = None  # their number, or the parameter that gives it
+
+
+class TargetKeys(ThreadsKey, kw_only=True):
     """A key that is left out takes the default of `Target`."""
 
     command: Words | None = None

@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from paretune.daemon.inputs import InputError, quoted
 from paretune.daemon.scenario.toml.document import Document, suggestion
 from paretune.daemon.scenario.toml.keys import ObjectiveKeys, ScenarioKeys
 from paretune.daemon.scenario.toml.target import check_pattern
 from paretune.daemon.stats.objectives import (
+    CORE_COUNTS,
     MEASURED,
     TIMES,
     CurveKind,
@@ -32,14 +35,18 @@ _CURVE_KEYS: dict[CurveKind, tuple[str, ...]] = {  # beside `metric` and `clock`
 _ALL_CURVE_KEYS = ("metric", "clock", "at", "horizon", "at_most", "at_least", "solved_gap")
 
 
-def add_objectives(document: Document, additions: Sequence[str]) -> None:
+def add_objectives(document: Document, additions: Sequence[str], threads: int | None) -> None:
     """Take in objectives given as `NAME[:STATISTIC]`. One that is there changes its statistic."""
     table = document.root.setdefault("objectives", {}) if additions else None
     if not isinstance(table, dict):
         return
     target = document.root.get("target")
-    if not table and not (isinstance(target, dict) and target.get("protocol") == "moparamils"):
-        table["runtime"] = {}
+    target = target if isinstance(target, dict) else {}
+    if not table and target.get("protocol") != "moparamils":
+        counts_cores = any(addition.partition(":")[0] in CORE_COUNTS for addition in additions)
+        is_threaded = (threads or target.get("threads", 1)) != 1
+        is_threaded |= counts_cores and "solver" in target
+        table.update(_plain_time("wall_time" if is_threaded else "runtime"))
     for addition in additions:
         name, _, statistic = addition.partition(":")
         keys = table.setdefault(name, {})
@@ -51,6 +58,11 @@ def add_objectives(document: Document, additions: Sequence[str]) -> None:
                 _objective(name, ObjectiveKeys(statistic=statistic or None), None)
         except ValueError as error:
             raise InputError(f"in the added objective {quoted(addition)}: {error}") from None
+
+
+def _plain_time(clock: str) -> dict[str, Any]:
+    """The objective where none is given."""
+    return {clock: {} if clock == "runtime" else {"statistic": "par10"}}
 
 
 def _objective(name: str, keys: ObjectiveKeys, curve: CurveMeasure | None) -> Objective:
@@ -67,7 +79,7 @@ def _objective(name: str, keys: ObjectiveKeys, curve: CurveMeasure | None) -> Ob
 
 
 def _curve_measure(
-    document: Document, name: str, keys: ObjectiveKeys, cutoff: float
+    document: Document, name: str, keys: ObjectiveKeys, target: Target
 ) -> CurveMeasure | None:
     def error(cause: str, key: str) -> InputError:
         return document.error(cause, "objectives", name, key)
@@ -88,7 +100,7 @@ def _curve_measure(
         raise error(f"{key} does not go with {kind}", key)
     if "at_most" in given and "at_least" in given:
         raise error("give at_most or at_least, not both", "at_least")
-    clock, key = given.get("clock", "runtime"), _CURVE_KEYS[kind][0]
+    clock, key = given.setdefault("clock", target.clock), _CURVE_KEYS[kind][0]
     horizon = given.pop(key, None)
     if clock not in TIMES:
         if horizon is None or isinstance(horizon, str):
@@ -97,8 +109,8 @@ def _curve_measure(
             )
     elif horizon is not None:
         horizon = document.seconds(horizon, "objectives", name, key)
-        if clock == "runtime" and horizon > cutoff:
-            raise error(f"{key} lies beyond the cutoff of {cutoff:g} s", key)
+        if clock == target.clock and horizon > target.cutoff:
+            raise error(f"{key} lies beyond the cutoff of {target.cutoff:g} s", key)
     return CurveMeasure(kind=kind, horizon=horizon, **given)
 
 
@@ -126,7 +138,7 @@ def costs_uncounted(target: Target, table: Mapping[str, Any]) -> bool:
 def build_objectives(
     document: Document, top: ScenarioKeys, target: Target
 ) -> tuple[Objective, ...]:
-    table: dict[str, Any] = top.objectives or {"runtime": {}}
+    table: dict[str, Any] = top.objectives or _plain_time(target.clock)
     if costs_uncounted(target, top.objectives):
         table = {"cost1": {}, "cost2": {}, **top.objectives}
     if len(table) > MAX_OBJECTIVES:
@@ -136,21 +148,25 @@ def build_objectives(
         place = "objectives", name
         written = {"statistic": entry} if isinstance(entry, str) else entry
         keys = document.section(ObjectiveKeys, written, *place)
-        curve = _curve_measure(document, name, keys, target.cutoff)
+        curve = _curve_measure(document, name, keys, target)
         try:
-            objectives.append(_objective(name, keys, curve))
+            objective = _objective(name, keys, curve)
         except ValueError as error:
             raise document.error(str(error), *place, "statistic") from None
+        is_count = bool(target.threads) and name in CORE_COUNTS and not (curve or keys.pattern)
+        objectives.append(replace(objective, counts_cores=is_count))
         if keys.pattern and name in MEASURED and not target.simulated:
             cause = f"Paretune measures {name} itself; give what the pattern reads another name"
             raise document.error(cause, *place, "pattern")
         if keys.pattern:
             check_pattern(document, keys.pattern, *place, "pattern")
     if target.protocol != "plain" and target.costs:
-        given = {*cost_names(target, objectives), *MEASURED, "runlength"}
+        given = {*cost_names(target, objectives), "runlength"}
         if lacking := [
-            o.name for o in objectives if o.name not in given and not (o.pattern or o.curve)
+            o.name for o in objectives if o.is_reported and o.name not in given and not o.pattern
         ]:
             cause = f"the wrapper reports no {lacking[0]}, only {', '.join(target.costs)}"
             raise document.error(cause, "objectives", lacking[0])
+    if target.clock == "wall_time" and "runtime" in table and "wall_time" not in table:
+        document.notes.append("runtime adds up all threads' CPU time. For speed, tune wall_time.")
     return tuple(objectives)

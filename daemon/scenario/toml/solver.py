@@ -56,7 +56,8 @@ def complete(
         supplied["tell_cutoff"] = False  # so that one run answers every shorter cutoff
     if function is None:
         supplied["progress"] = solver.anytime
-        top.objectives = top.objectives or objectives_for(solver)
+        if solver.anytime:
+            top.objectives = top.objectives or objectives_for(solver)
     top.target = {**supplied, "cutoff": CUTOFF, **top.target}
     if runs_on_files and solver.features and not (keys.features or "feature_command" in top.learn):
         top.learn = {"feature_function": solver.features, **top.learn}

@@ -25,8 +25,12 @@ def build_space(
     keys: SpaceKeys,
     solver: SolverDescription | None = None,
     options: Sequence[Option] = (),
+    threads: tuple[str, int] | None = None,
 ) -> SpaceSpec:
-    """The files' or else the solver's, as [parameters] and [fixed] amend it."""
+    """The files' or else the solver's, as [parameters] and [fixed] amend it.
+
+    `threads` is a parameter to fix and its value, if there is such a parameter.
+    """
     builder, by_name = SpaceBuilder(), {option.name: option for option in options}
     files: list[Path] | None = None
     if solver and keys.space is None:
@@ -42,8 +46,13 @@ def build_space(
         for clause in [keys.forbidden] if isinstance(keys.forbidden, str) else keys.forbidden:
             builder.forbid(clause, document.place("forbidden"))
     fixed = keys.fixed | document.fixed
+    places = {
+        n: Location("--fix") if n in document.fixed else document.place("fixed", n) for n in fixed
+    }
+    if threads and (threads[0] in builder.parameters or threads[0] in by_name):
+        fixed[threads[0]], places[threads[0]] = threads[1], document.place("target", "threads")
     for name, value in fixed.items():
-        place = Location("--fix") if name in document.fixed else document.place("fixed", name)
+        place = places[name]
         with located(place):
             builder.fix(fixed_parameter(name, value, builder.parameters, by_name), place)
     spec = builder.finish(dialect, files[0] if files else document.file("parameters"))

@@ -34,6 +34,7 @@ def build_target(
     keys = document.section(TargetKeys, table, "target")
     values = {key: value for key, value in asdict(keys).items() if value is not None}
     values.pop("solver", None)  # it has supplied its keys
+    values.pop("threads", None)  # see `with_threads`
     if bool(keys.command) == bool(keys.function):
         raise document.error(
             "[target] needs either 'command' or 'function', or a 'solver'", "target"

@@ -16,7 +16,7 @@ def cap_for(evaluator: Evaluator, config: Config, case: Case, seconds: float) ->
     problem = evaluator.problem
     if not problem.options.capping or timed_objective(problem) is None:
         return None
-    if not saves_budget(evaluator, seconds):
+    if not saves_budget(evaluator, seconds * evaluator.history.cpu_per_second(config)):
         seconds *= RUN_BUDGET_CAP_FACTOR
     earlier = evaluator.history.of(config).get(case)
     retry = RETRY_CAP_FACTOR * earlier.runtime if earlier else 0

@@ -61,7 +61,7 @@ class ChallengerSelector:
         default, share = self._problem.space.default, 0.0
         for last, case in pairwise(self._cases[:MIN_UNITS]):
             if run := self._history.of(default).get(last):
-                share += self._evaluator.budget.share_of(run.runtime, 1)
+                share += self._evaluator.budget.share_of(run.paid, 1)
             if share > INITIAL_DEFAULT_SHARE and last != self._cases[0]:
                 return
             yield Challenge(default, [(case, None)])
@@ -126,7 +126,7 @@ class ChallengerSelector:
             instances = [soonest.instance]
         else:
             doublings = min(failures / FAILURES_PER_CAP_DOUBLING, MAX_CAP_DOUBLINGS)
-            seconds = self._seconds_worth(UNSOLVED_CAP_SHARE) * 2**doublings
+            seconds = self._seconds_worth(config, UNSOLVED_CAP_SHARE) * 2**doublings
             instances = self._rng.sample(pool, len(pool))
         for near in self._near(config):
             for case in self._open_cases(near, instances, schedule, pending):
@@ -138,7 +138,8 @@ class ChallengerSelector:
         those nearest it in cost, as the surrogate learns the hardness slope from whole rows.
         """
         budget, seconds = self._evaluator.budget, proposals.batch.sampled_seconds[index]
-        shares = np.array([budget.share_of(each, 1) for each in seconds.tolist()])
+        cpu = seconds * self._history.cpu_per_second(proposals.batch.challengers[index])
+        shares = np.array([budget.share_of(each, 1) for each in cpu.tolist()])
         relative = shares / (shares.mean() or 1.0) + INSTANCE_COST_OFFSET
         inverse_odds = relative**schedule.instance_cost_power
         # A small budget cannot afford the most expensive instances, however much they weigh.
@@ -192,6 +193,6 @@ class ChallengerSelector:
                 taken.add(case)
                 yield case
 
-    def _seconds_worth(self, share: float) -> float:
-        per_second = self._evaluator.budget.share_of(1, 0)
+    def _seconds_worth(self, config: Config, share: float) -> float:
+        per_second = self._evaluator.budget.share_of(self._history.cpu_per_second(config), 0)
         return share / per_second if per_second else inf

@@ -19,7 +19,7 @@ from paretune.daemon.search.guided.settings import (
 from paretune.daemon.search.problem import Case, Outcome, Problem
 from paretune.daemon.space import Config
 from paretune.daemon.stats.curves import until
-from paretune.daemon.stats.objectives import MEASURED, TIMES, CurveMeasure, Objective
+from paretune.daemon.stats.objectives import TIMES, CurveMeasure, Objective
 from paretune.protocol.runs import CurvePoint
 
 Points = list[CurvePoint]
@@ -37,9 +37,9 @@ def stop_rule_for(evaluator: Evaluator, config: Config, case: Case) -> StopRule 
     is_spared = config == problem.space.default or any(config == each for each, _ in best)
     if not problem.options.early_stopping or is_spared or case in history.of(config):
         return None
-    curves, measure = [_points(run) for _, run in best], _measure(problem.objectives[0])
+    curves, measure = [_points(run) for _, run in best], _measure(problem, problem.objectives[0])
     rule = measure and _rule(problem.objectives[0], measure, curves)
-    if not (measure and rule and saves_budget(evaluator, best[0][1].runtime)):
+    if not (measure and rule and saves_budget(evaluator, best[0][1].paid)):
         return None
     length = horizon = measure.horizon_under(problem.cutoff)
     if measure.kind != "value_at":  # there, a slow run loses nothing until the horizon
@@ -58,7 +58,7 @@ def least_cost(problem: Problem, at: int, run: Outcome, best: Outcome) -> float:
     same standing. That is hopeful, so it serves as a lower bound. NaN if the curves do not tell.
     """
     goal, own, lead = problem.objectives[at], _points(run), _points(best)
-    measure = _measure(goal)
+    measure = _measure(problem, goal)
     if not (measure and (rule := _rule(goal, measure, [lead]))):
         return nan
     standing = rule.standing(own[-1])
@@ -71,10 +71,10 @@ def least_cost(problem: Problem, at: int, run: Outcome, best: Outcome) -> float:
     optimum, goal = lead[-1].get(measure.metric), replace(goal, curve=measure)
 
     def cost(points: Points) -> float:
-        seen = until(points, problem.cutoff)
+        seen = until(points, problem.cutoff, problem.clock)
         solved = best.is_solved and len(seen) == len(points)
         course = Course(seen, solved, solved, optimum, problem.answer_tolerance)
-        return goal.sign * read(goal, course, problem.cutoff).value
+        return goal.sign * read(goal, course, problem.cutoff_for(goal)).value
 
     try:
         return best.costs[at] + cost(own + rest) - cost(lead)
@@ -82,11 +82,11 @@ def least_cost(problem: Problem, at: int, run: Outcome, best: Outcome) -> float:
         return nan
 
 
-def _measure(goal: Objective) -> CurveMeasure | None:
+def _measure(problem: Problem, goal: Objective) -> CurveMeasure | None:
     """A plain metric that is reported as the run goes counts with its value at the cutoff."""
-    if goal.curve or goal.name in MEASURED:
+    if not goal.is_reported:
         return goal.curve
-    return CurveMeasure(kind="value_at", metric=goal.name)
+    return CurveMeasure(kind="value_at", metric=goal.name, clock=problem.clock)
 
 
 def _rule(goal: Objective, measure: CurveMeasure, curves: Sequence[Points]) -> StopRule | None:
@@ -108,7 +108,7 @@ def _points(run: Outcome) -> Points:
     """With one for its end."""
     points = run.curve.points() if run.curve else []
     last = points[-1] if points else {}
-    return [*points, last | {"runtime": run.runtime, "wall_time": run.wall_time}]
+    return [*points, last | {time: run.reached(time) for time in TIMES}]
 
 
 def _standing(rule: StopRule, points: Points, time: float) -> float:

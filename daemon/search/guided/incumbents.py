@@ -51,7 +51,8 @@ class Incumbents:
         self, finalists: list[Config], cases: list[Case], shortlist: Shortlist
     ) -> list[Config]:
         """Those that finish under caps. Early finalists are often slow and so expensive."""
-        default, seconds = self._default, shortlist.seconds
+        default, rate = self._default, self._history.cpu_per_second
+        seconds = {c: shortlist.seconds[c] / (rate(c) or 1) for c in [default, *finalists]}
         if not await run_all(self._evaluator, ((default, case) for case in cases)):
             return []
 

@@ -95,7 +95,8 @@ class ModelUpdater:
         batch = await evaluator.run_in_worker(_propose, request)
         timed = [configs[row] for row in [0, *batch.ranking]]
         window.shrink(set(configs).difference(timed), self._rng)
-        seconds = dict(zip([*timed, *batch.simpler], batch.seconds.tolist(), strict=True))
+        on_clock = zip([*timed, *batch.simpler], batch.seconds.tolist(), strict=True)
+        seconds = {c: each * evaluator.history.cpu_per_second(c) for c, each in on_clock}
         shortlist = Shortlist(
             timed[1:], seconds, batch.loss_noise, batch.effect, batch.front_ends, batch.simpler
         )

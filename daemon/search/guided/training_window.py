@@ -102,6 +102,7 @@ class TrainingWindow:
                     least_cost(problem, at, *pair) for at in objectives
                 ]
             if timed is not None and (is_capped or run.status is RunStatus.TIMEOUT):
-                reached = run.reached(problem.objectives[timed].clock)
-                row[timed] = np.fmax(row[timed], min(reached, problem.cutoff))
+                goal = problem.objectives[timed]
+                reached = min(run.reached(goal.clock), problem.cutoff_for(goal))
+                row[timed] = np.fmax(row[timed], reached)
         return bounds

@@ -16,12 +16,12 @@ _LARGEST_EXPONENT = 700  # beyond which `exp` overflows
 
 
 def can_cap(problem: Problem) -> bool:
-    """Only if CPU time is the one objective, and a failure costs at least the cutoff."""
+    """Only if time on its clock is the one objective, and a failure costs at least the cutoff."""
     objective, *others = problem.objectives
     return (
         problem.options.capping
         and not others
-        and objective.clock == "runtime"
+        and objective.clock == problem.clock
         and not objective.maximize
         and (objective.failure is None or objective.failure >= problem.cutoff)
     )

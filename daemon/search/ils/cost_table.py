@@ -101,7 +101,9 @@ class CostTable:
         """By objective, the cost of each run on the first `count` cases, which must be known."""
         costs = np.array([column[:count] for column in conf.columns])
         if failed := conf.failures_among(count):
-            costs[:, failed] = self._failures.on([self.cases[at].instance for at in failed])
+            costs[:, failed] = self._failures.on(
+                conf.config, [self.cases[at].instance for at in failed]
+            )
         return costs
 
     def cost(self, conf: ConfigStats, count: int) -> Cost:

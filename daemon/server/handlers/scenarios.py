@@ -120,7 +120,8 @@ class ScenarioHandlers:
         load = partial(
             load, objectives=request.objectives, fixed=request.fixed, python=_python(request.caller)
         )
-        return await _in_thread(partial(load, request.scenario, folder, env=env))
+        load = partial(load, env=env, threads=request.threads)
+        return await _in_thread(partial(load, request.scenario, folder))
 
     def _solvers(self, caller: Caller | None) -> Solvers:
         return Solvers(_python(caller), self._environment(caller))
@@ -128,13 +129,13 @@ class ScenarioHandlers:
     async def _spec(self, scenario: Scenario, caller: Caller | None) -> SessionSpec:
         python, env = _python(caller), self._environment(caller)
         if scenario.costs_uncounted:
-            async with self._scheduler.slot(_NO_SESSION, scenario.target.cores):
+            async with self._scheduler.slot(_NO_SESSION, scenario.target.run_cores.most):
                 scenario = await with_counted_costs(scenario, python, env)
         return SessionSpec(scenario=scenario, python=python, env=env)
 
     async def _try_default(self, bound: BoundScenario) -> Run:
         run = (bound.space.default, Case(0), bound.problem.cutoff)
-        slot = self._scheduler.slot(_NO_SESSION, bound.scenario.target.cores)
+        slot = self._scheduler.slot(_NO_SESSION, bound.problem.cores_of(bound.space.default))
         async with slot, LocalExecutor(bound.context) as executor:
             return bound.report_result(*run, await bound.perform(executor.execute, *run))
 

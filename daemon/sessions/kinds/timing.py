@@ -1,6 +1,6 @@
 """Before tuning on bare models: timing the default, to choose a cutoff and a budget."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from math import ceil, inf, sqrt
 from statistics import fmean
@@ -68,7 +68,8 @@ class TimeDefault(SessionKind):
         scenario = replace(scenario, timing=None)
         sessions.save_spec(view.session, replace(spec, scenario=scenario, untimed=spec.scenario))
         view.test_plan = plan_of_test(scenario, view.budget)
-        solve = fmean(min(each, scenario.target.cutoff) for each in seconds)
+        most = scenario.target.cutoff * scenario.target.most_cpu_per_second
+        solve = fmean(min(each, most) for each in seconds)
         outlook = _outlook(view.budget, solve, scenario, self._evaluator.slots)
         for message in filter(None, [*_findings(timed, scenario), outlook, view.test_plan]):
             self._record.notice(message)
@@ -104,12 +105,17 @@ def _with_cutoff(scenario: Scenario, cutoff: float) -> Scenario:
 
 def _seconds(budget: Budget, scenario: Scenario, slots: int = 1) -> float:
     """The target time that the budget allows, if it limits any time."""
-    wall = (budget.wall_time or inf) * slots * scenario.target.cores
+    wall = (budget.wall_time or inf) * slots * scenario.target.run_cores.most
     return min(budget.target_time or inf, wall)
 
 
+def _clock_seconds(budget: Budget, scenario: Scenario) -> float:
+    """The same, on the clock of the cutoff."""
+    return _seconds(budget, scenario) / scenario.target.most_cpu_per_second
+
+
 def _longest_cutoff(budget: Budget, scenario: Scenario) -> float:
-    seconds = _seconds(budget, scenario)
+    seconds = _clock_seconds(budget, scenario)
     return (_MOST_BUDGET if seconds == inf else seconds) * min(
         _TIMING_SHARE, 1 / len(scenario.train)
     )
@@ -126,9 +132,11 @@ def _cutoff(runs: Sequence[Outcome], budget: Budget, scenario: Scenario) -> floa
     if not (unfinished := list(filter(_is_unfinished, runs))):
         generous = max(_CUTOFF_FACTOR * slowest, _LEAST_CUTOFF)
         return max(min(generous, longest), _LEAST_CUTOFF_FACTOR * slowest)
-    seconds = min(_seconds(budget, scenario), longest * max(1 / _TIMING_SHARE, len(scenario.train)))
+    seconds = min(
+        _clock_seconds(budget, scenario), longest * max(1 / _TIMING_SHARE, len(scenario.train))
+    )
     wanted = max(_UNFINISHED_RUNS, _UNFINISHED_RUNS_PER_MODEL * len(scenario.train))
-    needed = _LEAST_CUTOFF_FACTOR * max(slowest, min(map(_first_solution, unfinished)))
+    needed = _LEAST_CUTOFF_FACTOR * max(slowest, _first_solution(unfinished, scenario))
     return min(max(seconds / wanted, needed, _LEAST_CUTOFF), scenario.target.cutoff)
 
 
@@ -136,9 +144,9 @@ def _is_unfinished(run: Outcome) -> bool:
     return run.unsolved or run.status is RunStatus.TIMEOUT
 
 
-def _first_solution(run: Outcome) -> float:
-    points = run.curve.points() if run.curve else []
-    return next((point["runtime"] for point in points if "objective" in point), inf)
+def _first_solution(runs: Iterable[Outcome], scenario: Scenario) -> float:
+    points = (point for run in runs if run.curve for point in run.curve.points())
+    return min((p[scenario.target.clock] for p in points if "objective" in p), default=inf)
 
 
 def _findings(timed: dict[str, Outcome], scenario: Scenario) -> list[str]:
@@ -152,7 +160,7 @@ def _findings(timed: dict[str, Outcome], scenario: Scenario) -> list[str]:
     if unfinished := {name: run for name, run in timed.items() if _is_unfinished(run)}:
         limit = duration(max(run.runtime for run in unfinished.values()))
         ranking = "Runs that do not finish are ranked by their gap."
-        if min(map(_first_solution, unfinished.values())) == inf:
+        if _first_solution(unfinished.values(), scenario) == inf:
             ranking = "It has no solution by then, so a gain shows only if a run gets further."
         then = f", and {cutoff}" * (not solved)
         found.append(f"{default} does not finish {some(unfinished)} in {limit}{then}. {ranking}")

@@ -106,7 +106,7 @@ def plan_of_test(scenario: Scenario, budget: Budget) -> str:
     members = 1 if len(scenario.objectives) == 1 else scenario.search.front_size
     entrants = "the best configuration" if members == 1 else f"each of up to {members} members"
     more = f" ({most} if a likely gain stays unclear)" * (most > first)
-    seconds = most * (members + 1) * scenario.target.cutoff
+    seconds = most * (members + 1) * scenario.target.cutoff * scenario.target.most_cpu_per_second
     within = ", but within its wall time" * bool(budget.wall_time)
     return (
         f"The test comes on top of the budget{within}: {first} runs{more} for the default and "

@@ -16,7 +16,7 @@ class RuntimeModel:
         self._request, self._costs = request, costs
 
     def expected(self, features: Floats, rng: np.random.Generator | None = None) -> Floats:
-        """CPU seconds by configuration and instance. With `rng`, the hardness is drawn."""
+        """Seconds by configuration and instance. With `rng`, the hardness is drawn."""
         problem, seen = self._request.problem, self._request.observations
         if (timed := timed_objective(problem)) is None:
             totals = np.bincount(seen.instance, seen.runtime, seen.instance_count)
@@ -33,10 +33,10 @@ class RuntimeModel:
 
 
 def _cost_per_second(request: FitRequest, timed: int) -> float:
-    """Caps are on CPU time, while the objective may be wall time."""
+    """Caps are on the problem's clock, while the objective may be on the other."""
     seen = request.observations
     costs = seen.costs[:, timed]
-    if request.problem.objectives[timed].clock == "runtime":
+    if request.problem.objectives[timed].clock == request.problem.clock:
         return 1.0
     usable = (seen.runtime > 0) & (seen.runtime < request.problem.cutoff) & (costs > 0)
     return float(np.median(costs[usable] / seen.runtime[usable])) if usable.any() else 1.0

@@ -33,4 +33,4 @@ class FitRequest(NamedTuple):
 def timed_objective(problem: Problem) -> int | None:
     """The objective that a slow run is bound to lose in. Without one, no run is capped."""
     names = [None if each.maximize else each.clock for each in problem.objectives]
-    return next((names.index(name) for name in TIMES if name in names), None)
+    return next((names.index(name) for name in (problem.clock, *TIMES) if name in names), None)

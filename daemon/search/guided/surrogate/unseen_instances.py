@@ -33,9 +33,10 @@ class InstancePopulation:
 
     def __init__(self, gp: GaussianProcess, objective: Objective, problem: Problem) -> None:
         self._gp, self._objective = gp, objective
-        self.cutoff = problem.cutoff if objective.name in TIMES and objective.sign > 0 else None
+        cutoff = problem.cutoff_for(objective)
+        self.cutoff = cutoff if objective.name in TIMES and objective.sign > 0 else None
         # A cost that is read from a curve holds its penalty already, and has a worst value.
-        self._ceiling = objective.worst(problem.cutoff) if objective.curve else self.cutoff
+        self._ceiling = objective.worst(cutoff) if objective.curve else self.cutoff
         self._is_mean = parse_statistic(objective.statistic)[0] in ("mean", "par")
         seen = gp.design.instance_runs > 0
         effects, hardness = gp.effects[seen], gp.design.hardness[seen]
