@@ -48,9 +48,10 @@ class Spent(Struct):
     cached: int = 0
     capped: int = 0
     failed: int = 0
-    control: Annotated[int, Meta(description="Those of `runs` that checked the machine")] = 0
     capped_time: Annotated[float, Meta(description="Their part of `target_time`")] = 0.0
     failed_time: Annotated[float, Meta(description="Their part of `target_time`")] = 0.0
+    control: Annotated[int, Meta(description="Those of `runs` that checked the machine")] = 0
+    control_time: Annotated[float, Meta(description="Their part of `target_time`")] = 0.0
 
 
 class ObjectiveInfo(Struct):

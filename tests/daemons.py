@@ -2,12 +2,17 @@
 
 import json
 import os
+import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from itertools import count
+from tempfile import TemporaryDirectory
 
+from paretune.daemon.search.problem import HELD_OUT
 from paretune.protocol.home import Home
 
 
@@ -85,6 +90,16 @@ class Daemon:
     def runs(self, session, **params):
         return self.call("session.runs", session=session, limit=1000, **params)["runs"]
 
+    def searched(self, view):
+        """The runs of its search, as the ledger has them. Only these are shared with others."""
+        runs = [run for run in self.runs(view["session"]) if not (run["control"] or run["test"])]
+        with TemporaryDirectory() as copy:  # the daemon keeps its database locked
+            for path in self.home.folder.glob("paretune.db*"):
+                shutil.copy(path, copy)
+            with closing(sqlite3.connect(f"{copy}/paretune.db")) as database:
+                ids = set(database.execute("SELECT id FROM runs WHERE repeat < ?", (HELD_OUT,)))
+        return [start_of(run) for run in runs if (run["run"],) in ids]
+
     def kill(self):
         self.process.kill()
         self.process.wait()
@@ -160,3 +175,13 @@ def ledger(folder):
     """The runs that the target itself has seen start."""
     path = folder / "ledger"
     return path.read_text().splitlines() if path.exists() else []
+
+
+def own_runs(view):
+    """How many runs of a session were no control runs."""
+    return view["spent"]["runs"] - view["spent"]["control"]
+
+
+def start_of(run):
+    """A run as the ledger has it."""
+    return "{x} {mode} {instance} {seed}".format(**run, **run["config"])

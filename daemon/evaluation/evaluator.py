@@ -40,6 +40,7 @@ class SessionEvaluator:
         self.budget = BudgetMeter(runs.payer.account, backend.clock, lambda: backend.slots * width)
         self._in_flight: set[asyncio.Event] = set()
         self._draining = False
+        health.runs_in_flight = lambda: self.budget.running
 
     @property
     def slots(self) -> int:

@@ -78,6 +78,7 @@ class HealthCheck:
         self._unchecked: list[RunKey] = []  # runs since a control run last gave its known result
         self._unchecked_seconds, self._has_changed = 0.0, False
         self._last_control = ""
+        self.runs_in_flight: Callable[[], int] = lambda: 0  # which the budget has yet to pay for
 
     def nothing_succeeded(self) -> SessionFailed:
         return self._first_failures.error()
@@ -121,8 +122,9 @@ class HealthCheck:
         if result.loaded:
             await self._runs.cache.depend_on(result.loaded)
         self._store(machine, config, case, limit, result)
-        if self._is_control_due(lease) and not self._bound.is_test(case.instance):
-            await self._look_for_change(lease, self._runs.payer.spent_on(case))
+        spent, is_test = self._runs.payer.spent_on(case), self._bound.is_test(case.instance)
+        if not is_test and self._is_control_due(lease) and self._has_a_run_to_spare(spent):
+            await self._look_for_change(lease, spent)
         return result.runtime
 
     async def _execute(
@@ -193,8 +195,17 @@ class HealthCheck:
             await require_room(self._bound.context, result)
             await self._require_inputs(known.case)
             self._last_control = described("That run", self._bound.report_result(*run, result))
-        self._runs.pay_for_control(known, result, spent)
+        if self._has_a_run_to_spare(spent):
+            self._runs.pay_for_control(known, result, spent)
+        else:  # like a failure's repeat, it costs only its time
+            spent.target_time += result.runtime
         return self._runs.outcome_of(*run[1:], result)
+
+    def _has_a_run_to_spare(self, spent: Spent) -> bool:
+        """A budget of runs is never exceeded. What comes on top of it has no limit."""
+        account = self._runs.payer.account
+        most = account.budget.runs if spent is account.spent else None
+        return most is None or spent.runs + self.runs_in_flight() < most
 
     def _is_control_due(self, lease: Lease) -> bool:
         """Once the runs since the last have cost enough to pay for it."""

@@ -160,6 +160,7 @@ class SessionRuns:
 
     def pay_for_control(self, known: KnownRun, result: RunResult, spent: Spent) -> None:
         spent.control += 1
+        spent.control_time += result.runtime
         purpose = self.payer.purpose or Purpose.CONTROL  # those of `explain` stay out of the logs
         self._store(*known[:2], self._bound.problem.cutoff, result, purpose, spent, False)
 

@@ -1,5 +1,6 @@
 """The features of a learning session's instances, which are found once and kept."""
 
+import asyncio
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,7 @@ from paretune.daemon.per_instance.features import (
     source_of,
     status_of,
 )
-from paretune.daemon.runner.backend import Backend, Requirements, RunLost, RunRequest
+from paretune.daemon.runner.backend import Backend, Lease, Requirements, RunLost, RunRequest
 from paretune.daemon.runner.jobs import Job, Measurement
 from paretune.daemon.scenario.instances.features import read_features
 from paretune.daemon.scenario.instances.lists import some
@@ -112,7 +113,7 @@ async def _extracted(
     stored = await services.sessions.part(session, "extracted")
     found = msgspec.msgpack.decode(stored, type=list[Extracted]) if stored else []
     async with open_backend(services, requirements, wait_reporter(record)) as backend:
-        execute = partial(_execute, backend, bound)
+        execute = _ExtractionRuns(backend, bound).execute
         while waiting := instances[len(found) :]:
             slots = backend.slots
             batch = max(_FIRST_TRIES, 4 * slots, len(instances) // _BATCHES)
@@ -124,13 +125,39 @@ async def _extracted(
     return found
 
 
-async def _execute(
-    backend: Backend, bound: BoundScenario, instance: Instance, job: Job
-) -> Measurement:
-    run_request = RunRequest(
-        lambda execute: execute(job), status_of, partial(bound.keys.instance_files, instance)
-    )
-    while True:
-        with suppress(RunLost):
-            async with backend.lease(instance) as lease:
-                return await lease.perform(run_request)
+class _ExtractionRuns:
+    """On a cluster, a failure is the instance's only if the worker can repeat a success."""
+
+    def __init__(self, backend: Backend, bound: BoundScenario) -> None:
+        self._backend, self._bound = backend, bound
+        self._control: RunRequest[Measurement] | None = None
+        self._executing, self._one_ended = 0, asyncio.Event()
+
+    async def execute(self, instance: Instance, job: Job) -> Measurement:
+        files = partial(self._bound.keys.instance_files, instance)
+        request = RunRequest(lambda execute: execute(job), status_of, files)
+        while True:
+            with suppress(RunLost):
+                async with self._backend.lease(instance) as lease:
+                    found = await self._perform(lease, request)
+                    if lease.machine and status_of(found).is_failure:
+                        await self._require_success(lease)
+                    return found
+
+    async def _perform(self, lease: Lease, request: RunRequest[Measurement]) -> Measurement:
+        self._executing += 1
+        try:
+            found = await lease.perform(request)
+            if not (self._control or status_of(found).is_failure):
+                self._control = request
+            return found
+        finally:
+            self._executing -= 1
+            self._one_ended.set()
+
+    async def _require_success(self, lease: Lease) -> None:
+        while self._executing and not self._control:  # one of those may serve
+            self._one_ended.clear()
+            await self._one_ended.wait()
+        if self._control and status_of(await lease.perform(self._control)).is_failure:
+            lease.give_up_machine("fails to compute features that were computed before")

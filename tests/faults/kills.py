@@ -12,7 +12,6 @@ from collections import Counter, defaultdict
 from contextlib import closing, suppress
 
 import psutil
-import pytest
 
 from tests.daemons import wait_until, write_scenario
 from tests.faults.size import FULL
@@ -57,12 +56,14 @@ class Ordeal:
         self.charged = Counter()  # by session, the most runs that a reply has counted
         self.kills = Counter()  # by the kind and phase of each session at work
         self._active = {}  # by kind
+        self._lives = 0
         self.scratch = folder / "scratch"
         self.scratch.mkdir()
         daemon.extra_env = {"ORDEAL": str(folder), "TMPDIR": str(self.scratch)}
 
     def round(self, longest):
         """One life of the daemon, which ends at a random moment."""
+        self._lives += 1
         if self.rng.random() < 0.15:  # while it starts, or recovers from the last kill
             env = self.daemon.env | self.daemon.extra_env
             self.daemon.process = subprocess.Popen(self.daemon.command(), env=env)
@@ -155,17 +156,29 @@ class Ordeal:
         spent, on_top = view["spent"], view["test_spent"]
         assert spent["runs"] + on_top["runs"] == len(runs) > on_top["runs"] > 0
         seconds = sum(run["runtime"] for run in runs)
-        assert spent["target_time"] + on_top["target_time"] == pytest.approx(seconds)
+        unlisted = spent["target_time"] + on_top["target_time"] - seconds  # a failure's first try
+        assert (
+            -1e-9
+            < unlisted
+            <= (spent["failed"] + 1 + self._lives) * 3 * max(run["runtime"] for run in runs)
+        )
         assert spent["runs"] <= view["budget"]["runs"]
 
         starts = defaultdict(list)
         for line in (self.folders[view["session"]] / "marks").read_text().splitlines():
             mark, *words = line.split()
             starts[tuple(words)].append(int(mark))
-        for run in runs:
+        repeated = 0
+        controls = {run["metrics"]["mark"] for run in runs if run["control"]}
+        for run in (run for run in runs if not run["control"]):
             words = (run["config"]["x"], run["config"]["mode"], run["instance"], str(run["seed"]))
             if run["status"] != "success":
                 assert words[:2] == ("0", "c"), run  # a kill is never held against a configuration
             mark = run["metrics"].get("mark") or int(run["stderr"])
             # It was made, it is stored once, and it was not made again once it was stored.
-            assert starts.pop(words)[-1] == mark
+            marks = starts.pop(words)
+            # Only a success serves as a control run, and a kill may have lost that one.
+            later = set(marks[marks.index(mark) + 1 :]) - controls
+            assert not later or run["status"] == "success", run
+            repeated += len(later)
+        assert repeated <= 4 * self._lives + 1  # those in flight, and one beyond the budget

@@ -2,12 +2,13 @@
 
 import resource
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
 
-from tests.daemons import TRADE_OFF, Daemon, Refused, ledger, write_scenario
+from tests.daemons import TRADE_OFF, Daemon, Refused, ledger, own_runs, write_scenario
 
 SLOW = "sleep 0.02\n" + TRADE_OFF
 
@@ -26,7 +27,8 @@ def test_a_database_that_cannot_grow_pauses_sessions_and_they_resume_whole(own_d
         assert "paretune.db" in view["reason"] and view["reason"].count("Make room") == 1
     with pytest.raises(Refused, match="Make room"):
         daemon.create(folders[0] / "scenario.toml")
-    daemon.call("session.resume", session=sessions[0])
+    with suppress(Refused):  # if it has to write before it can start
+        daemon.call("session.resume", session=sessions[0])
     assert daemon.call("session.wait", session=sessions[0])["state"] == "paused"
 
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, roomy)
@@ -34,7 +36,8 @@ def test_a_database_that_cannot_grow_pauses_sessions_and_they_resume_whole(own_d
         daemon.call("session.resume", session=session)
         daemon.wait_for_runs(session, before["spent"]["runs"] + 5)
         view, runs = daemon.call("session.pause", session=session), daemon.runs(session)
-        assert view["spent"]["runs"] == len({run["command"] for run in runs}) == len(runs)
+        assert view["spent"]["runs"] == len(runs)
+        assert own_runs(view) == len({run["command"] for run in runs})
         assert view["spent"]["failed"] == 0
         assert len(ledger(folder)) - len(runs) <= 2  # those in flight were killed
 

@@ -27,6 +27,7 @@ from paretune.tui.views.text import (
 )
 
 VERDICT_COLOURS = {"better": "green", "worse": "red"}
+PROVISIONAL = "This front is provisional: it has not been validated."
 _LABEL_AND_UNSOLVED = len("default") + len("  unsolved")
 LONGEST_HEADING, _SHORTEST_HEADING = 16, 8  # a longer name is folded
 _LEAST_NAME_WIDTH = 12
@@ -36,6 +37,20 @@ _LEAST_RELATIVE, MOST_RELATIVE = 1e-4, 100  # differences that are also shown as
 def members(session: Session) -> dict[str, Point]:
     """The front's points by the labels that every table uses."""
     return {f"#{rank}": point for rank, point in enumerate(session.front, 1)}
+
+
+def recommendation(session: Session) -> str:
+    """Names what plain `pick` gives."""
+    if not (chosen := session.recommended):
+        return ""
+    labels = (
+        k for k, point in members(session).items() if same_config(point.config, chosen.config)
+    )
+    name = next(labels, "") if chosen.changes else "the default"
+    unproven = ", which is not shown to beat the default" * bool(
+        chosen.changes and not chosen.beats_default
+    )
+    return f"Recommended{' so far' * (not session.validated)}: {name}{unproven}."
 
 
 def cost_tables(session: Session, width: int) -> Lines:
@@ -112,7 +127,8 @@ def differences(session: Session, width: int) -> Lines:
     room = max(_LEAST_NAME_WIDTH, max(len(name) for _, name, *_ in rows) - excess)
     rows = [[label, shorten(name, room), *rest] for label, name, *rest in rows]
     where = "test" if tested else "training"
-    title = f"{bold('Difference from the default')} on {where} instances, with its 95% interval"
+    title = f"{bold('Difference from the default')} on {where} instances"
+    title += ", with its 95% interval" * session.validated
     return [title, *table(rows, "<<>><<")]
 
 

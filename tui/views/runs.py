@@ -37,7 +37,8 @@ def coloured(status: RunStatus) -> str:
 
 def run_details(run: Run, width: int, title: str = "") -> Lines:
     """What ran and how it ended. The command stays on one line, to be copied."""
-    title = title or f"{'Test run' if run.test else 'Run'} {run.run}"
+    kind = "Control run" if run.control else "Test run" if run.test else "Run"
+    title = title or f"{kind} {run.run}"
     read = {name: number(value, _METRIC_DIGITS) for name, value in run.metrics.items()}
     if run.answer is not None:
         read["answer"] = (

@@ -77,7 +77,7 @@ def _against(spent: float, limit: float | None) -> str:
 
 def runs(spent: Spent, limit: int | None = None) -> str:
     text = f"{spent.runs:,} of {count(limit, 'run')}" if limit else count(spent.runs, "run")
-    kinds = {"capped": spent.capped, "failed": spent.failed}
+    kinds = {"capped": spent.capped, "failed": spent.failed, "control": spent.control}
     if among := ", ".join(f"{amount:,} {kind}" for kind, amount in kinds.items() if amount):
         text += f" ({among})"
     return text + (f", {spent.cached:,} more from the cache" if spent.cached else "")
@@ -115,8 +115,8 @@ def details(session: Session, width: int) -> Lines:
     if found:
         head += comparison.charged(found, width)
     costs = front.cost_tables(session, width)
-    if session.front and session.phase in ("search", "confirm"):
-        costs.append("This front is provisional: it has not been validated.")
+    if session.front and not session.validated:
+        costs.append(front.PROVISIONAL)
     return paragraphs(
         head,
         costs,
@@ -125,7 +125,8 @@ def details(session: Session, width: int) -> Lines:
         front.differences(session, width),
         front.changes(session, width),
         front.alternatives(session),
-        [bold(line) for line in wrap(session.verdict, width)],
+        [bold(line) for line in wrap(session.verdict, width)]
+        + wrap(front.recommendation(session), width),
         notes([*session.notices, *session.warnings], width),
         wrap(session.output, width),
     )

@@ -1,6 +1,7 @@
 """What mattered in a session: from its runs, and from further ones on an account of their own."""
 
 import math
+from itertools import product
 
 import anyio
 import msgspec
@@ -19,6 +20,7 @@ from paretune.daemon.runner.compute_pool import run_in_worker
 from paretune.daemon.search import budget
 from paretune.daemon.search.budget import Account
 from paretune.daemon.search.evaluator import BudgetSpent
+from paretune.daemon.search.validation import exact_run
 from paretune.daemon.server.handlers.pick import pick
 from paretune.daemon.sessions.backends import target_backend
 from paretune.daemon.sessions.input_watch import current_files
@@ -126,6 +128,13 @@ async def _walk(
     bound, path = snapshot.bound, None
     reason = f"member {choice.member} is better than the default in nothing."
     cases = snapshot.pairs.cases if snapshot.pairs else []
+    member, history = bound.space.config(choice.point.config), session_runs.history
+    if bound.problem.deterministic:  # validation may have rested on the search's exact runs
+        for config, case in product((bound.space.default, member), cases):
+            if not history.has_run(config, case) and (
+                run := exact_run(history, config, case.instance)
+            ):
+                history.add(config, case, run)
     patience, obstacle = anyio.CancelScope(), ""
 
     def waits(why: str) -> None:
@@ -147,7 +156,6 @@ async def _walk(
                     lambda _: None,
                 )
                 evaluator = SessionEvaluator(bound, session_runs, health, backend, runs)
-                member = bound.space.config(choice.point.config)
                 path = (
                     await Ablator(evaluator, member, predicted_gains).run(cases) if cases else None
                 )

@@ -15,7 +15,7 @@ from paretune.daemon.inputs import InputError
 from paretune.daemon.server.handlers.export_comparison import Layout, Tables, comparison_tables
 from paretune.daemon.sessions.snapshot import Snapshot
 from paretune.daemon.stats.objectives import MEASURED
-from paretune.daemon.store.runs import ListedRun, borrowed_runs, paid_runs
+from paretune.daemon.store.runs import ListedRun, Purpose, borrowed_runs, paid_runs
 from paretune.protocol.comparison import Finalist
 from paretune.protocol.decisions import Export, Milestone
 from paretune.protocol.methods import ExportSession
@@ -59,7 +59,7 @@ async def _tables(snapshot: Snapshot) -> Tables:
     plain = dict.fromkeys
     runs: Layout = {
         **plain(["run", "cached", "test", "instance", "seed", "status", "runtime"]),
-        **plain(["time_limit", "answer", "cause"]),
+        **plain(["time_limit", "answer", "cause", "control"]),
         "metrics": list(dict.fromkeys([*goals, *MEASURED])),
         "config": parameters,
     }
@@ -120,6 +120,7 @@ def _run(snapshot: Snapshot, instances: list[str], listed: ListedRun) -> TableRe
         "run": listed.id,
         "cached": run.session != snapshot.view.session,
         "test": snapshot.bound.is_test(listed.position),
+        "control": run.purpose == Purpose.CONTROL,
         "instance": instances[listed.position],
         "seed": listed.seed,
         "status": run.status,

@@ -147,7 +147,9 @@ class ScenarioHandlers:
 
 
 def _python(caller: Caller | None) -> str:
-    return (caller and caller.python) or sys.executable
+    if "\0" in (python := (caller and caller.python) or sys.executable):
+        raise InputError("the caller's Python has a name that no file can have")
+    return python
 
 
 def _folder(caller: Caller | None) -> Path:

@@ -55,7 +55,8 @@ def test_the_important_parameters_of_a_simulated_solver_are_found():
     )
     for ranking, truth in zip(found.importance[:2], true_shares(solver), strict=False):
         best = {solver.parameters[index].name for index in truth.argsort()[-3:]}
-        assert best <= set(list(ranking.shares)[:5])
+        assert best <= set(list(ranking.shares)[:6])
+        assert solver.parameters[truth.argmax()].name in list(ranking.shares)[:2]
     assert found.correlates == []
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import closing
 
-from tests.daemons import RUN_COLUMNS, TRADE_OFF, ledger, write_scenario
+from tests.daemons import RUN_COLUMNS, TRADE_OFF, ledger, own_runs, write_scenario
 
 EXHAUSTIVE = {"budget": "runs = 1000", "target": "deterministic = true"}
 
@@ -19,13 +19,14 @@ def paretune(daemon, *words):
 def tune_and_remove(daemon, scenario):
     view = daemon.tune(scenario)
     daemon.call("session.remove", session=view["session"])
-    return view["spent"]["runs"]
+    return view
 
 
 def test_only_runs_that_no_session_uses_go(own_daemon, tmp_path):
     daemon = own_daemon.start()
     lent, unused = (write_scenario(tmp_path / name, **EXHAUSTIVE) for name in ("lent", "unused"))
-    kept, gone = tune_and_remove(daemon, lent), tune_and_remove(daemon, unused)
+    lender, other = tune_and_remove(daemon, lent), tune_and_remove(daemon, unused)
+    kept, gone = own_runs(lender), other["spent"]["runs"] + lender["spent"]["control"]
     borrower = daemon.tune(lent)
     # This one has started over, so its first runs belong to a target that nobody rests on.
     folder = tmp_path / "edited"
@@ -44,15 +45,16 @@ def test_only_runs_that_no_session_uses_go(own_daemon, tmp_path):
     size = json.loads(paretune(daemon, "--json"))
     assert (size["runs"], size["unused_runs"]) == (kept + gone, gone)
     assert f"Would delete {gone} runs and keep {kept}" in paretune(daemon, "prune", "--dry-run")
-    assert daemon.call("cache.prune", older_than=3600)["removed_runs"] == 0
-    assert f"Deleted {gone} runs" in paretune(daemon, "prune", "--older-than", "1ms")
+    controls = gone - own_runs(other)  # no age spares them, as they are never reused
+    assert daemon.call("cache.prune", older_than=3600)["removed_runs"] == controls
+    assert f"Deleted {gone - controls} runs" in paretune(daemon, "prune", "--older-than", "1ms")
 
     assert daemon.call("cache.size")["runs"] == kept and daemon.runs(restarted) == runs
     again = daemon.tune(lent)
-    assert (again["front"], again["spent"]["runs"]) == (borrower["front"], 0)
+    assert (again["front"], own_runs(again)) == (borrower["front"], own_runs(borrower))
     afresh = daemon.tune(unused)
-    assert len(daemon.runs(afresh["session"])) == afresh["spent"]["runs"] == gone
-    assert len(ledger(unused.parent)) == 2 * gone
+    assert own_runs(afresh) == own_runs(other)
+    assert len(ledger(unused.parent)) == other["spent"]["runs"] + afresh["spent"]["runs"]
 
     for view in daemon.call("session.list")["sessions"]:
         daemon.call("session.remove", session=view["session"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.daemons import TRADE_OFF, ledger, write_scenario
+from tests.daemons import TRADE_OFF, ledger, own_runs, write_scenario
 
 EXHAUSTIVE = {"budget": "runs = 1000", "target": "deterministic = true"}
 
@@ -12,13 +12,14 @@ def default_size(view):
 
 
 @pytest.mark.parametrize("strategy", ["focused", "guided"])
-def test_second_session_pays_for_no_run_of_the_first(daemon, tmp_path, strategy):
+def test_a_second_search_pays_for_no_run_of_the_first(daemon, tmp_path, strategy):
     scenario = write_scenario(tmp_path)
     first, second = (daemon.tune(scenario, strategy=strategy) for _ in range(2))
 
     assert second["spent"]["cached"] > 0
-    assert len(set(ledger(tmp_path))) == first["spent"]["runs"] + second["spent"]["runs"]
-    assert len(set(ledger(tmp_path))) == len(ledger(tmp_path))
+    assert len(ledger(tmp_path)) == first["spent"]["runs"] + second["spent"]["runs"] <= 120
+    searched = daemon.searched(first) + daemon.searched(second)
+    assert len(set(searched)) == len(searched) > 60
 
 
 def test_sessions_at_once_share_their_runs_in_flight(daemon, tmp_path):
@@ -26,7 +27,8 @@ def test_sessions_at_once_share_their_runs_in_flight(daemon, tmp_path):
     sessions = [daemon.create(scenario) for _ in range(3)]
     views = [daemon.call("session.wait", session=session) for session in sessions]
 
-    assert len(set(ledger(tmp_path))) == len(ledger(tmp_path))
+    searched = [start for view in views for start in daemon.searched(view)]
+    assert len(set(searched)) == len(searched) > 25
     assert len(ledger(tmp_path)) == sum(view["spent"]["runs"] for view in views)
 
 
@@ -96,7 +98,8 @@ def test_failed_session_costs_others_none_of_their_runs(daemon, tmp_path):
     daemon.tune(write_scenario(tmp_path, script, **EXHAUSTIVE))
     bad = write_scenario(tmp_path, script, instances='train = ["bad"]', **EXHAUSTIVE)
     assert daemon.tune(bad)["state"] == "failed"
-    assert daemon.tune(write_scenario(tmp_path, script, **EXHAUSTIVE))["spent"]["runs"] == 0
+    again = daemon.tune(write_scenario(tmp_path, script, **EXHAUSTIVE))
+    assert own_runs(again) == 7 * 4  # to validate the front and the default
 
 
 def test_declared_environment_variable_is_part_of_the_key(daemon, tmp_path):
@@ -136,11 +139,8 @@ def test_results_carry_over_to_another_cutoff_only_where_it_cannot_change_them(d
             instances='train = ["i1"]',
         )
         view = daemon.tune(scenario, strategy="basic")
-        return (
-            view["default"]["unsolved"],
-            view["default"]["costs"]["runtime"],
-            view["spent"]["runs"],
-        )
+        default = view["default"]
+        return default["unsolved"], default["costs"]["runtime"], len(daemon.searched(view))
 
     assert tune(3.5) == (1, 3.5, 18)
     assert tune(10) == (0, 4, 9)  # only those that had timed out run again

@@ -1,6 +1,7 @@
 """Placing runs on workers that are only figures here."""
 
 from collections import Counter
+from contextlib import suppress
 from types import SimpleNamespace
 
 import anyio
@@ -8,11 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paretune.daemon.cluster.blame import FailureAttribution
 from paretune.daemon.cluster.lease import ClusterLease, LeaseContext
 from paretune.daemon.cluster.pool import Member
-from paretune.daemon.cluster.worker import Worker
-from paretune.daemon.runner.backend import Requirements, RunKeepsFailing
+from paretune.daemon.cluster.worker import Worker, WorkerLost
+from paretune.daemon.runner.backend import Requirements, RunKeepsFailing, RunLost, RunRequest
 from paretune.daemon.runner.scheduler import Scheduler
 
 
@@ -27,7 +27,7 @@ def context_of(session, cores, workers, scheduler):
         usable=[Member(each, 0, 0, 0) for each in workers if each.threads >= cores]
     )
     requirements = Requirements(session=session, context=None, cores=cores)
-    return LeaseContext(requirements, scheduler, Counter(), pool, FailureAttribution(pool))
+    return LeaseContext(requirements, scheduler, Counter(), pool)
 
 
 async def occupy(shared, steps=1):
@@ -75,8 +75,14 @@ async def test_narrow_runs_starve_no_wide_one_and_a_session_without_workers_bloc
         others.cancel_scope.cancel()
 
 
-def test_a_run_that_takes_every_worker_down_is_not_repeated_for_ever():
-    attribution = FailureAttribution(None)
+@pytest.mark.anyio
+async def test_a_run_that_takes_every_worker_down_is_not_repeated_for_ever():
+    async def lose_the_worker(execute):
+        raise WorkerLost
+
+    shared = context_of(1, 1, [worker_with(1)], Scheduler(1))
     with pytest.raises(RunKeepsFailing, match="lost its worker 8 times"):
         for _ in range(8):
-            attribution.note_loss("a run")
+            with suppress(RunLost):
+                async with ClusterLease(shared, "a run", None, None) as lease:
+                    await lease.perform(RunRequest(lose_the_worker, None, list))

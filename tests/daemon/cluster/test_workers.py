@@ -84,7 +84,8 @@ def test_runs_on_a_worker_that_lacks_their_instance_do_not_count(daemon, tmp_pat
 def test_crashes_count_against_a_configuration_only_where_they_are_its_own(daemon, tmp_path):
     script = f'{SIGNED}[ "${NAME}" = odd ] && exit 7\n[ "$x" = 4 ] && exit 1\n{TRADE_OFF}'
     view = finished(daemon, write_scenario(tmp_path, script, budget="runs = 40"))
-    runs = daemon.runs(view["session"])
+    runs = [run for run in daemon.runs(view["session"]) if not run["control"]]
+    assert any("fails a run that has succeeded before" in each for each in view["notices"])
     assert "odd" in places(tmp_path) and view["spent"]["failed"]
     assert all((run["status"] == "crashed") == (run["config"]["x"] == "4") for run in runs)
 

@@ -6,7 +6,7 @@ import subprocess
 import psutil
 import pytest
 
-from tests.daemons import TRADE_OFF, Refused, ask, ledger, wait_until, write_scenario
+from tests.daemons import TRADE_OFF, Refused, ask, ledger, own_runs, wait_until, write_scenario
 
 SLOW = "sleep 0.03\n" + TRADE_OFF
 STUCK = "[ -e go ] || { echo $$ >> pids; sleep 600; }\n" + TRADE_OFF
@@ -38,7 +38,8 @@ def test_pause_lets_runs_finish_and_resume_repeats_none(daemon, tmp_path):
     daemon.call("session.resume", session=session)
     view = daemon.call("session.wait", session=session)
     assert view["state"] == "finished"
-    assert view["spent"]["runs"] == len(ledger(tmp_path)) == len(set(ledger(tmp_path)))
+    assert view["spent"]["runs"] == len(ledger(tmp_path)) <= 60
+    assert len(set(ledger(tmp_path))) == own_runs(view)
 
 
 def test_resume_overtakes_a_pause_that_waits_for_a_run(daemon, tmp_path):
@@ -76,7 +77,7 @@ def test_finished_session_is_extended_by_more_budget(daemon, tmp_path, strategy)
     daemon.call("session.resume", session=session, budget={"runs": 40})
     view = daemon.call("session.wait", session=session)
     assert view["budget"]["runs"] == 70 and 55 <= view["spent"]["runs"] <= 70
-    assert len(set(ledger(tmp_path))) == view["spent"]["runs"]
+    assert len(set(ledger(tmp_path))) == own_runs(view)
 
 
 def test_stop_keeps_a_front_and_remove_forgets_the_session(daemon, tmp_path):

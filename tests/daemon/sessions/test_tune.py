@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.daemons import TRADE_OFF, Refused, ledger, write_scenario
+from tests.daemons import TRADE_OFF, Refused, ledger, own_runs, write_scenario
 
 STRATEGIES = ["basic", "focused", "guided"]
 
@@ -29,14 +29,21 @@ def test_small_deterministic_space_ends_early_with_its_pareto_set(daemon, tmp_pa
     assert view["front"][0]["costs"] == view["front"][0]["test_costs"] == {"size": 0, "error": 5}
     assert view["default"]["costs"] == {"size": 4, "error": 3}
     assert {point["runs"] for point in view["front"]} == {view["default"]["runs"]}
-    assert view["spent"]["runs"] - view["spent"]["control"] <= 36 + 3 and view["reason"]
+    assert own_runs(view) <= 36 + 3 and view["reason"]
     assert view["test_spent"]["runs"] == 7 * 3
-    assert len(set(ledger(tmp_path))) == len(ledger(tmp_path)) == view["spent"]["runs"] + 21
+    assert len(ledger(tmp_path)) == view["spent"]["runs"] + 21
+    assert len(set(ledger(tmp_path))) == own_runs(view) - 3 + 21  # three show that it is exact
 
 
 def test_budget_of_runs_is_never_exceeded(daemon, tmp_path):
     view = daemon.tune(write_scenario(tmp_path, budget="runs = 50"))
     assert 40 <= view["spent"]["runs"] == len(ledger(tmp_path)) <= 50
+
+    # Each failure in validation calls for a control run, the last one too.
+    script = '[ "$x$mode" = 3a ] && exit 1\n' + TRADE_OFF
+    for runs in (20, 21, 22):
+        view = daemon.tune(write_scenario(tmp_path / str(runs), script, budget=f"runs = {runs}"))
+        assert view["spent"]["control"] > 0 and view["spent"]["runs"] <= runs
 
 
 def test_target_time_overshoots_by_at_most_the_runs_in_flight(daemon, tmp_path):

@@ -4,7 +4,7 @@ import anyio
 import pytest
 
 from tests.daemon.store.fixture import FIXTURES, restore
-from tests.daemons import ledger
+from tests.daemons import start_of
 
 
 @pytest.mark.parametrize("dump", sorted(FIXTURES.glob("*.sql")), ids=lambda path: path.stem)
@@ -21,7 +21,7 @@ def test_an_old_homes_sessions_are_shown_exported_and_carried_on(own_daemon, tmp
         session = summary["session"]
         view, runs = daemon.call("session.get", session=session), daemon.runs(session)
         assert view["spent"]["runs"] + view["test_spent"]["runs"] == len(runs)
-        stored |= {"{x} {mode} {instance} {seed}".format(**run, **run["config"]) for run in runs}
+        stored |= set(map(start_of, runs))
         folder = str(tmp_path / f"export{session}")
         assert daemon.call("session.export", session=session, folder=folder)["runs"] >= len(runs)
         if view["state"] == "paused":
@@ -35,9 +35,11 @@ def test_an_old_homes_sessions_are_shown_exported_and_carried_on(own_daemon, tmp
             assert view["comparison"]["assessment"]["approaches"]
 
     for before in paused:
+        own, searched = daemon.runs(before["session"]), daemon.searched(before)
         daemon.call("session.resume", session=before["session"])
         view = daemon.call("session.wait", session=before["session"])
         assert view["state"] == "finished", view["reason"]
         assert view["spent"]["runs"] >= before["spent"]["runs"]
-    made = set(ledger(tmp_path / "project"))
-    assert made and not made & stored
+        new = [run for run in daemon.runs(view["session"]) if not (run in own or run["control"])]
+        assert new and set(map(start_of, new)).isdisjoint(map(start_of, own))
+        assert stored.isdisjoint(set(daemon.searched(view)) - set(searched))

@@ -22,7 +22,7 @@ def test_from_two_scenarios_to_a_table_a_page_and_files(paretune, shared_home, t
     assert done.json["mean_ranks"]["hypervolume"]["default"] == 3
     assert "Too few repeats" in first["verdict"]
     found = first["comparison"]
-    assert found["training"]["runs"] == first["budget"]["runs"] == 96 > first["spent"]["runs"]
+    assert first["spent"]["runs"] < found["training"]["runs"] <= first["budget"]["runs"] == 96
     assert first["spent"]["runs"] + first["test_spent"]["runs"] == len(ledger(tmp_path / "one"))
 
     numbers = first["session"], second["session"]
@@ -35,10 +35,12 @@ def test_from_two_scenarios_to_a_table_a_page_and_files(paretune, shared_home, t
     assert page.count("<svg") == 4 and "<b>two" not in page
     assert paretune("export", numbers[0], "-o", "out").status == 0
     with (tmp_path / "out/repeats.csv").open() as rows:
-        assert [row["charged.runs"] for row in csv.DictReader(rows)] == ["0", *["24"] * 4]
+        default, *charged = (int(row["charged.runs"]) for row in csv.DictReader(rows))
+    assert (default, len(charged), max(charged)) == (0, 4, 24)
+    assert sum(charged) == found["training"]["runs"]
 
     more = paretune("resume", numbers[0], "--runs", 6, "--json").json
-    assert (more["comparison"]["runs"], more["comparison"]["training"]["runs"]) == (30, 120)
+    assert more["comparison"]["runs"] == 30 and 96 < more["comparison"]["training"]["runs"] <= 120
 
 
 def test_a_run_that_gives_up_early_is_charged_its_time_and_not_the_cutoff(own_daemon, tmp_path):
@@ -69,10 +71,13 @@ def test_a_comparison_survives_a_pause_and_a_kill(own_daemon, tmp_path):
     most.write_text("9999")
     broken = daemon.start(cores=1).call("session.wait", session=session)
     whole = daemon.tune(scenario, **options)
-    assert whole["spent"]["runs"] == 0
+    assert daemon.searched(whole) == []
 
     def results(view):
-        return view["comparison"]["assessment"]["approaches"]
+        approaches = view["comparison"]["assessment"]["approaches"]
+        for repeat in (repeat for each in approaches for repeat in each["repeats"]):
+            repeat["charged"]["target_time"] = 0  # each times its own validation runs
+        return approaches
 
     assert results(broken) == results(whole)
     assert [each["name"] for each in results(whole)] == ["default", "focused", "random"]

@@ -1,5 +1,6 @@
 import csv
 import json
+from collections import Counter
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -53,7 +54,7 @@ def test_pick_gives_the_knee_and_says_what_gets_worse(paretune, tuned):
     assert (size["better"], size["worse"], size["worst_loss"]) == (2, 1, 5)
     assert (size["worst_instance"], size["worst_default"]) == (NASTY, 7)
 
-    knee = paretune("pick", tuned["session"], "--format=json")
+    knee = paretune("pick", tuned["session"], "--knee", "--format=json")
     assert knee.json["x"] in ("2", "3")
     assert "the knee" in knee.err and "worse on 1" in knee.err
 
@@ -74,11 +75,17 @@ def test_pick_keeps_limits_or_says_why_it_cannot(paretune, tuned):
 
 def test_a_session_from_the_cache_is_as_well_known(paretune, daemon, tuned, folder):
     again = daemon.tune(folder / "scenario.toml", strategy="basic")
-    assert again["spent"]["runs"] == 0
+    repeated = set(daemon.searched(again)) & set(daemon.searched(tuned))
+    assert all(" c " in start for start in repeated)  # crashes from before anything had worked
     first, second = (paretune("pick", s["session"], "--json").json for s in (tuned, again))
     assert second["regressions"] == first["regressions"] != []
     assert paretune("export", again["session"], "-o", "out").status == 0
-    assert [row["cached"] for row in rows("out/runs.csv")] == ["True"] * 7 * 6
+    kinds = Counter((row["cached"], row["control"]) for row in rows("out/runs.csv"))
+    assert (
+        kinds["False", "False"] == 7 * 6 + len(daemon.searched(again))
+        and kinds["True", "False"] >= 7 * 3
+    )
+    assert kinds["False", "True"] == again["spent"]["control"] > 0
 
 
 def test_export_holds_every_run_and_keeps_text_as_text(paretune, tuned):

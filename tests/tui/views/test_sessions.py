@@ -9,6 +9,7 @@ from paretune.protocol.sessions import (
     Difference,
     ObjectiveInfo,
     Point,
+    Recommended,
     Session,
     Spent,
     State,
@@ -46,6 +47,7 @@ def finished(names, scale=1.0, text="plain"):
         name=text,
         state=State.FINISHED,
         phase="done",
+        validated=True,
         strategy="focused",
         created=0,
         budget=Budget(target_time=120),
@@ -84,8 +86,23 @@ def test_the_front_stands_beside_the_default():
 def test_an_unvalidated_front_is_called_provisional():
     session = finished(["runtime"])
     assert "provisional" not in "".join(details(session, 80))
-    session.phase = "search"
+    session.state, session.validated = State.STOPPED, False
     assert "provisional" in "".join(details(session, 80))
+
+
+def test_control_runs_are_counted_and_the_recommendation_is_named():
+    session = finished(["runtime"])
+    [member], session.spent.control = session.front, 9
+
+    def shown(point, beats):
+        facts = {"config": point.config, "changes": point.changes, "beats_default": beats}
+        session.recommended = Recommended(**facts)
+        return unstyle("\n".join(details(session, 80)))
+
+    assert "(12 capped, 3 failed, 9 control)" in shown(member, True)
+    assert "Recommended: #1." in shown(member, True)
+    assert "Recommended: #1, which is not shown to beat the default." in shown(member, False)
+    assert "Recommended: the default." in shown(session.default, False)
 
 
 def test_users_text_stays_text():

@@ -49,7 +49,9 @@ def heading(summary: SessionSummary, session: Session | None, width: int) -> Lin
     if session and session.warnings:
         word = style(shorten(inert(session.warnings[0]), width), fg="yellow")
     elif session and session.phase == "done" and session.verdict:
-        word = shorten(inert(session.verdict), width)
+        word = shorten(inert(f"{front.recommendation(session)} {session.verdict}".strip()), width)
+    elif session and session.front and not (session.validated or word or summary.state.is_active):
+        word = shorten(front.PROVISIONAL, width)
     else:
         spent = f"{count(summary.spent.runs, 'run')} in {duration(summary.spent.wall_time)}"
         word = shorten(word or f"{spent}; the budget is {limits(summary.budget)}", width)
@@ -116,12 +118,14 @@ def _effects(session: Session, point: Point, default: Point) -> Lines:
 def spending(session: Session, width: int) -> Lines:
     """Where the budget went."""
     spent, test = session.spent, session.test_spent
-    solved_time = max(0.0, spent.target_time - spent.capped_time - spent.failed_time)
-    kinds = [
-        ("solved", spent.runs - spent.capped - spent.failed, solved_time, "green"),
+    others = [
         ("capped", spent.capped, spent.capped_time, "yellow"),
         ("failed", spent.failed, spent.failed_time, "red"),
+        ("control", spent.control, spent.control_time, "cyan"),
     ]
+    solved = spent.runs - sum(runs for _, runs, _, _ in others)
+    solved_time = max(0.0, spent.target_time - sum(seconds for _, _, seconds, _ in others))
+    kinds = [("solved", solved, solved_time, "green"), *others]
     rows = [["", dim("runs"), dim("target time"), "", ""]]
     for name, runs, seconds, colour in kinds:
         share = seconds / spent.target_time if spent.target_time else 0.0
@@ -146,7 +150,7 @@ def run_rows(session: Session, runs: Sequence[Run], width: int) -> tuple[str, di
         [
             str(run.run),
             coloured(run.status),
-            shorten("test " * run.test + inert(run.instance.rpartition("/")[2]), width // 3),
+            shorten(_instance(run), width // 3),
             duration(run.runtime),
             *(number(run.metrics[name]) if name in run.metrics else "-" for name in names),
         ]
@@ -154,6 +158,10 @@ def run_rows(session: Session, runs: Sequence[Run], width: int) -> tuple[str, di
     ]
     head, *body = table(rows, "><<>" + ">" * len(names))
     return head, {run.run: line for run, line in zip(runs, body, strict=True)}
+
+
+def _instance(run: Run) -> str:
+    return "control " * run.control + "test " * run.test + inert(run.instance.rpartition("/")[2])
 
 
 def recommendation_lines(advice: Advice, width: int) -> Lines:

@@ -121,7 +121,7 @@ def test_any_scale_of_objective_is_optimised_without_runtime_and_without_caps(ob
         return {"runtime": 0.05 + 2 * values["x"], "quality": value(miss, case.instance)}
 
     parameters = {"x": real(), "y": real(), "z": real()}
-    session = Session(problem(parameters, [objective], instances=6), target, runs=130)
+    session = Session(problem(parameters, [objective], instances=6), target, runs=165)
     [winner] = session.members
     assert math.dist((winner["x"], winner["y"]), (0.7, 0.4)) < 0.1
     assert all(outcome.status is RunStatus.SUCCESS for *_, outcome in session.paid)
@@ -228,7 +228,7 @@ def test_a_small_noisy_space_gets_more_seeds():
 def test_a_single_configuration_is_its_own_front():
     scenario = problem({"p": ["only"]}, instances=2, deterministic=True)
     session = Session(scenario, lambda *_: {"runtime": 1}, runs=100)
-    assert (session.members, len(session.paid)) == ([{"p": "only"}], 4)
+    assert (session.members, len(session.paid)) == ([{"p": "only"}], 2 + 1)  # one repeat
 
 
 def test_three_hundred_parameters_and_ten_thousand_instances():

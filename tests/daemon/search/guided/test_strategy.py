@@ -47,8 +47,12 @@ def test_with_one_slot_a_seed_fixes_the_session_however_long_a_fit_takes():
 
 
 def test_sixteen_slots_stay_busy_while_the_surrogate_is_fitted():
-    session = Session(problem(SWITCHES), switches, seconds=250, slots=16, kind=SlowWorker)
-    idle = [slots for progress, slots in session.evaluator.idle if progress < 0.75]
+    def slower_than_a_fit(values, case):
+        return {"runtime": 40 * switches(values, case)["runtime"]}
+
+    scenario = problem(SWITCHES, cutoff=4000)
+    session = Session(scenario, slower_than_a_fit, seconds=10_000, slots=16, kind=SlowWorker)
+    idle = [slots for _, slots in session.evaluator.idle[:-1]]  # the last fit names the finalists
     assert len(idle) > 5
     assert max(idle) == 0
     assert [slowness(values) for values in session.members] == [1 / 8]
