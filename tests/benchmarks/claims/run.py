@@ -53,7 +53,11 @@ def session_in(daemon, root, world):
     ]
     (folder / "scenario.toml").write_text("\n".join(lines))
     view = daemon.tune(
-        folder / "scenario.toml", budget=world["budget"], seed=world["salt"], cores=1
+        folder / "scenario.toml",
+        budget=world["budget"],
+        seed=world["salt"],
+        cores=1,
+        strategy="guided",
     )
     while view["state"] == "paused":  # as a user would, once the outage is over
         daemon.call("session.resume", session=view["session"])
