@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from paretune.protocol.runs import CurvePoints, Value
+from paretune.protocol.runs import CurvePoint, CurvePoints, Value
 
 
 class ActiveRun(Struct, kw_only=True):
@@ -13,6 +13,9 @@ class ActiveRun(Struct, kw_only=True):
     limit: Annotated[float, Meta(description="Its cap, or else the cutoff")]
     changes: Annotated[dict[str, Value], Meta(description="From the default configuration")] = {}
     curve: CurvePoints = []
+    default_curve: Annotated[
+        list[CurvePoint], Meta(description="Of a run of the default on this instance")
+    ] = []
 
 
 class BusySlot(Struct, kw_only=True):

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from paretune.protocol.activity import Activity
 from paretune.protocol.cache import CacheSize, Pruning
 from paretune.protocol.cluster import ClusterInfo
-from paretune.protocol.comparison import Procedure
+from paretune.protocol.comparison import MOST_SIZE, Procedure
 from paretune.protocol.decisions import Choice, Explanation, Export, Format, Page
 from paretune.protocol.learning import Advice, ModelText
 from paretune.protocol.runs import RunList, RunStatus, Value
@@ -166,6 +166,15 @@ class ParameterFile(Struct, frozen=True, forbid_unknown_fields=True):
     overwrite: bool = False
 
 
+class Evaluation(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Each of `configs` is a file or a member's number. None means the session's recommendation."""
+
+    session: Annotated[Id | None, Meta(description="Whose scenario to take")] = None
+    configs: list[str] = []
+    instances: Annotated[str | None, Meta(description="In place of the scenario's")] = None
+    seeds: Annotated[int, Meta(ge=1, le=MOST_SIZE)] | None = None
+
+
 class CreateSession(Request[Session], kw_only=True):
     """Start tuning, learning a model or comparing strategies on a scenario file or bundled name.
 
@@ -192,6 +201,7 @@ class CreateSession(Request[Session], kw_only=True):
         dict[str, Annotated[float, Meta(ge=0, le=MOST_WEIGHT)]],
         Meta(description="Of objectives to learn"),
     ] = {}
+    evaluation: Annotated[Evaluation | None, Meta(description="Of the kind `evaluate`")] = None
     procedure: Annotated[Procedure | None, Meta(description="Of a comparison")] = None
     caller: Caller | None = None
 

@@ -54,6 +54,7 @@ class Run(Struct, kw_only=True):
     run: int
     status: RunStatus
     config: dict[str, Value]
+    changes: Annotated[dict[str, Value], Meta(description="From the default configuration")] = {}
     instance: str
     seed: int
     test: bool = False

@@ -10,7 +10,7 @@ from paretune.protocol.learning import Learning
 from paretune.protocol.runs import Value
 
 Costs = dict[str, float]
-Kind = Literal["tune", "learn", "compare"]
+Kind = Literal["tune", "learn", "compare", "evaluate"]
 Phase = Literal["timing", "features", "search", "fit", "confirm", "validate", "test", "done"]
 
 
@@ -77,6 +77,7 @@ class Difference(Struct):
 class Point(Struct, kw_only=True):
     """A configuration with its costs, in the user's own units and signs."""
 
+    name: Annotated[str, Meta(description="In an evaluation, as it was given")] = ""
     config: dict[str, Value]
     costs: Costs
     runs: int
@@ -90,7 +91,10 @@ class Point(Struct, kw_only=True):
     changes: Annotated[
         dict[str, Value], Meta(description="The part of `config` that is not the default")
     ] = {}
-    arguments: Annotated[list[str], Meta(description="`config` as the target gets it")] = []
+    arguments: Annotated[
+        list[str],
+        Meta(description="`config` as the target gets it, or a known solver's own changes"),
+    ] = []
 
 
 class Recommended(Struct, kw_only=True):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
+from paretune.daemon.analysis.over_time import OverTime, over_time
 from paretune.daemon.arrays import Floats
 from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.search.run_history import RunHistory
@@ -23,6 +24,7 @@ class ConfigCosts(Struct):
     config: dict[str, Value]
     costs: list[list[float]]
     failed: list[bool]
+    over_time: OverTime | None = None  # once the session has finished
 
 
 class InstanceCosts(Struct):
@@ -41,6 +43,8 @@ def costs_by_instance(
     members: Sequence[Config],
     cases: Sequence[Case],
     tested: Sequence[Case],
+    *,
+    is_final: bool = False,
 ) -> InstanceCosts:
     compared = tested or cases
     instances, which = np.unique([case.instance for case in compared], return_inverse=True)
@@ -52,8 +56,12 @@ def costs_by_instance(
         unsolved = (np.bincount(which, failed) > 0).tolist()
         return ConfigCosts(problem.space.values(config), [row.tolist() for row in means], unsolved)
 
-    default = profile(problem.space.default)
-    return InstanceCosts(list(cases), instances.tolist(), default, list(map(profile, members)))
+    configs = [problem.space.default, *members]
+    profiles = list(map(profile, configs))
+    if is_final:
+        for each, course in zip(profiles, over_time(history, configs, compared), strict=True):
+            each.over_time = course
+    return InstanceCosts(list(cases), instances.tolist(), profiles[0], profiles[1:])
 
 
 def tolerance_for(objective: str) -> float:

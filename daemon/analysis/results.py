@@ -33,36 +33,13 @@ def describe(
     is_final: bool,
 ) -> Results:
     """Until it `is_final` there is no verdict, and it is quick enough for live progress."""
-    front, tested, judged, candidates, others = findings
+    front, _, judged, _, others = findings
     if not front.cases:
         return Results([], None, "No run of the default has ended." if is_final else "", [])
     space, members = problem.space, _right_members(history, problem, front)
     configs = list(dict.fromkeys([space.default, *members]))
     others = [config for config in others if not history.is_barred(config)]
-    training = {config: history.run_costs(config, front.cases) for config in [*configs, *others]}
-    base = problem.summarise(training[space.default])
-    gaps = {c: problem.summarise(training[c]) - base for c in [*configs[1:], *others]}
-    estimates = {c: [Estimate(gap, 1.0) for gap in row.tolist()] for c, row in gaps.items()}
-    if judged:  # only members are tested
-        estimates |= versus_default(
-            history, problem, configs if tested else [*configs, *others], judged, candidates
-        )
-
-    def point(config: Config, tested: Sequence[Case] = tested) -> Point:
-        return Point(
-            config=space.values(config),
-            costs=user_costs(problem, training[config]),
-            runs=len(front.cases),
-            unsolved=history.unsolved(config, front.cases),
-            test_costs=user_costs(problem, history.run_costs(config, tested)) if tested else None,
-            test_runs=len(tested),
-            test_unsolved=history.unsolved(config, tested) if tested else None,
-            versus_default=_differences(problem, estimates.get(config, [])),
-            changes=space.changes(config),
-            arguments=arguments(config),
-        )
-
-    points = {config: point(config) for config in configs}
+    points = points_of(history, problem, configs, findings._replace(alternatives=others), arguments)
     first, default = problem.objectives[0], points[space.default]
     within = [points[config] for config in members if not _excess(problem, points[config].costs)]
     ranked = sorted(within, key=lambda p: p.costs[first.name])
@@ -77,8 +54,45 @@ def describe(
         notices.append("The default is beyond the scenario's limits, so it is off the front.")
     if any(p.test_costs and _excess(problem, p.test_costs) for p in within):
         notices.append("On the test instances, a member is beyond the scenario's limits.")
-    alternatives = [p for p in (point(c, ()) for c in others) if not _excess(problem, p.costs)]
+    alternatives = [
+        p for p in (points[config] for config in others) if not _excess(problem, p.costs)
+    ]
     return Results(ranked, default, verdict, notices, alternatives)
+
+
+def points_of(
+    history: RunHistory,
+    problem: Problem,
+    configs: list[Config],
+    findings: Findings,
+    arguments: Callable[[Config], list[str]],
+) -> dict[Config, Point]:
+    """Of `configs`, which begin with the default, and of the alternatives in `findings`."""
+    space, (front, tested, judged, candidates, others) = problem.space, findings
+    training = {config: history.run_costs(config, front.cases) for config in [*configs, *others]}
+    base = problem.summarise(training[space.default])
+    gaps = {c: problem.summarise(training[c]) - base for c in [*configs[1:], *others]}
+    estimates = {c: [Estimate(gap, 1.0) for gap in row.tolist()] for c, row in gaps.items()}
+    if judged:  # only members are tested
+        estimates |= versus_default(
+            history, problem, configs if tested else [*configs, *others], judged, candidates
+        )
+
+    def point(config: Config, tested: Sequence[Case]) -> Point:
+        return Point(
+            config=space.values(config),
+            costs=user_costs(problem, training[config]),
+            runs=len(front.cases),
+            unsolved=history.unsolved(config, front.cases),
+            test_costs=user_costs(problem, history.run_costs(config, tested)) if tested else None,
+            test_runs=len(tested),
+            test_unsolved=history.unsolved(config, tested) if tested else None,
+            versus_default=_differences(problem, estimates.get(config, [])),
+            changes=space.changes(config),
+            arguments=arguments(config),
+        )
+
+    return {c: point(c, ()) for c in others} | {c: point(c, tested) for c in configs}
 
 
 def _excess(problem: Problem, costs: Costs) -> float:

@@ -24,9 +24,24 @@ def verdict_for(
         return "Nothing is shown to beat the default: too few runs were left to validate the front."
     if not default.test_runs:
         return _judge(rivals, f"on {_count(len(judged), 'fresh training run')}")
-    instances = len({case.instance for case in judged})
-    seeds = f" in {len(judged)} runs each" * (len(judged) > instances)
-    return _judge(rivals, f"on {_count(instances, 'test instance')}{seeds}")
+    return _judge(rivals, _where(judged, "test instance"))
+
+
+def verdict_on_candidates(candidates: list[Point], cases: Sequence[Case]) -> str:
+    """For configurations that were given, which are named where they win or lose."""
+    if not (rivals := [point for point in candidates if point.versus_default]):
+        return "Nothing beats the default: what was given is the default."
+    named = (("Better", beats_default), ("Worse", loses_to_default))
+    lists = [(word, [p.name for p in rivals if holds(p)]) for word, holds in named]
+    names = "".join(f" {word}: {', '.join(found)}." for word, found in lists if found)
+    return _judge(rivals, _where(cases, "instance")) + names
+
+
+def _where(cases: Sequence[Case], noun: str) -> str:
+    instances = len({case.instance for case in cases})
+    return f"on {_count(instances, noun)}" + f" in {len(cases)} runs each" * (
+        len(cases) > instances
+    )
 
 
 def beats_default(point: Point) -> bool:
@@ -66,8 +81,10 @@ def _judge(rivals: list[Point], where: str) -> str:
     return f"Nothing beats the default {where}: no gain is clear at 95% confidence."
 
 
-def notices_for(history: RunHistory, problem: Problem, default: Point, dropped: int) -> list[str]:
-    """`dropped` counts the members that left the front for a wrong answer."""
+def notices_for(
+    history: RunHistory, problem: Problem, default: Point, dropped: int | None
+) -> list[str]:
+    """`dropped` counts the members that left the front for a wrong answer. None if none can."""
     answer_check, notices = history.answer_check, []
     if problem.space.default in answer_check.rejected:
         notices.append("The default gave a wrong answer, so all its runs count as failed.")
@@ -82,7 +99,7 @@ def notices_for(history: RunHistory, problem: Problem, default: Point, dropped: 
         notices.append(
             f"The default {verb} {failed} of its {_count(default.runs, 'training run')}."
         )
-    if answer_check.rejected - {problem.space.default}:
+    if dropped is not None and answer_check.rejected - {problem.space.default}:
         wrong = _count(len(answer_check.rejected), "configuration")
         notices.append(f"The front leaves out {wrong} with a wrong answer.")
     if dropped:

@@ -1,5 +1,7 @@
 """A scenario bound to its submitter's Python and environment, and so ready to run."""
 
+from itertools import chain
+
 import msgspec
 
 from paretune.daemon.cache.keys import RunKeys
@@ -9,6 +11,7 @@ from paretune.daemon.runner.jobs import Execute
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search.answer_check import answers_agree
 from paretune.daemon.search.problem import Case, Problem
+from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config, Space
 from paretune.daemon.store.runs import Failure, ListedRun, Purpose, StoredRun
 from paretune.daemon.store.sessions import SessionSpec
@@ -55,12 +58,22 @@ class BoundScenario:
         cause = f"answered {result.answer}, but the known answer is {known}"
         return msgspec.structs.replace(result, status=RunStatus.WRONG, cause=cause)
 
-    def describe(self, config: Config, case: Case, limit: float) -> ActiveRun:
+    def describe(self, history: RunHistory, config: Config, case: Case, limit: float) -> ActiveRun:
+        defaults = history.of(self.space.default)
+        alike = (run for each, run in defaults.items() if each.instance == case.instance)
+        curve = next(
+            filter(
+                None,
+                (run.curve for run in chain([defaults[case]] if case in defaults else [], alike)),
+            ),
+            None,
+        )
         return ActiveRun(
             instance=self.instances[case.instance].as_listed,
             test=self.is_test(case.instance),
             limit=limit,
             changes=self.space.changes(config),
+            default_curve=curve.points() if curve else [],
         )
 
     def valuation(self, listed: ListedRun) -> Valuation:
@@ -82,6 +95,7 @@ class BoundScenario:
             run=listed.id,
             status=RunStatus(run.status),
             config=listed.config,
+            changes=self.space.changes(config),
             instance=instance.name,
             seed=listed.seed,
             test=self.is_test(listed.position),

@@ -95,7 +95,7 @@ class SessionEvaluator:
             await self.budget.uncommitted()
         if not self._affords(case):
             raise BudgetSpent
-        describe = partial(self._bound.describe, config, case, limit)
+        describe = partial(self._bound.describe, self.history, config, case, limit)
         lease = self._backend.lease(name, describe, self.problem.cores_of(config))
         await lease.__aenter__()
         if self._draining or not self._affords(case):

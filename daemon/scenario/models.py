@@ -15,6 +15,7 @@ from paretune.daemon.scenario.toml.document import Document
 from paretune.daemon.scenario.toml.objectives import add_objectives
 from paretune.daemon.scenario.toml.solver import CUTOFF, objectives_for
 from paretune.protocol.methods import CreateSession
+from paretune.protocol.runs import value_text
 
 _ENOUGH_TO_SPARE, _TEST_SHARE = 8, 0.3  # models, and the share of them that is held out
 
@@ -33,16 +34,18 @@ def scenario_of_models(request: CreateSession, cwd: Path, solvers: Solvers) -> S
     if request.objectives and (described := solvers.describe(solver)).anytime:
         root["objectives"] = dict(objectives_for(described))
     document = Document(Path(home, "models"), root, notes=notes, fixed=request.fixed)
-    try:
+    with document.unwritten():
         add_objectives(document, request.objectives, request.threads)
         scenario = build_scenario(document, solvers.env, solvers.python, request.threads)
-    except InputError as error:  # there is no such file to name
-        raise (InputError(error.cause) if error.file == document.path else error) from None
+    options = {"solver": solver, "cutoff": request.models.cutoff, "threads": request.threads}
+    words = [f"--{name}={value}" for name, value in options.items() if value]
+    words += [f"--fix={name}={value_text(value)}" for name, value in request.fixed.items()]
     more = f" and {len(paths) - 1} more" * (len(paths) > 1)
     return replace(
         scenario,
         name=(os.path.basename(paths[0]) or "models") + more,
         source=paths[0] if len(paths) == 1 else home,
+        invocation=("tune", *paths, *words),
         timing=Timing(cutoff=request.models.cutoff is None, budget=request.budget is None),
     )
 

@@ -136,6 +136,10 @@ class Solvers:
         with located(Location(path)):
             return self._ask(dict[str, Value], "read", name=name, path=str(path))
 
+    def reread(self, name: str, options: Mapping[str, Value]) -> dict[str, Value]:
+        """The configuration that `export` gave these options for."""
+        return self._ask(dict[str, Value], "reread", name=name, settings=options)
+
     def _ask(self, kind: type[Answer], question: str, **arguments: Any) -> Answer:
         try:
             process = subprocess.run(

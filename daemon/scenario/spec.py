@@ -53,6 +53,13 @@ class Timing(msgspec.Struct, frozen=True, kw_only=True):
     budget: bool
 
 
+class Candidate(msgspec.Struct, frozen=True):
+    """A configuration to evaluate, under the name that the user gave it."""
+
+    name: str
+    config: dict[str, Value]
+
+
 class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     source: str  # the file that it was read from
@@ -70,6 +77,8 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     compare: CompareOptions = CompareOptions()
     notes: tuple[str, ...] = ()  # what the reader wants the user to know
     costs_uncounted: bool = False  # only a run tells their number: see `objective_count`
+    candidates: tuple[Candidate, ...] = ()
+    invocation: tuple[str, ...] = ()  # the subcommand and words that stand in for a file
     timing: Timing | None = None  # until that is done
 
     @property

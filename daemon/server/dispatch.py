@@ -9,6 +9,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from paretune.daemon.cache.pruning import Pruner
+from paretune.daemon.inputs import InputError
 from paretune.daemon.server.garbage_collection import IdleCollector
 from paretune.daemon.server.handlers.recommend import RecommendHandlers
 from paretune.daemon.server.handlers.results import ResultHandlers
@@ -137,4 +138,14 @@ class Daemon:
         return await self._models.export(self.registry.find(request.session).view)
 
     async def _create(self, request: methods.CreateSession) -> Session:
-        return await self.registry.create(request, await self._scenarios.spec(request))
+        if (request.kind == "evaluate") != bool(asked := request.evaluation):
+            raise InputError("an evaluation goes with the kind evaluate, which needs one")
+        origin = None
+        if asked and asked.session is not None:
+            origin = self.registry.find(asked.session).view
+            spec = await self.services.sessions.spec(asked.session)
+        else:
+            spec = await self._scenarios.spec(request)
+        if asked:
+            spec = await self._scenarios.to_evaluate(spec, request, origin)
+        return await self.registry.create(request, spec)

@@ -1,6 +1,8 @@
-"""The solver's own parameter file, which a session writes when it finishes."""
+"""A finished session's results in a known solver's terms: its arguments and its parameter file."""
 
 import os
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -11,7 +13,7 @@ from paretune.daemon.scenario.solvers import Solvers
 from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.store.sessions import SessionSpec
-from paretune.protocol.sessions import Recommended
+from paretune.protocol.sessions import Recommended, Session
 
 _WRITTEN = "parameter file"  # the part with its last content, which alone may be replaced unasked
 
@@ -63,6 +65,19 @@ async def write_parameter_file(services: Services, record: SessionRecord) -> Non
     else:
         services.sessions.save_part(view.session, _WRITTEN, content)
         view.output = f"Wrote {path}{_merit(found)}."
+
+
+async def use_solvers_arguments(services: Services, view: Session) -> None:
+    """A space may have names that the solver does not. If it cannot be asked, they stay."""
+    spec = await services.sessions.spec(view.session)
+    if spec.scenario.solver and view.default:
+        points = [view.default, *view.front, *view.alternatives]
+        export = partial(Solvers(spec.python, spec.env).export, spec.scenario.solver)
+        with suppress(InputError):
+            configs = [point.config for point in points]
+            found = await anyio.to_thread.run_sync(export, configs, abandon_on_cancel=True)
+            for point, own in zip(points, found, strict=True):
+                point.arguments = own.arguments
 
 
 def _content(spec: SessionSpec, found: Recommended) -> bytes:

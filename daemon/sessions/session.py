@@ -18,10 +18,11 @@ from paretune.daemon.sessions.backends import target_backend, wait_reporter
 from paretune.daemon.sessions.input_watch import Outdated, watched_runs
 from paretune.daemon.sessions.kinds.base import SessionKind
 from paretune.daemon.sessions.kinds.compare import Compare
+from paretune.daemon.sessions.kinds.evaluate import Evaluate
 from paretune.daemon.sessions.kinds.learn import Learn
 from paretune.daemon.sessions.kinds.timing import TimeDefault
 from paretune.daemon.sessions.kinds.tune import Tune
-from paretune.daemon.sessions.parameter_file import write_parameter_file
+from paretune.daemon.sessions.parameter_file import use_solvers_arguments, write_parameter_file
 from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import require_change
@@ -29,7 +30,12 @@ from paretune.daemon.store.database import StoreError
 from paretune.protocol.sessions import Budget, Kind, Session, State
 
 log = structlog.get_logger()
-KINDS: dict[Kind, type[SessionKind]] = {"tune": Tune, "learn": Learn, "compare": Compare}
+KINDS: dict[Kind, type[SessionKind]] = {
+    "tune": Tune,
+    "learn": Learn,
+    "compare": Compare,
+    "evaluate": Evaluate,
+}
 FinalState = tuple[State, str]
 
 
@@ -94,6 +100,7 @@ class Attempt:
         if is_untimed := bool((await services.sessions.spec(view.session)).scenario.timing):
             await self._work_as(TimeDefault, checks_runs=True)
         reason = await self._work_as(KINDS[view.kind], checks_runs=not is_untimed)
+        await use_solvers_arguments(services, view)
         await write_parameter_file(services, self._record)
         return reason
 
@@ -106,7 +113,7 @@ class Attempt:
             watched_runs(services, record, bound, backend.cpu) as (session_runs, health),
         ):
             checkpoint = await services.sessions.checkpoint(view.session)
-            if checks_runs:
+            if checks_runs and kind.reuses_runs:
                 await self._check_stored_runs(health, backend)
             else:
                 await health.recall_controls()

@@ -50,7 +50,7 @@ class Snapshot:
 
     @property
     def caveats(self) -> list[str]:
-        if self.view.validated or self.view.kind != "tune":
+        if self.view.validated or self.view.kind not in ("tune", "evaluate"):
             return list(self.view.warnings)
         return [
             f"The session is {self.view.state}, so its front is provisional.",

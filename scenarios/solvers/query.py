@@ -15,6 +15,7 @@ from importlib.metadata import entry_points
 from multiprocessing import get_context
 from typing import Any
 
+from paretune.scenarios.solvers.files import written
 from paretune.scenarios.solvers.interface import Config, Solver
 
 GROUP = "paretune.solvers"
@@ -74,6 +75,12 @@ def read(name: str, path: str) -> Config:
     }
 
 
+def reread(name: str, settings: Config) -> Config:
+    solver = _load(name)
+    with written(solver.suffix, [solver.write(settings)]) as path:
+        return read(name, path)
+
+
 def _names() -> list[str]:
     return sorted(entry_points(group=GROUP).names)
 
@@ -108,7 +115,15 @@ def _sample(files: Sequence[str]) -> Iterator[str]:
 
 
 def main() -> None:
-    questions: list[Callable[..., object]] = [survey, readable, describe, export, needed, read]
+    questions: list[Callable[..., object]] = [
+        survey,
+        readable,
+        describe,
+        export,
+        needed,
+        read,
+        reread,
+    ]
     arguments = json.load(sys.stdin)
     ask = {each.__name__: each for each in questions}[arguments.pop("question")]
     with open(os.dup(1), "w", encoding="utf-8") as stdout:

@@ -26,6 +26,7 @@ from paretune.tui.views.text import inert_lines
 _MODULES = {
     "tune": "tune",
     "run": "run",
+    "evaluate": "evaluate",
     "learn": "learn",
     "recommend": "learn",
     "model": "learn",

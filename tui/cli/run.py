@@ -42,10 +42,18 @@ _strategy_option = click.option(
     metavar="NAME",
     help="For run: guided (the default), focused, basic or random. For learn: steered or uniform.",
 )
+_cores_option = click.option("--cores", type=CORES, metavar="N", help="Use at most N cores.")
+_seed_option = click.option("--seed", type=ID, default=1, metavar="N", help="Default: 1.")
+_foreground_option = click.option(
+    "--foreground",
+    is_flag=True,
+    help="Keep a private daemon inside this command, for batch jobs and CI. "
+    "SIGTERM saves, and the same command carries on.",
+)
 _RUN_OPTIONS = (
-    click.option("--cores", type=CORES, metavar="N", help="Use at most N cores."),
+    _cores_option,
     threads_option,
-    click.option("--seed", type=ID, default=1, metavar="N", help="Default: 1."),
+    _seed_option,
     click.option(
         "--budget", type=seconds, metavar="TIME", help="Target time, as in 90s, 10m or 2h."
     ),
@@ -55,12 +63,7 @@ _RUN_OPTIONS = (
     fix_option,
     click.option("--no-test", is_flag=True, help="Skip the runs on test instances."),
     _detach_option,
-    click.option(
-        "--foreground",
-        is_flag=True,
-        help="Keep a private daemon inside this command, for batch jobs and CI. "
-        "SIGTERM saves, and the same command carries on.",
-    ),
+    _foreground_option,
 )
 
 
@@ -74,6 +77,11 @@ def session_options(command: Callable[..., int]) -> Callable[..., int]:
     for option in reversed(_RUN_OPTIONS):
         command = option(command)
     return command
+
+
+def placing_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Those that a session with no budget of its own takes too."""
+    return _cores_option(_seed_option(_detach_option(_foreground_option(command))))
 
 
 @click.command("run")
@@ -108,8 +116,7 @@ def create_request(
     foreground: bool,
     **options: Any,
 ) -> CreateSession:
-    if detach and foreground:
-        raise click.UsageError("--detach and --foreground exclude each other.")
+    _require_one_place(detach, foreground)
     return CreateSession(
         budget=_budget(budget, wall_time, runs),
         objectives=list(objectives),
@@ -120,9 +127,19 @@ def create_request(
     )
 
 
+def _require_one_place(detach: bool, foreground: bool) -> None:
+    if detach and foreground:
+        raise click.UsageError("--detach and --foreground exclude each other.")
+
+
 def start_session(detach: bool, foreground: bool, **options: Any) -> int:
     """Start a session and follow it. Returns the exit status."""
     request = create_request(detach=detach, foreground=foreground, **options)
+    return submit(request, detach=detach, foreground=foreground)
+
+
+def submit(request: CreateSession, *, detach: bool, foreground: bool) -> int:
+    _require_one_place(detach, foreground)
     if foreground:
         return _run_in_foreground(request)
     with Client.connect() as client, Interrupts() as interrupts:

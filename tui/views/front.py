@@ -36,7 +36,7 @@ _LEAST_RELATIVE, MOST_RELATIVE = 1e-4, 100  # differences that are also shown as
 
 def members(session: Session) -> dict[str, Point]:
     """The front's points by the labels that every table uses."""
-    return {f"#{rank}": point for rank, point in enumerate(session.front, 1)}
+    return {inert(point.name) or f"#{rank}": point for rank, point in enumerate(session.front, 1)}
 
 
 def recommendation(session: Session) -> str:
@@ -64,7 +64,11 @@ def cost_tables(session: Session, width: int) -> Lines:
         max(_SHORTEST_HEADING, (width - _LABEL_AND_UNSOLVED) // len(objectives) - len(GAP)),
     )
     training = [(point.costs, point.unsolved, point.runs) for point in rows]
-    blocks = [cost_block("Training", objectives, training, fold)]
+    blocks = [
+        cost_block(
+            "Fresh runs" if session.kind == "evaluate" else "Training", objectives, training, fold
+        )
+    ]
     if any(point.test_costs for point in rows):
         test = [(point.test_costs or {}, point.test_unsolved, point.test_runs) for point in rows]
         blocks.append(cost_block("Test", objectives, test, fold))
@@ -126,7 +130,7 @@ def differences(session: Session, width: int) -> Lines:
     excess = max(map(cells, table(rows, "<<>><<"))) - width
     room = max(_LEAST_NAME_WIDTH, max(len(name) for _, name, *_ in rows) - excess)
     rows = [[label, shorten(name, room), *rest] for label, name, *rest in rows]
-    where = "test" if tested else "training"
+    where = "test" if tested else "these" if session.kind == "evaluate" else "training"
     title = f"{bold('Difference from the default')} on {where} instances"
     title += ", with its 95% interval" * session.validated
     return [title, *table(rows, "<<>><<")]

@@ -49,6 +49,7 @@ def run_details(run: Run, width: int, title: str = "") -> Lines:
         + ", stopped at the cutoff" * (run.stopped and run.status is RunStatus.SUCCESS),
         *wrap(run.cause, width, _label("Cause")),
         f"{_label('Instance')}{inert(run.instance)} (seed {run.seed})",
+        *hang(_label("Changes"), settings(run.changes, width - _LABEL_WIDTH)),
         *hang(_label("Metrics"), settings(read, width - _LABEL_WIDTH)),
     ]
     if run.curve:

@@ -12,6 +12,7 @@ class Plots(NamedTuple):
     fronts: list[str]
     progress: list[str]
     scatters: list[str]
+    over_time: list[str]
 
 
 class ReportData(NamedTuple):

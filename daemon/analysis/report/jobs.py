@@ -11,10 +11,15 @@ def draw(
 ) -> Plots:
     from paretune.daemon.analysis.report import plots
 
-    scatters = []
+    scatters, over_time = [], []
     if choice and pairs and (profile := pairs.of(choice.point.config)):
         scatters = plots.scatters(view, pairs.default, profile, choice.member)
-    return Plots(plots.fronts(view), plots.progress(view, trajectory), scatters)
+        if profile.config != pairs.default.config:
+            label = choice.point.name or f"member {choice.member}"
+            over_time = plots.over_time(pairs.default, {label: profile})
+    if pairs and not over_time:
+        over_time = plots.over_time(pairs.default, {})
+    return Plots(plots.fronts(view), plots.progress(view, trajectory), scatters, over_time)
 
 
 def render(data: ReportData) -> str:

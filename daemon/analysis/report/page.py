@@ -40,7 +40,9 @@ def _command(data: ReportData) -> list[str]:
         "--wall-time": budget.wall_time and f"{budget.wall_time:.10g}",
         "--runs": budget.runs,
     }
-    words = ["paretune", "run", view.scenario]
+    words = ["paretune", *(data.scenario.invocation or ("run", view.scenario))]
+    if view.kind == "evaluate":
+        return [*words, f"--seed={view.seed}"]
     words += [f"{option}={value}" for option, value in options.items() if value is not None]
     words += [f"--objective={goal.name}:{goal.statistic}" for goal in view.objectives]
     return words + ["--no-test"] * (not data.scenario.test)

@@ -1,6 +1,6 @@
 """The report's plots, as SVG that stands inside the page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from io import StringIO
 from itertools import combinations, islice
 
@@ -19,6 +19,7 @@ _BLUE, _ORANGE, _GREY = "#2563b0", "#c8561b", "#7a828e"
 MOST_PANELS = 6
 _MOST_DOTS = 2000
 _LOG_RATIO = 20
+_SMALL_GAP = 0.1  # percent
 _LEGEND = {"loc": "lower left", "bbox_to_anchor": (-0.02, 1), "ncols": 4, "frameon": False}
 
 matplotlib.rcParams.update(
@@ -100,6 +101,27 @@ def scatters(view: Session, default: ConfigCosts, member: ConfigCosts, place: in
             axes.plot(xs[dots], ys[dots], "o", color=colour, ms=4.5, mew=0, alpha=0.75, label=label)
         scale(axes, both, both)
         plots.append(svg(axes))
+    return plots
+
+
+def over_time(default: ConfigCosts, others: Mapping[str, ConfigCosts]) -> list[str]:
+    """The gap, where runs report one, and the share of runs that are solved."""
+    named = [("default", _ORANGE, default), *((name, _BLUE, c) for name, c in others.items())]
+    courses = [(name, colour, c.over_time) for name, colour, c in named if c.over_time]
+    plots = []
+    for field, title in (("gaps", "mean gap (%)"), ("solved", "runs solved (%)")):
+        axes, values = new_axes("time of a run (s)", title), list[float]()
+        for name, colour, course in courses:
+            if ys := getattr(course, field):
+                axes.plot(course.times, ys, color=colour, drawstyle="steps-post", label=name)
+                values += ys
+        if any(values):
+            scale(axes, [0], values)
+            if field == "gaps" and min(values) == 0:  # small gaps matter, and so does none
+                axes.set_yscale("symlog", linthresh=_SMALL_GAP, linscale=0.5)
+                axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+                axes.set_ylim(-_SMALL_GAP / 5, 1.5 * max(values))
+            plots.append(svg(axes))
     return plots
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
@@ -84,6 +85,14 @@ class Document:
 
     def error(self, cause: str, *keys: str) -> InputError:
         return InputError(cause, self.file(*keys), self.line(*keys))
+
+    @contextmanager
+    def unwritten(self) -> Iterator[None]:
+        """For tables that stand in no file, which an error must therefore not name."""
+        try:
+            yield
+        except InputError as error:
+            raise (InputError(error.cause) if error.file == self.path else error) from None
 
     def section(self, kind: type[Section], table: object, *keys: str) -> Section:
         """The table at `keys`, checked against the fields of `kind`."""

@@ -69,6 +69,7 @@ async def _tables(snapshot: Snapshot) -> Tables:
         return tables | {"runs": (runs, ())}
     front: Layout = {
         "member": None,
+        **plain(["name"] * (snapshot.view.kind == "evaluate")),
         "costs": goals,
         **plain(["runs", "unsolved"]),
         "test_costs": goals,

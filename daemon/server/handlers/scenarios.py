@@ -13,6 +13,7 @@ from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.runner.scheduler import Scheduler
+from paretune.daemon.scenario.candidates import scenario_to_evaluate
 from paretune.daemon.scenario.convert import convert
 from paretune.daemon.scenario.init import starter
 from paretune.daemon.scenario.load import bundled_scenarios, load_file, load_scenario
@@ -34,6 +35,7 @@ from paretune.protocol.scenarios import (
     ScenarioText,
     SpaceInfo,
 )
+from paretune.protocol.sessions import Session
 from paretune.protocol.solvers import SolverList
 
 Result = TypeVar("Result")
@@ -69,6 +71,19 @@ class ScenarioHandlers:
             scenario = await _in_thread(partial(for_learning, spec.scenario, request.weights))
             return msgspec.structs.replace(spec, scenario=scenario)
         return msgspec.structs.replace(spec, output=request.output)
+
+    async def to_evaluate(
+        self, spec: SessionSpec, request: methods.CreateSession, origin: Session | None
+    ) -> SessionSpec:
+        """`spec` is that of the request's scenario, or else of the session `origin`."""
+        assert request.evaluation
+        if request.budget:
+            raise InputError("an evaluation has no budget; its seeds and instances set its cost")
+        if origin and spec.scenario.timing:
+            raise InputError(f"session {origin.session} has not timed the default yet")
+        place = _folder(request.caller), Solvers(spec.python, spec.env)
+        build = partial(scenario_to_evaluate, spec.scenario, request.evaluation, origin, *place)
+        return SessionSpec(scenario=await _in_thread(build), python=spec.python, env=spec.env)
 
     async def check(self, request: methods.CheckScenario) -> CheckReport:
         found = await self._load(load_file, request)

@@ -2,16 +2,20 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import ClassVar
 
 import anyio
+import msgspec
 
+from paretune.daemon.analysis.instance_costs import costs_by_instance
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.evaluation.evaluator import SessionEvaluator
 from paretune.daemon.evaluation.session_runs import SessionRuns
 from paretune.daemon.inputs import InputError
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search import budget
+from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.wrong_answers import overruled_answers, wrong_answer_warnings
@@ -31,6 +35,8 @@ def known_strategy(name: str, known: Collection[str]) -> str:
 
 class SessionKind(ABC):
     """An instance is one attempt. The class methods serve a session also between attempts."""
+
+    reuses_runs: ClassVar[bool] = True  # of other sessions, which control runs must check first
 
     def __init__(
         self,
@@ -87,6 +93,12 @@ class SessionKind(ABC):
         view.running = evaluator.budget.running
         view.configurations = max(view.configurations, len(evaluator.history.outcomes))
         self._record.spend_wall_time(evaluator.budget.wall_time)
+
+    def _save_pairs(self, front: Front, tested: Sequence[Case], *, is_final: bool) -> None:
+        history, problem = self._evaluator.history, self._bound.problem
+        pairs = costs_by_instance(history, problem, *front, tested, is_final=is_final)
+        session = self._record.view.session
+        self._services.sessions.save_part(session, "pairs", msgspec.json.encode(pairs))
 
     def _wrong_answers(self) -> list[str]:
         """The warnings. It also stores which answers are overruled, for logs and exports."""

@@ -1,16 +1,14 @@
 """One attempt of a tuning session: from its checkpoint until it ends or is interrupted."""
 
-from collections.abc import Sequence
 
 import anyio
 import msgspec
 
-from paretune.daemon.analysis.instance_costs import costs_by_instance
 from paretune.daemon.analysis.results import describe
 from paretune.daemon.evaluation.bound_scenario import problem_of
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search import driver
-from paretune.daemon.search.problem import Case, Front
+from paretune.daemon.search.problem import Front
 from paretune.daemon.search.testing import passes_of_test
 from paretune.daemon.sessions.kinds.base import SessionKind, known_strategy
 from paretune.daemon.space import Space
@@ -89,12 +87,8 @@ class Tune(SessionKind):
         if results.default:
             members = [self._bound.space.config(point.config) for point in results.front]
             if findings or Front(members, front.cases) != self._paired:
-                self._save_pairs(Front(members, list(front.cases)), tested)
-
-    def _save_pairs(self, front: Front, tested: Sequence[Case]) -> None:
-        pairs = costs_by_instance(self._evaluator.history, self._bound.problem, *front, tested)
-        session, self._paired = self._record.view.session, front
-        self._services.sessions.save_part(session, "pairs", msgspec.json.encode(pairs))
+                self._paired = Front(members, list(front.cases))
+                self._save_pairs(self._paired, tested, is_final=bool(findings))
 
 
 def plan_of_test(scenario: Scenario, budget: Budget) -> str:

@@ -1,10 +1,12 @@
 """What the plots show."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from paretune.protocol.activity import ActiveRun
 from paretune.protocol.learning import Accuracy
+from paretune.protocol.runs import CurvePoint
 from paretune.protocol.sessions import ObjectiveInfo, Session, Spent
 from paretune.tui.dashboard.trajectory import BestSoFar
 from paretune.tui.views.front import members
@@ -12,6 +14,7 @@ from paretune.tui.views.text import inert
 
 XY = tuple[float, float]
 _MOST_TRAJECTORY_POINTS = 200
+_CLOCKS = ("runtime", "wall_time")
 _APPROACHES = {
     "default": ("orange", "◆"),
     "random": ("gray", "+"),
@@ -101,6 +104,31 @@ def progress_chart(
     names = unit.replace("_", " "), objective_name(objective)
     x_unit: Literal["number", "seconds"] = "number" if unit == "runs" else "seconds"
     return Chart(*names, series, x_unit, log_y=log, empty=_why_empty(session))
+
+
+def curve_chart(runs: Mapping[int, ActiveRun], core: int | None, turns: int, log: bool) -> Chart:
+    """The run on this core, the default, and other runs on its instance. The gap comes first."""
+    if core is None:
+        return Chart(empty="No run is in flight.")
+    run = runs[core]
+    reported = {name: None for point in [*run.default_curve, *run.curve] for name in point}
+    metrics = sorted((name for name in reported if name not in _CLOCKS), key="gap".__ne__)
+    if not metrics:
+        return Chart(empty="The target has reported no progress.")
+    metric = metrics[turns % len(metrics)]
+
+    def line(label: str, curve: list[CurvePoint], colour: str) -> Series:
+        corners = [(point["runtime"], point[metric]) for point in curve if metric in point]
+        return Series(label, _steps(corners), colour, joined=True)
+
+    beside = (each for each in runs.values() if each is not run and each.instance == run.instance)
+    series = [line("other runs" * (not at), each.curve, "gray") for at, each in enumerate(beside)]
+    series += [
+        line("default", run.default_curve, "orange"),
+        line(f"core {core + 1}", run.curve, "cyan"),
+    ]
+    empty = f"No {inert(metric)} is reported yet."
+    return Chart("CPU time of the run", inert(metric), series, "seconds", log_y=log, empty=empty)
 
 
 def comparison_chart(session: Session, x: ObjectiveInfo, y: ObjectiveInfo, log: bool) -> Chart:

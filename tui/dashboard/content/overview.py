@@ -6,7 +6,7 @@ from click import style
 
 from paretune.protocol.activity import Activity, BusySlot
 from paretune.protocol.durations import duration
-from paretune.protocol.runs import value_text
+from paretune.protocol.runs import Value, value_text
 from paretune.protocol.sessions import SessionSummary, State
 from paretune.tui.views.sessions import activity, best
 from paretune.tui.views.text import GAP, Lines, bold, cells, dim, inert, percent, shorten, table
@@ -78,11 +78,15 @@ def core_lines(load: Activity, sessions: Mapping[int, SessionSummary], width: in
     lines[0] += GAP + dim(shorten("CHANGES", room))
     for row, core in enumerate(cores, 1):
         if core in slots and (run := slots[core].run):
-            changes = " ".join(f"{name}={value_text(value)}" for name, value in run.changes.items())
-            lines[row] += GAP + shorten(inert(changes) or "none", max(room, 4))
+            lines[row] += GAP + changes_within(run.changes, room)
     if load.cores > len(cores):
         lines.append(dim(f"{load.cores - len(cores)} idle"))
     return lines
+
+
+def changes_within(changes: Mapping[str, Value], room: int) -> str:
+    pairs = " ".join(f"{name}={value_text(value)}" for name, value in changes.items())
+    return shorten(inert(pairs) or "none", max(room, len("none")))
 
 
 def _slot(slot: BusySlot | None, sessions: Mapping[int, SessionSummary], room: int) -> Lines:

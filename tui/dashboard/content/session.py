@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from click import style
 
+from paretune.protocol.activity import ActiveRun, BusySlot
 from paretune.protocol.durations import duration
 from paretune.protocol.learning import Advice
 from paretune.protocol.runs import Run, value_text
 from paretune.protocol.sessions import Point, Session, SessionSummary
 from paretune.tui.dashboard.content.charts import objective_name
-from paretune.tui.dashboard.content.overview import bar, budget_bar, time_left
+from paretune.tui.dashboard.content.overview import bar, budget_bar, changes_within, time_left
 from paretune.tui.views import front, learning
 from paretune.tui.views.runs import coloured
 from paretune.tui.views.sessions import headline, limits
@@ -32,6 +33,7 @@ from paretune.tui.views.text import (
 )
 
 _HEADING_WIDTH = 12
+_FRAME = 5  # columns, with the scroll bar
 _LEAST_RELATIVE = 0.005  # a smaller change would show as 0%
 _SHORTEST_BAR, _LONGEST_BUDGET_BAR, _LONGEST_SPENDING_BAR = 4, 40, 50
 _BESIDE_BUDGET_BAR, _BESIDE_SPENDING_BAR, _BESIDE_COST_BAR = 8, 44, 24  # columns
@@ -150,18 +152,38 @@ def run_rows(session: Session, runs: Sequence[Run], width: int) -> tuple[str, di
         [
             str(run.run),
             coloured(run.status),
-            shorten(_instance(run), width // 3),
+            _instance(run, width),
             duration(run.runtime),
             *(number(run.metrics[name]) if name in run.metrics else "-" for name in names),
         ]
         for run in runs
     ]
-    head, *body = table(rows, "><<>" + ">" * len(names))
+    head, *body = _with_changes(table(rows, "><<>" + ">" * len(names)), runs, width)
     return head, {run.run: line for run, line in zip(runs, body, strict=True)}
 
 
-def _instance(run: Run) -> str:
-    return "control " * run.control + "test " * run.test + inert(run.instance.rpartition("/")[2])
+def active_rows(slots: Sequence[BusySlot], width: int) -> tuple[str, dict[int, str]]:
+    """By core."""
+    runs = {slot.cores[0]: (slot.seconds, slot.run) for slot in slots if slot.run}
+    rows = [["CORE", "INSTANCE", "   FOR"]]
+    rows += [
+        [str(core + 1), _instance(run, width), duration(round(seconds, 1))]
+        for core, (seconds, run) in runs.items()
+    ]
+    head, *body = _with_changes(table(rows, "><>"), [run for _, run in runs.values()], width)
+    return head, dict(zip(runs, body, strict=True))
+
+
+def _instance(run: Run | ActiveRun, width: int) -> str:
+    marks = "control " * (isinstance(run, Run) and run.control) + "test " * run.test
+    return shorten(marks + inert(run.instance.rpartition("/")[2]), width // 3)
+
+
+def _with_changes(lines: Lines, runs: Sequence[Run | ActiveRun], width: int) -> Lines:
+    """A last column, which takes the room that is left."""
+    room = width - cells(lines[0]) - len(GAP) - _FRAME
+    column = ["CHANGES", *(changes_within(run.changes, room) for run in runs)]
+    return [line + GAP + last for line, last in zip(lines, column, strict=True)]
 
 
 def recommendation_lines(advice: Advice, width: int) -> Lines:

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from textual.containers import Container
 
+from paretune.protocol.activity import BusySlot
 from paretune.protocol.sessions import Session
 from paretune.tui.dashboard.base_screen import BaseScreen
 from paretune.tui.dashboard.trajectory import BestSoFar
@@ -26,6 +27,9 @@ class Pane(Container):
         if (session, trajectory) != (self.session, self.trajectory):
             self.session, self.trajectory = session, trajectory
             self.present(session)
+
+    def take_slots(self, slots: Sequence[BusySlot]) -> None:
+        """What the session is running now, which most tabs do not show."""
 
     def present(self, session: Session) -> None:
         raise NotImplementedError

@@ -10,6 +10,7 @@ from paretune.tui.dashboard.base_screen import DashboardState
 from paretune.tui.dashboard.content.session import heading
 from paretune.tui.dashboard.link import DaemonSnapshot
 from paretune.tui.dashboard.panes.comparison import FrontsPane
+from paretune.tui.dashboard.panes.curves import CurvesPane
 from paretune.tui.dashboard.panes.front import FrontPane
 from paretune.tui.dashboard.panes.pane import Pane
 from paretune.tui.dashboard.panes.progress import ProgressPane
@@ -22,7 +23,8 @@ from paretune.tui.dashboard.widgets.key_bar import KeyBar, KeyHint
 from paretune.tui.dashboard.widgets.text_view import TextView
 
 _PANES: dict[str, list[type[Pane]]] = {
-    "tune": [FrontPane, ProgressPane, RunsPane, SummaryPane],
+    "tune": [FrontPane, ProgressPane, RunsPane, SummaryPane, CurvesPane],
+    "evaluate": [SummaryPane, FrontPane, RunsPane, CurvesPane],
     "learn": [QualityPane, RecommendPane, RunsPane, SummaryPane],
     "compare": [SummaryPane, FrontsPane, RunsPane],
 }
@@ -33,7 +35,7 @@ class SessionScreen(SessionControlScreen):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Back"),
-        *(Binding(str(tab + 1), f"tab({tab})", show=False) for tab in range(4)),
+        *(Binding(str(tab + 1), f"tab({tab})", show=False) for tab in range(5)),
     ]
 
     def __init__(self, shared: DashboardState, session: SessionSummary) -> None:
@@ -70,6 +72,7 @@ class SessionScreen(SessionControlScreen):
         self._heading.present(lambda width: heading(summary, session, width))
         if session and self._pane.is_mounted:
             self._pane.take(session, snapshot.trajectory)
+            self._pane.take_slots([s for s in snapshot.activity.slots if s.session == self._number])
 
     async def action_tab(self, index: int) -> None:
         if index >= len(self._panes):
