@@ -9,7 +9,6 @@ from tempfile import TemporaryFile
 import anyio
 
 from paretune.daemon.inputs import InputError
-from paretune.daemon.scenario.solvers import Solvers
 from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.store.sessions import SessionSpec
@@ -72,7 +71,7 @@ async def use_solvers_arguments(services: Services, view: Session) -> None:
     spec = await services.sessions.spec(view.session)
     if spec.scenario.solver and view.default:
         points = [view.default, *view.front, *view.alternatives]
-        export = partial(Solvers(spec.python, spec.env).export, spec.scenario.solver)
+        export = partial(spec.solvers.export, spec.scenario.solver)
         with suppress(InputError):
             configs = [point.config for point in points]
             found = await anyio.to_thread.run_sync(export, configs, abandon_on_cancel=True)
@@ -82,7 +81,7 @@ async def use_solvers_arguments(services: Services, view: Session) -> None:
 
 def _content(spec: SessionSpec, found: Recommended) -> bytes:
     assert spec.scenario.solver
-    return Solvers(spec.python, spec.env).needed(spec.scenario.solver, found.config).encode()
+    return spec.solvers.needed(spec.scenario.solver, found.config).encode()
 
 
 def _merit(found: Recommended) -> str:

@@ -4,6 +4,7 @@ import time
 
 import msgspec
 
+from paretune.daemon.scenario.solvers import Solvers
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.store.database import Database
 from paretune.daemon.store.runs import Overruled
@@ -21,6 +22,10 @@ class SessionSpec(msgspec.Struct, frozen=True, kw_only=True):
     env: dict[str, str]
     output: ParameterFile | None = None
     untimed: Scenario | None = None  # as it was submitted, if timing the default completed it
+
+    @property
+    def solvers(self) -> Solvers:
+        return Solvers(self.scenario.target.python or self.python, self.env)
 
     def __repr__(self) -> str:
         return f"SessionSpec({self.scenario.name!r})"

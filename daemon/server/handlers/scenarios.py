@@ -81,7 +81,7 @@ class ScenarioHandlers:
             raise InputError("an evaluation has no budget; its seeds and instances set its cost")
         if origin and spec.scenario.timing:
             raise InputError(f"session {origin.session} has not timed the default yet")
-        place = _folder(request.caller), Solvers(spec.python, spec.env)
+        place = _folder(request.caller), spec.solvers
         build = partial(scenario_to_evaluate, spec.scenario, request.evaluation, origin, *place)
         return SessionSpec(scenario=await _in_thread(build), python=spec.python, env=spec.env)
 

@@ -1,6 +1,5 @@
 """One attempt of a tuning session: from its checkpoint until it ends or is interrupted."""
 
-
 import anyio
 import msgspec
 
