@@ -75,7 +75,7 @@ class RunKeys:
         return hashlib.sha256(msgspec.json.encode(identity)).digest(), files
 
     def config_id(self, config: Config) -> int:
-        return short_hash(self._space.values(config), self._runner.arguments(config))
+        return short_hash(self._runner.given(config), self._runner.given_arguments(config))
 
     def instance_files(self, instance: Instance) -> list[str]:
         """Where its content may be: at its name, or else at a sole word like `{instance}.cnf`."""

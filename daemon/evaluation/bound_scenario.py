@@ -1,5 +1,6 @@
 """A scenario bound to its submitter's Python and environment, and so ready to run."""
 
+import dataclasses
 from itertools import chain
 
 import msgspec
@@ -10,14 +11,14 @@ from paretune.daemon.runner.helper.stop_rule import StopRule
 from paretune.daemon.runner.jobs import Execute
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search.answer_check import answers_agree
-from paretune.daemon.search.problem import Case, Problem
+from paretune.daemon.search.problem import Case, Outcome, Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.space import Config, Space
 from paretune.daemon.store.runs import Failure, ListedRun, Purpose, StoredRun
 from paretune.daemon.store.sessions import SessionSpec
 from paretune.daemon.target.result import RunResult
 from paretune.protocol.activity import ActiveRun
-from paretune.protocol.runs import Run, RunStatus
+from paretune.protocol.runs import Run, RunStatus, Value
 
 
 class BoundScenario:
@@ -48,7 +49,7 @@ class BoundScenario:
         result = await self.runner.perform(execute, config, instance, seed, limit, rule)
         if result.status is RunStatus.TIMEOUT and self._reads_curves:
             run, _ = stored_form(result, case, limit, 0, Purpose.SESSION)
-            if outcome_of(run, self.problem, instance.answer).costs:
+            if self.outcome(config, case, run).costs:
                 return msgspec.structs.replace(result, status=RunStatus.SUCCESS, cause="")
         if result.status is not RunStatus.SUCCESS or result.answer is None:
             return result
@@ -57,6 +58,22 @@ class BoundScenario:
             return result
         cause = f"answered {result.answer}, but the known answer is {known}"
         return msgspec.structs.replace(result, status=RunStatus.WRONG, cause=cause)
+
+    def outcome(self, config: Config, case: Case, run: StoredRun) -> Outcome:
+        return outcome_of(run, self._problem_for(config), self.instances[case.instance].answer)
+
+    def _problem_for(self, config: Config) -> Problem:
+        problem, cutoff = self.problem, self.problem.cutoff_of(config)
+        return problem if cutoff == problem.cutoff else dataclasses.replace(problem, cutoff=cutoff)
+
+    def config_of(self, listed: ListedRun) -> Config:
+        """Stored values lack the cutoff parameter, which follows from the run's limit."""
+        return self.problem.stopped_at(self.space.config(listed.config), listed.run.time_limit)
+
+    def values_of(self, listed: ListedRun) -> dict[str, Value]:
+        if not self.problem.cutoff_parameter:
+            return listed.config
+        return self.space.values(self.config_of(listed))
 
     def describe(self, history: RunHistory, config: Config, case: Case, limit: float) -> ActiveRun:
         defaults = history.of(self.space.default)
@@ -79,22 +96,24 @@ class BoundScenario:
     def valuation(self, listed: ListedRun) -> Valuation:
         """Its metrics, with the objectives that are read from its curve."""
         run, known = listed.run, self.instances[listed.position].answer
-        if not (found := valuation(run, self.problem, known) if self._reads_curves else None):
+        name = self.problem.cutoff_parameter
+        problem = self._problem_for(self.config_of(listed)) if name else self.problem
+        if not (found := valuation(run, problem, known) if self._reads_curves or name else None):
             return Valuation(run.metrics)
-        goals = (goal.name for goal in self.problem.objectives if goal.curve)
+        goals = (goal.name for goal in problem.objectives if goal.curve or goal.name == name)
         read = {name: found.values[name] for name in goals if name in found.values}
         return found._replace(values=run.metrics | read)
 
     def report(self, listed: ListedRun) -> Run:
         run, instance = listed.run, self.instances[listed.position]
-        config, found = self.space.config(listed.config), self.valuation(listed)
+        config, found = self.config_of(listed), self.valuation(listed)
         failure = msgspec.structs.replace(
             listed.failure, cause=found.lacking or listed.failure.cause
         )
         return Run(
             run=listed.id,
             status=RunStatus(run.status),
-            config=listed.config,
+            config=self.values_of(listed),
             changes=self.space.changes(config),
             instance=instance.name,
             seed=listed.seed,
@@ -132,6 +151,7 @@ def problem_of(scenario: Scenario, space: Space) -> Problem:
         simulated=scenario.target.simulated,
         clock=scenario.target.clock,
         cores=scenario.target.run_cores,
+        cutoff_parameter=scenario.target.cutoff_parameter,
     )
 
 
@@ -141,7 +161,7 @@ def stored_form(
     status, metrics = result.status.value, msgspec.json.encode(result.metrics)
     run = StoredRun(
         case.repeat,
-        result.fell_behind_at or limit,
+        result.limit or limit,
         status,
         result.runtime,
         metrics,

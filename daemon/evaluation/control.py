@@ -34,6 +34,8 @@ class ControlRuns:
         self._problem = problem
         self._outputs = [at for at, o in enumerate(problem.objectives) if not o.is_measured]
         self._noise = np.zeros(1 + len(self._outputs))  # relative; of the time and each output
+        defaults = problem.with_each_cutoff(problem.space.default)
+        self._least_cutoff = min(map(problem.cutoff_of, defaults))
         self._oldest: list[KnownRun] = []
         self._quickest: list[KnownRun] = []
         self._turn = count()
@@ -117,7 +119,7 @@ class ControlRuns:
 
     def _values(self, outcome: Outcome) -> Floats:
         """What a run that was stopped has reached by then depends on the machine's speed."""
-        is_stopped = outcome.unsolved or outcome.runtime >= self._problem.cutoff
+        is_stopped = outcome.unsolved or outcome.runtime >= self._least_cutoff
         return np.array(
             [outcome.runtime, *(0.0 if is_stopped else outcome.costs[at] for at in self._outputs)]
         )

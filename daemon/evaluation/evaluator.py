@@ -60,11 +60,11 @@ class SessionEvaluator:
     async def run(
         self, config: Config, case: Case, cap: float | None = None, rule: StopRule | None = None
     ) -> Outcome:
-        limit = min(cap or self.problem.cutoff, self.problem.cutoff)
+        limit = min(cap or math.inf, self.problem.cutoff_of(config))
         key, cache = self._runs.key(config, case), self._runs.cache
         stored = await cache.runs_of(key.config)
         # Sessions share a run in flight, as they would a stored one.
-        name = (self, config, case) if self.problem.is_held_out(case) else key
+        name = (self, key, case) if self.problem.is_held_out(case) else key
 
         def known() -> Outcome | None:
             return self._runs.known(config, case, stored.get(key), 0.0 if rule else limit)

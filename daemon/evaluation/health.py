@@ -199,7 +199,7 @@ class HealthCheck:
             self._runs.pay_for_control(known, result, spent)
         else:  # like a failure's repeat, it costs only its time
             spent.target_time += result.runtime
-        return self._runs.outcome_of(*run[1:], result)
+        return self._runs.outcome_of(*run, result)
 
     def _has_a_run_to_spare(self, spent: Spent) -> bool:
         """A budget of runs is never exceeded. What comes on top of it has no limit."""
@@ -247,7 +247,7 @@ class HealthCheck:
             run = self._bound.report_result(config, case, limit, result)
             raise SessionFailed(described("A run has ended the session", run))
         # Until something succeeds, the cause may lie outside the key, as a missing licence does.
-        in_doubt = not (self._controls.known or runs.outcome_of(case, limit, result).costs)
+        in_doubt = not (self._controls.known or runs.outcome_of(config, case, limit, result).costs)
         outcome, key = (
             runs.pay(config, case, limit, result, reusable=not in_doubt),
             runs.key(config, case),

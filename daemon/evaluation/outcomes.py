@@ -66,8 +66,9 @@ def valuation(run: StoredRun, problem: Problem, known: Answer | None) -> Valuati
     is_longer = run.time_limit > cutoff < run.seconds_on(problem.clock)
     finished = run.status == RunStatus.SUCCESS and not (run.stopped or is_longer)
     from_curve = any(goal.curve for goal in objectives)
+    given = {problem.cutoff_parameter: cutoff} if problem.cutoff_parameter else {}
     if finished and not from_curve:
-        return Valuation(run.metrics)
+        return Valuation(run.metrics | given)
     anytime = run.anytime and any(goal.is_reported for goal in objectives)
     reached_cutoff = is_longer or run.time_limit >= cutoff
     is_sound = run.stopped or run.status == RunStatus.SUCCESS
@@ -81,7 +82,7 @@ def valuation(run: StoredRun, problem: Problem, known: Answer | None) -> Valuati
         optimum=None if isinstance(known, str) else known,
         answer_tolerance=problem.answer_tolerance,
     )
-    ended = points[-1] if is_longer else run.metrics
+    ended = (points[-1] if is_longer else run.metrics) | given
     values, verdicts, lacking = {}, [], ""
     for goal in objectives:
         if goal.curve:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from paretune.daemon.cache.run_cache import TargetCache
 from paretune.daemon.evaluation.bound_scenario import BoundScenario, stored_form
-from paretune.daemon.evaluation.outcomes import outcome_of
 from paretune.daemon.inputs import InputError
 from paretune.daemon.search.budget import Account
 from paretune.daemon.search.problem import Case, Outcome
@@ -69,15 +68,22 @@ class SessionRuns:
             # Counted afresh after a restart, which meets the same hits again.
             self._hits, spent = self._hits + 1, self.payer.account.spent
             spent.cached = max(spent.cached, self._hits)
-        outcome = self._outcome(case, run)._replace(is_own=run.session == self.payer.session)
-        self.history.add(config, case, outcome)
-        return outcome
+        return self._add(config, case, run, is_own=run.session == self.payer.session)
 
-    def outcome_of(self, case: Case, limit: float, result: RunResult) -> Outcome:
-        return self._outcome(case, stored_form(result, case, limit, 0, Purpose.SESSION)[0])
+    def _add(self, config: Config, case: Case, run: StoredRun, *, is_own: bool = True) -> Outcome:
+        """The run joins the history, also under each other cutoff that it answers."""
+        outcomes = {
+            each: self._bound.outcome(each, case, run)._replace(is_own=is_own)
+            for each in self._bound.problem.with_each_cutoff(config)
+        }
+        for each, outcome in outcomes.items():
+            if each == config or outcome.status is not RunStatus.CAPPED:
+                self.history.add(each, case, outcome)
+        return outcomes[config]
 
-    def _outcome(self, case: Case, run: StoredRun) -> Outcome:
-        return outcome_of(run, self._bound.problem, self._bound.instances[case.instance].answer)
+    def outcome_of(self, config: Config, case: Case, limit: float, result: RunResult) -> Outcome:
+        run, _ = stored_form(result, case, limit, 0, Purpose.SESSION)
+        return self._bound.outcome(config, case, run)
 
     async def recall_held_out(self) -> None:
         """The session's own runs of validation and test, from before a restart."""
@@ -85,9 +91,7 @@ class SessionRuns:
         for listed in await self.cache.held_out_by(payer.session, bound.problem.train_count):
             if listed.run.purpose in (Purpose.SESSION, payer.purpose):
                 case = Case(listed.position, listed.run.repeat)
-                self.history.add(
-                    bound.space.config(listed.config), case, self._outcome(case, listed.run)
-                )
+                self._add(bound.config_of(listed), case, listed.run)
 
     async def recall(self, configs: float = math.inf, runs: float = math.inf) -> None:
         """Of others' test runs only wrong answers count: they bar a configuration for good.
@@ -95,10 +99,10 @@ class SessionRuns:
         With limits it takes a fair sample, since configurations come in the order of their hashes.
         """
         async with aclosing(self._stored()) as stored:
-            async for config, cases in stored:
+            async for cases in stored:
                 if runs <= 0 or len(self.history.outcomes) >= configs:
                     break
-                for case, run in cases:
+                for config, case, run in cases:
                     if not self._bound.is_test(case.instance):
                         self._reuse(config, case, run)
                     elif run.status == RunStatus.WRONG:
@@ -109,8 +113,8 @@ class SessionRuns:
         """The quickest stored success of each of so many configurations."""
         found: list[KnownRun] = []
         async with aclosing(self._stored()) as stored:
-            async for config, cases in stored:
-                outcomes = (KnownRun(config, case, self._outcome(case, run)) for case, run in cases)
+            async for cases in stored:
+                outcomes = (KnownRun(*each[:2], self._bound.outcome(*each)) for each in cases)
                 usable = [
                     r
                     for r in outcomes
@@ -121,8 +125,9 @@ class SessionRuns:
                     break
         return found
 
-    async def _stored(self) -> AsyncGenerator[tuple[Config, list[tuple[Case, StoredRun]]], None]:
-        """The cached runs that are of this space and these instances."""
+    async def _stored(self) -> AsyncGenerator[list[tuple[Config, Case, StoredRun]], None]:
+        """The cached runs that are of this space and these instances, by configuration."""
+        problem = self._bound.problem
         positions: dict[int, list[int]] = {}
         for position, instance in enumerate(self.instance_ids):
             positions.setdefault(instance, []).append(position)
@@ -133,13 +138,12 @@ class SessionRuns:
                 continue
             if self._bound.keys.config_id(config) != config_id:
                 continue  # from another space, in which these values mean other arguments
-            cases = [
-                (Case(position, run.repeat), run)
+            yield [
+                (problem.stopped_at(config, run.time_limit), Case(position, run.repeat), run)
                 for key, run in (await self.cache.runs_of(config_id)).items()
-                if run.repeat == 0 or not self._bound.problem.deterministic
+                if run.repeat == 0 or not problem.deterministic
                 for position in positions.get(key.instance, ())
             ]
-            yield config, cases
 
     def pay(
         self, config: Config, case: Case, limit: float, result: RunResult, *, reusable: bool = True
@@ -154,9 +158,7 @@ class SessionRuns:
             spent.failed_time += result.runtime
         run = self._store(config, case, limit, result, self.payer.purpose, spent, reusable)
         self.unverified.append(self.key(config, case))
-        outcome = self._outcome(case, run)
-        self.history.add(config, case, outcome)
-        return outcome
+        return self._add(config, case, run)
 
     def pay_for_control(self, known: KnownRun, result: RunResult, spent: Spent) -> None:
         spent.control += 1
@@ -175,7 +177,7 @@ class SessionRuns:
         reusable: bool,
     ) -> StoredRun:
         run, output = stored_form(result, case, limit, self.payer.session, purpose)
-        key, values = self.key(config, case), partial(self._bound.space.values, config)
+        key, values = self.key(config, case), partial(self._bound.runner.given, config)
         failure = output if result.status.is_failure else None
         self.cache.add(key, values, run, case.instance, failure, reusable=reusable)
         spent.target_time += result.runtime

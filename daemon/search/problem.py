@@ -100,6 +100,7 @@ class Problem:
     simulated: bool = False  # times and memory are reported, not measured
     clock: str = "runtime"  # of the cutoff and of caps. Budgets count CPU time on either.
     cores: Cores = Cores()  # noqa: RUF009 (frozen)
+    cutoff_parameter: str | None = None  # as in `Target`
 
     def cores_of(self, config: Config) -> int:
         is_tuned = self.cores.threads.parameter
@@ -115,6 +116,22 @@ class Problem:
         """In the objective's own seconds."""
         clock = objective.curve.clock if objective.curve else objective.name
         return self.cutoff * self.most_cpu_per_second() if clock == "runtime" else self.cutoff
+
+    def cutoff_of(self, config: Config) -> float:
+        return self.space.seconds(config, self.cutoff_parameter) or self.cutoff
+
+    def with_each_cutoff(self, config: Config) -> list[Config]:
+        """The configurations that make the same run and differ only in when it is stopped."""
+        if not self.cutoff_parameter:
+            return [config]
+        at = self.space.index[self.cutoff_parameter]
+        others = (self.space.exchange(config, at, value) for value in self.space.grid(at))
+        return [config, *filter(None, others)]
+
+    def stopped_at(self, config: Config, limit: float) -> Config:
+        """Of those, the one that a run with this limit was made for, or that it comes nearest."""
+        *shorter, longest = sorted(self.with_each_cutoff(config), key=self.cutoff_of)
+        return next((each for each in shorter if self.cutoff_of(each) >= limit), longest)
 
     def is_held_out(self, case: Case) -> bool:
         """Whether its runs judge configurations, so that only a session's own will do."""

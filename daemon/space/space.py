@@ -62,6 +62,10 @@ class Space:
         pairs = zip(self.parameters, config, strict=True)
         return {each.name: each.typed_value(value) for each, value in pairs if value is not None}
 
+    def seconds(self, config: Config, name: str | None) -> float | None:
+        """Its value of the cutoff parameter, if one is named."""
+        return float(str(config[self.index[name]])) if name else None
+
     def changes(self, config: Config) -> dict[str, Value]:
         """Those of its values that the default does not have."""
         rows = zip(self.parameters, config, self.default, strict=True)

@@ -44,6 +44,7 @@ class Classifier:
         self._on_wall = target.clock == "wall_time"
         self._at_limit = Termination.WALL_LIMIT if self._on_wall else Termination.CPU_LIMIT
         objectives = [o for o in objectives if not (o.curve or o.counts_cores)]  # not reported
+        objectives = [o for o in objectives if o.name != target.cutoff_parameter]
         self._wrapper = WRAPPERS.get(target.protocol)
         self._reader = OutputReader(target, objectives)
         self.patterns = self._reader.patterns + (
@@ -53,7 +54,9 @@ class Classifier:
         self.qualities = sorted(o.name for o in objectives if o.name not in MEASURED)
         self.geometric = [o for o in objectives if o.name in self.qualities and not o.admits(-1)]
         timed = target.simulated and any(o.name == "runtime" for o in objectives)
-        promised = {*self.qualities, *target.metrics} - set(MEASURED)
+        promised = {*self.qualities, *target.metrics}.difference(
+            MEASURED, [target.cutoff_parameter]
+        )
         self.needed = sorted(promised) + ["runtime"] * timed
         self._good_codes = {*target.success_codes, *target.answer_codes}
         self._trusted: tuple[str, ...] = MEASURED if target.simulated else ()  # over our measure

@@ -38,7 +38,7 @@ class RunResult(msgspec.Struct, frozen=True, kw_only=True):
     files: tuple[ScratchFile, ...] = ()
     curve: Curve | None = None
     stopped: bool = False  # it ran until its limit, and what it reported by then is sound
-    fell_behind_at: float | None = None  # the limit that it had in effect, if a rule stopped it
+    limit: float | None = None  # that it had: a stop rule or a cutoff parameter may lower it
     anytime: bool = False  # what it had reported at any moment would have been its result
     loaded: tuple[str, ...] = ()
     hit_wall_limit: bool = False  # with CPU time to spare, so the machine may be to blame

@@ -57,6 +57,7 @@ class TargetRunner:
         self._progress = ProgressSource(pattern, declared=bool(target.progress))
         self._stop_signal = signal.Signals[f"SIG{target.stop_signal}"]
         self._classifier = Classifier(target, objectives, self._told)
+        self._classifiers = {target.cutoff: self._classifier}  # by cutoff
         self._wrapped = target.protocol != "plain"
         self._on_wall = target.clock == "wall_time"
         # A wrapper that is told less time would report a worse quality as if it were the real one.
@@ -81,12 +82,14 @@ class TargetRunner:
         rule: StopRule | None = None,
     ) -> RunResult:
         """Run once. A `limit` under the cutoff is a cap. Passing failures are tried again."""
+        cutoff = self._space.seconds(config, self._target.cutoff_parameter) or self._target.cutoff
+        limit = min(limit, cutoff)
         with self._commands.reserved_config_id(self._spelling(config)[1], instance) as config_id:
             job = self._job(config, instance, seed, limit, config_id)
             if rule and not self._target.simulated:  # its curve is not in real time
                 job = replace(job, stop_rule=rule)
             for _ in range(self._target.crash_retries + 1):
-                run, result, rejected = await self._attempt(execute, job, limit)
+                run, result, rejected = await self._attempt(execute, job, limit, cutoff)
                 crashed = result.status is RunStatus.CRASHED and not (result.abort or rejected)
                 if not crashed and not result.hit_wall_limit:
                     break
@@ -100,7 +103,7 @@ class TargetRunner:
         return result
 
     async def _attempt(
-        self, execute: Execute, job: Job, limit: float
+        self, execute: Execute, job: Job, limit: float, cutoff: float
     ) -> tuple[Measurement, RunResult, bool]:
         """Waits while the target asks for a retry. Also says if it rejected the configuration."""
         target = self._target
@@ -127,13 +130,15 @@ class TargetRunner:
                 abort=True,
             )
             return run, unavailable, False
-        told = self._told_limit(limit)
-        if behind := run.fell_behind_at:
-            limit = min(limit, behind)
-        result = self._classifier.classify(run, report, limit, told)
-        if attempt or behind:
-            result = replace(result, loaded=loaded, fell_behind_at=limit if behind else None)
-        return run, result, report.rejected
+        told, limit = self._told_limit(limit), min(limit, run.fell_behind_at or limit)
+        result = self._classifier_at(cutoff).classify(run, report, limit, told)
+        return run, replace(result, loaded=loaded, limit=limit), report.rejected
+
+    def _classifier_at(self, cutoff: float) -> Classifier:
+        if cutoff not in self._classifiers:
+            target = replace(self._target, cutoff=cutoff)
+            self._classifiers[cutoff] = Classifier(target, self._objectives, self._told)
+        return self._classifiers[cutoff]
 
     def _told_limit(self, limit: float) -> float:
         target = self._target
@@ -166,8 +171,17 @@ class TargetRunner:
             return limit + min(max(0.1 * limit, 0.5), 60.0)
         return limit
 
-    def _spell(self, config: Config) -> tuple[dict[str, Value], list[str]]:
+    def given(self, config: Config) -> dict[str, Value]:
+        """The values that the target gets, and so all that its run depends on."""
         values = self._space.values(config)
+        values.pop(self._target.cutoff_parameter or "", None)
+        return values
+
+    def given_arguments(self, config: Config) -> list[str]:
+        return self._commands.params(self.given(config), everything=True)
+
+    def _spell(self, config: Config) -> tuple[dict[str, Value], list[str]]:
+        values = self.given(config)
         return values, self._commands.params(values)
 
     def _job(
@@ -241,6 +255,7 @@ class TargetRunner:
             cutoff=target.cutoff if self._depends_on_cutoff() else 0.0,
             deterministic=target.deterministic and self._wrapped,  # it changes the seed sent
             answer_tolerance=0.0,
+            cutoff_parameter=None,
             metrics=(),  # they are among those that the classifier needs
             max_parallel=None,
             pin=False,

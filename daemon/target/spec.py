@@ -80,6 +80,7 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     progress: str | bool = False  # a pattern with named groups, or True for JSON lines alone
     stop_signal: str = "TERM"
     tell_cutoff: bool = True  # or else a function gets infinity
+    cutoff_parameter: str | None = None  # a run is stopped at its value, and is not given it
     metrics: tuple[str, ...] = ()  # that a successful run must report, objectives or not
     answer_pattern: str | None = None
     answer_codes: dict[int, str] = {}  # exit codes that mean success with this answer

@@ -1,4 +1,4 @@
-"""CPLEX on a generated auction or corridor, until the parameter `cutoff`."""
+"""CPLEX on a generated auction or corridor, until it is stopped or a given `cutoff` is up."""
 
 from paretune.scenarios.paper import models
 from paretune.scenarios.solvers import cplex_timed

@@ -18,7 +18,7 @@ from paretune.scenarios.solvers.interface import Config, Result
 from paretune.scenarios.solvers.programs import Start
 from paretune.scenarios.solvers.progress import Progress, reported
 
-_SHORTEST_WAIT = 0.001
+_SHORTEST_WAIT, _LONGEST_WAIT = 0.001, 60.0
 
 option_file = highs.option_file  # there, the cutoff becomes HiGHS's own limit
 
@@ -33,7 +33,7 @@ def run(
         solution = HighsSolution()
         solution.col_value = [start.get(name, 0) for name in solve.highs.getLp().col_names_]
         solve.highs.setSolution(solution)
-    return reported({**_Timed(solve, seconds).result(), "cutoff": seconds})
+    return reported({**_Timed(solve, seconds).result(), **results.known(cutoff=seconds)})
 
 
 class _Timed:
@@ -52,7 +52,8 @@ class _Timed:
             thread = Thread(target=self._run, args=[progress])
             thread.start()
             while thread.is_alive() and (left := self._deadline - process_time()) > 0:
-                thread.join(max(left, _SHORTEST_WAIT))  # one thread cannot use CPU time any faster
+                # One thread cannot use CPU time any faster.
+                thread.join(min(max(left, _SHORTEST_WAIT), _LONGEST_WAIT))
         if self._ended <= self._deadline:
             return self._solve.result()
         if self._best is None:

@@ -12,6 +12,7 @@ from paretune.daemon.scenario.instances.features import read_features
 from paretune.daemon.scenario.solvers import Solvers
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.scenario.toml.compare import build_compare
+from paretune.daemon.scenario.toml.cutoff_parameter import cutoff_parameter, stopped_by_runner
 from paretune.daemon.scenario.toml.document import Document
 from paretune.daemon.scenario.toml.instances import build_instances
 from paretune.daemon.scenario.toml.keys import BudgetKeys, InstanceKeys, ScenarioKeys
@@ -49,6 +50,8 @@ def build_scenario(
     document.notes += space.notes
     target = build_target(document, top.target, space, env)
     target = with_threads(target, choice.threads_in(space, bool(solver)), top.objectives)
+    if cutoff := cutoff_parameter(document, top, space):
+        target = stopped_by_runner(document, target, space, cutoff)
     objectives = build_objectives(document, top, target)
     train, test = build_instances(document, keys, target)
     require_answers(document, objectives, (*train, *test))
@@ -72,7 +75,7 @@ def build_scenario(
             starts=described.starts_in(space) if described else (),
         ),
         learn=build_learn(document, top.learn, space, target, objectives, env),
-        compare=build_compare(document, top.compare, space, objectives),
+        compare=build_compare(document, top.compare, cutoff, objectives),
         notes=tuple(dict.fromkeys(document.notes)),
         costs_uncounted=costs_uncounted(target, top.objectives),
     )

@@ -5,28 +5,29 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from paretune.daemon.inputs import InputError, finite, located, quoted
+from paretune.daemon.inputs import InputError, located, quoted
 from paretune.daemon.scenario.spec import CompareOptions
 from paretune.daemon.scenario.toml.document import Document, suggestion
 from paretune.daemon.scenario.toml.keys import CompareKeys
-from paretune.daemon.space import Space, SpaceSpec
 from paretune.daemon.stats.objectives import TIMES, Objective
 from paretune.protocol.comparison import APPROACHES
 
 
 def build_compare(
-    document: Document, table: Mapping[str, Any], space: SpaceSpec, objectives: Sequence[Objective]
+    document: Document,
+    table: Mapping[str, Any],
+    cutoff: str | None,
+    objectives: Sequence[Objective],
 ) -> CompareOptions:
     keys = document.section(CompareKeys, table, "compare")
     values = {key: value for key, value in asdict(keys).items() if value is not None}
     if keys.strategies is not None:
         with located(document.place("compare", "strategies")):
             values["strategies"] = checked_strategies(keys.strategies)
-    if name := keys.cutoff_parameter:
-        with located(document.place("compare", "cutoff_parameter")):
-            _check_cutoffs(Space(space), name)
+    if cutoff:
+        values["cutoff_parameter"] = cutoff
         with located(document.place("compare", "quality")):
-            values["quality"] = _quality(keys.quality, name, objectives)
+            values["quality"] = _quality(keys.quality, cutoff, objectives)
     elif keys.quality:
         raise document.error("quality goes with cutoff_parameter only", "compare", "quality")
     return CompareOptions(**values)
@@ -42,23 +43,6 @@ def checked_strategies(written: Sequence[str]) -> tuple[str, ...]:
     if not names:
         raise InputError(f"name a strategy to compare; known are {', '.join(APPROACHES)}")
     return tuple(names)
-
-
-def _check_cutoffs(space: Space, name: str) -> None:
-    if name not in space.index:
-        raise InputError(f"no parameter {quoted(name)}; {suggestion(name, space.index)}")
-    parameter, subject = space.parameters[space.index[name]], f"the cutoff parameter {quoted(name)}"
-    if parameter.is_numeric:
-        raise InputError(f"{subject} is a range; list its values, as in {{1, 2, 3, 5, 10}}")
-    if parameter.condition is not None:
-        raise InputError(f"{subject} has a condition, but every configuration needs a cutoff")
-    for value in parameter.values:
-        if (finite(value) or 0) <= 0:
-            raise InputError(f"{subject} has the value {quoted(value)}, which is not seconds")
-        try:
-            space.config({name: value})
-        except InputError as error:
-            raise InputError(f"the default with {subject} at {value}: {error.cause}") from None
 
 
 def _quality(given: str | None, cutoff: str, objectives: Sequence[Objective]) -> str:

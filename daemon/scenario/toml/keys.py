@@ -67,6 +67,7 @@ class TargetKeys(ThreadsKey, kw_only=True):
     progress: Text | bool | None = None
     stop_signal: Text | None = None
     tell_cutoff: bool | None = None
+    cutoff_parameter: Text | None = None
     metrics: tuple[Text, ...] | None = None
     costs: tuple[Text, ...] | None = None
     success_codes: tuple[Code, ...] | None = None

@@ -35,6 +35,7 @@ def build_target(
     values = {key: value for key, value in asdict(keys).items() if value is not None}
     values.pop("solver", None)  # it has supplied its keys
     values.pop("threads", None)  # see `with_threads`
+    values.pop("cutoff_parameter", None)  # see `stopped_by_runner`
     if bool(keys.command) == bool(keys.function):
         raise document.error(
             "[target] needs either 'command' or 'function', or a 'solver'", "target"

@@ -26,6 +26,7 @@ class TrainingWindow:
     def __init__(self, problem: Problem, history: RunHistory, size: int) -> None:
         self._problem, self._history, self._size = problem, history, size
         self._codes: dict[Config, Floats | None] = dict.fromkeys(problem.initial_configs())
+        self.add_config(problem.space.default)
         self.instances: dict[int, int] = {}  # each one's number in the observations
         self._estimates: dict[tuple[Outcome, Outcome], list[float]] = {}  # by run and best run
 
@@ -40,7 +41,8 @@ class TrainingWindow:
         self.add_instances(islice(common, MAX_RESUMED_INSTANCES))
 
     def add_config(self, config: Config) -> None:
-        self._codes.setdefault(config)
+        for each in self._problem.with_each_cutoff(config):
+            self._codes.setdefault(each)
 
     def add_instances(self, instances: Iterable[int]) -> None:
         for instance in instances:

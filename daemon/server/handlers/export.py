@@ -130,7 +130,7 @@ def _run(snapshot: Snapshot, instances: list[str], listed: ListedRun) -> TableRe
         "answer": run.answer,
         "cause": listed.failure.cause,
         "metrics": snapshot.bound.valuation(listed).values,
-        "config": listed.config,
+        "config": snapshot.bound.values_of(listed),
         "stopped": bool(run.stopped),
         "curve": run.curve.points() if run.curve else [],
     }

@@ -7,12 +7,12 @@ from itertools import pairwise
 from tempfile import TemporaryDirectory
 
 
-def tune(scenario, strategy, seed, budgets):
+def tune(scenario, strategy, seed, budgets, program="paretune"):
     """Yields the front at each budget, extending one session."""
     with TemporaryDirectory() as home:
 
         def paretune(*arguments):
-            command = ["paretune", *map(str, arguments), "--json"]
+            command = [program, *map(str, arguments), "--json"]
             environment = os.environ | {"PARETUNE_HOME": home}
             done = subprocess.run(command, env=environment, capture_output=True, text=True)
             if done.returncode:
