@@ -56,8 +56,8 @@ class Progress:
             return
         self._printed, line, now = dict(self._latest), dict(self._latest), monotonic()
         self._due = now + max(_SHORTEST_INTERVAL, _INTERVAL_SHARE * (now - self._start))
-        if "objective" in line and "bound" in line:
-            line["gap"] = gap(line["objective"], line["bound"])
+        if "objective" in line:
+            line["gap"] = gap(line["objective"], line["bound"]) if "bound" in line else 100.0
         reported(line)
 
     def _await_signal(self) -> None:

@@ -41,7 +41,7 @@ def stop_rule_for(evaluator: Evaluator, config: Config, case: Case) -> StopRule 
     rule = measure and _rule(problem.objectives[0], measure, curves)
     if not (measure and rule and saves_budget(evaluator, best[0][1].paid)):
         return None
-    length = horizon = measure.horizon_under(problem.cutoff)
+    length = horizon = measure.horizon_under(problem.cutoff_for(problem.objectives[0]))
     if measure.kind != "value_at":  # there, a slow run loses nothing until the horizon
         length = min(horizon, max(curve[-1].get(rule.clock, 0.0) for curve in curves))
     earliest = MIN_CAP_SECONDS if rule.clock in TIMES else 0.0

@@ -39,7 +39,7 @@ def measure(target, config, instance, seed, cutoff):
     reader, writer = os.pipe()
     if (pid := os.fork()) == 0:
         try:
-            os.dup2(2, 1)
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # lines of progress
             signal.setitimer(signal.ITIMER_PROF, cutoff)  # its signal ends the process
             os.write(writer, json.dumps(target(config, instance, seed, cutoff)).encode())
         except BaseException:
