@@ -215,9 +215,11 @@ class HealthCheck:
             return False  # its time would be false
         self._next_control = self._next_control or self._controls.in_turn()
         runs, seconds = len(self._unchecked), self._next_control.outcome.paid
-        affordable = _CONTROL_SHARE * self._unchecked_seconds >= seconds
-        counts_runs = self._runs.payer.account.budget.runs is not None
-        return affordable and runs >= (1 / _CONTROL_SHARE if counts_runs else _LEAST_CONTROL_GAP)
+        budget = self._runs.payer.account.budget
+        counts_time = budget.target_time or budget.wall_time
+        if counts_time and _CONTROL_SHARE * self._unchecked_seconds < seconds:
+            return False
+        return runs >= (1 / _CONTROL_SHARE if budget.runs else _LEAST_CONTROL_GAP)
 
     async def _look_for_change(self, lease: Lease, spent: Spent) -> None:
         known, unchecked = self._next_control, self._unchecked

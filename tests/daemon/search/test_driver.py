@@ -8,10 +8,10 @@ import pytest
 from paretune.daemon.analysis.results import describe
 from paretune.daemon.analysis.verdict import beats_default
 from paretune.daemon.search import driver
-from paretune.daemon.search.problem import HELD_OUT
+from paretune.daemon.search.problem import HELD_OUT, Case
 from paretune.daemon.stats.objectives import Objective
 from paretune.protocol.sessions import Budget
-from tests.daemon.search.toys import RUNTIME, landscape, make_problem
+from tests.daemon.search.toys import RUNTIME, landscape, make_problem, success
 from tests.memory import MemoryEvaluator, run_virtually
 
 
@@ -159,3 +159,19 @@ def test_a_solvers_suggestions_are_tried_first_and_under_caps():
         if config != ("0", "0")
     ]
     assert tried[:2] == [(("1", "0"), 1.5), (("0", "2"), 1)]
+
+
+def test_a_front_of_thousands_is_thinned_and_keeps_its_ends():
+    def target(values, case):
+        place = 50 * int(values["p0"]) + int(values["p1"])
+        return {"runtime": 1, "a": place, "b": -place}
+
+    objectives = Objective("a"), Objective("b")
+    problem = make_problem((50, 50), objectives, train=1, deterministic=True)
+    stored = {}
+    for config in problem.space.all_configs(2500):
+        metrics = target(problem.space.values(config), Case(0))
+        stored[config, Case(0)] = success(metrics["a"], metrics["b"])
+    front = Session(problem, target, "guided", runs=30, cache=stored).results.front
+    places = [point.costs["a"] for point in front]
+    assert (len(places), places[0], places[-1]) == (12, 0, 2499)
