@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import anyio
 import numpy as np
@@ -24,7 +24,7 @@ _OUTPUT_SHARE = 1e-9
 
 class Change(NamedTuple):
     words: str  # that follow "a repeated run"
-    is_in_output: bool  # or else only in time
+    kind: Literal["failure", "output", "time"]
 
 
 class ControlRuns:
@@ -68,7 +68,7 @@ class ControlRuns:
     async def change_in(self, run: KnownRun, repeat: Repeat) -> Change | None:
         """How repeats differ from `run` beyond their noise. One slow run may be mere bad luck."""
         change = await self._compare(run, repeat)
-        if change and not change.is_in_output:
+        if change and change.kind == "time":
             other = next((each for each in self.known if each != run), None)
             return await self._compare(other, repeat) if other else None
         return change
@@ -87,7 +87,7 @@ class ControlRuns:
                 self._learn_noise(old, fresh)
                 return None
         if not fresh:
-            return Change(f"ends as {outcome.status} where it succeeded before", True)
+            return Change(f"ends as {outcome.status} where it succeeded before", "failure")
         if change := next(self._changes(run.outcome, fresh, margin), None):
             return change
         self._learn_noise(old, fresh)
@@ -97,7 +97,7 @@ class ControlRuns:
         if not any(self._same_answer(old, each) for each in fresh) and all(
             self._same_answer(fresh[0], each) for each in fresh
         ):
-            yield Change(f"answers {fresh[0].answer} where it answered {old.answer}", True)
+            yield Change(f"answers {fresh[0].answer} where it answered {old.answer}", "output")
         before, now = self._values(old), np.array([self._values(each) for each in fresh])
         beyond = np.abs(now - before).min(axis=0) > np.maximum(
             margin, _NOISE_RANGES * np.ptp(now, axis=0)
@@ -106,9 +106,9 @@ class ControlRuns:
             if beyond[column]:
                 goal = self._problem.objectives[at]
                 new, was = goal.sign * now[-1, column], goal.sign * before[column]
-                yield Change(f"gives {goal.name} {new:.6g} where it gave {was:.6g}", True)
+                yield Change(f"gives {goal.name} {new:.6g} where it gave {was:.6g}", "output")
         if beyond[0]:
-            yield Change(f"takes {now[-1, 0]:.3g} s where it took {before[0]:.3g} s", False)
+            yield Change(f"takes {now[-1, 0]:.3g} s where it took {before[0]:.3g} s", "time")
 
     def _learn_noise(self, old: Floats, fresh: Sequence[Outcome]) -> None:
         """So that a noisy target does not pay for all the repeats each time."""

@@ -11,7 +11,7 @@ from anyio.abc import TaskGroup
 from anyio.lowlevel import checkpoint
 
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
-from paretune.daemon.evaluation.health import HealthCheck
+from paretune.daemon.evaluation.health import HealthCheck, InputCheck
 from paretune.daemon.evaluation.session_runs import SessionRuns
 from paretune.daemon.runner.backend import Backend, Lease, RunLost
 from paretune.daemon.runner.compute_pool import run_in_worker
@@ -29,18 +29,19 @@ class SessionEvaluator:
         self,
         bound: BoundScenario,
         runs: SessionRuns,
-        health: HealthCheck,
         backend: Backend,
         tasks: TaskGroup,
+        require_inputs: InputCheck,
+        notice: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self._bound, self._runs, self.health = bound, runs, health
+        self._bound, self._runs = bound, runs
         self._backend, self._tasks = backend, tasks
         self.problem, self.history = bound.problem, runs.history
         width = self.problem.cores.least if self.problem.clock == "wall_time" else 1
         self.budget = BudgetMeter(runs.payer.account, backend.clock, lambda: backend.slots * width)
         self._in_flight: set[asyncio.Event] = set()
         self._draining = False
-        health.runs_in_flight = lambda: self.budget.running
+        self.health = HealthCheck(bound, runs, self.budget, require_inputs, notice)
 
     @property
     def slots(self) -> int:

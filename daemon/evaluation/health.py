@@ -10,7 +10,7 @@ import anyio
 from msgspec.structs import replace
 
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
-from paretune.daemon.evaluation.control import Change, ControlRuns
+from paretune.daemon.evaluation.control import ControlRuns
 from paretune.daemon.evaluation.disk_space import require_room
 from paretune.daemon.evaluation.giving_up import (
     FirstFailures,
@@ -21,7 +21,7 @@ from paretune.daemon.evaluation.giving_up import (
 from paretune.daemon.evaluation.session_runs import KnownRun, SessionRuns
 from paretune.daemon.runner.backend import Backend, Lease, RunLost, RunRequest
 from paretune.daemon.runner.helper.stop_rule import StopRule
-from paretune.daemon.search.budget import share
+from paretune.daemon.search.budget import BudgetMeter, share
 from paretune.daemon.search.problem import Case, Outcome
 from paretune.daemon.space import Config
 from paretune.daemon.store.runs import RunKey
@@ -43,7 +43,7 @@ class TargetUnwell(Exception):
 
 
 class StoredRunsDiffer(Exception):
-    """The session must go on without them. The message says what a repeated one does."""
+    """The session cannot go on with them. The message says what a repeated one does."""
 
 
 @dataclass
@@ -62,10 +62,11 @@ class HealthCheck:
         self,
         bound: BoundScenario,
         runs: SessionRuns,
+        budget: BudgetMeter,
         require_inputs: InputCheck,
         notice: Callable[[str], None],
     ) -> None:
-        self._bound, self._runs = bound, runs
+        self._bound, self._runs, self._budget = bound, runs, budget
         self._require_inputs, self._notice = require_inputs, notice
         self._controls, self._first_failures = (
             ControlRuns(bound.problem),
@@ -78,7 +79,6 @@ class HealthCheck:
         self._unchecked: list[RunKey] = []  # runs since a control run last gave its known result
         self._unchecked_seconds, self._has_changed = 0.0, False
         self._last_control = ""
-        self.runs_in_flight: Callable[[], int] = lambda: 0  # which the budget has yet to pay for
 
     def nothing_succeeded(self) -> SessionFailed:
         return self._first_failures.error()
@@ -101,13 +101,12 @@ class HealthCheck:
         while stored:
             with suppress(RunLost):
                 async with backend.lease("control") as lease:
+                    if is_resumed:
+                        await self._look_for_change(stored[0], lease, spent)
+                        return
                     repeat = partial(self._repeat, lease, spent)
-                    change = await self._controls.change_in(stored[0], repeat)
-                    if change and is_resumed:
-                        await self._require_success(lease, spent)
-                if change:
-                    self._runs.cache.retire()
-                    raise StoredRunsDiffer(change.words)
+                    if change := await self._controls.change_in(stored[0], repeat):
+                        raise StoredRunsDiffer(change.words)
                 cost = share(account.budget, spent.target_time, spent.runs, 0)
                 stored = stored[1:_STORED_CHECKED] if cost < _STORED_CHECK_SHARE else []
 
@@ -124,7 +123,8 @@ class HealthCheck:
         self._store(machine, config, case, limit, result)
         spent, is_test = self._runs.payer.spent_on(case), self._bound.is_test(case.instance)
         if not is_test and self._is_control_due(lease) and self._has_a_run_to_spare(spent):
-            await self._look_for_change(lease, spent)
+            assert self._next_control
+            await self._look_for_change(self._next_control, lease, spent)
         return result.runtime
 
     async def _execute(
@@ -205,7 +205,7 @@ class HealthCheck:
         """A budget of runs is never exceeded. What comes on top of it has no limit."""
         account = self._runs.payer.account
         most = account.budget.runs if spent is account.spent else None
-        return most is None or spent.runs + self.runs_in_flight() < most
+        return most is None or spent.runs + self._budget.running < most
 
     def _is_control_due(self, lease: Lease) -> bool:
         """Once the runs since the last have cost enough to pay for it."""
@@ -221,22 +221,19 @@ class HealthCheck:
             return False
         return runs >= (1 / _CONTROL_SHARE if budget.runs else _LEAST_CONTROL_GAP)
 
-    async def _look_for_change(self, lease: Lease, spent: Spent) -> None:
-        known, unchecked = self._next_control, self._unchecked
-        assert known
-        self._next_control, self._unchecked, self._unchecked_seconds = None, [], 0.0
-        if change := await self._controls.change_in(known, partial(self._repeat, lease, spent)):
-            await self._require_success(lease, spent)
-            self._react(change, unchecked)
-
-    def _react(self, change: Change, unchecked: list[RunKey]) -> None:
+    async def _look_for_change(self, known: KnownRun, lease: Lease, spent: Spent) -> None:
         """Drift cannot make a false gain, as validation takes turns. So the session goes on."""
-        if change.is_in_output and self._bound.problem.deterministic:
+        unchecked, repeat = self._unchecked, partial(self._repeat, lease, spent)
+        self._next_control, self._unchecked, self._unchecked_seconds = None, [], 0.0
+        change = await self._controls.change_in(known, repeat)
+        if change and change.kind == "failure":  # an outage may just be ending
+            await self._require_success(lease, spent)
+            change = await self._controls.change_in(known, repeat)
+        if not change:
+            return
+        if change.kind != "time" and self._bound.problem.deterministic:
             self._runs.cache.forget(unchecked + self._unchecked)
-            raise TargetUnwell(
-                f"The target has changed: a repeated run {change.words}. Undo that and resume, or "
-                "resume as it is to go on without the runs so far."
-            )
+            raise StoredRunsDiffer(change.words)
         self._has_changed = True
         self._runs.cache.retire()
         self._notice(f"A repeated run {change.words}, so later sessions will reuse no runs.")

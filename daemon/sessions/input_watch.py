@@ -12,7 +12,7 @@ from paretune.daemon.cache.invalidation import InputFiles, name_first
 from paretune.daemon.cache.run_cache import changed_files
 from paretune.daemon.cache.stored_digests import digest_files
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
-from paretune.daemon.evaluation.health import HealthCheck
+from paretune.daemon.evaluation.health import InputCheck
 from paretune.daemon.evaluation.session_runs import SessionRuns
 from paretune.daemon.runner.machine import cpu_model
 from paretune.daemon.search.problem import Case
@@ -69,7 +69,7 @@ async def still_holds(services: Services, session: int, spec: SessionSpec) -> bo
 @asynccontextmanager
 async def watched_runs(
     services: Services, record: SessionRecord, bound: BoundScenario, cpu: str
-) -> AsyncIterator[tuple[SessionRuns, HealthCheck]]:
+) -> AsyncIterator[tuple[SessionRuns, InputCheck]]:
     """Raises Outdated, on entry or by cancelling the block, if what the runs rest on changes."""
     files, session = await current_files(services, bound, cpu), record.view.session
     earlier = await _valid_fingerprint(services, record, files)
@@ -101,7 +101,7 @@ async def watched_runs(
     try:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(watch.cancel_on_change, tasks.cancel_scope)
-            yield session_runs, HealthCheck(bound, session_runs, require_inputs, record.notice)
+            yield session_runs, require_inputs
             tasks.cancel_scope.cancel()
     finally:
         with anyio.move_on_after(_LAST_CHECK_SECONDS, shield=True):

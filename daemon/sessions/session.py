@@ -5,14 +5,15 @@ from contextlib import suppress
 import anyio
 import structlog
 from anyio.abc import TaskGroup
+from msgspec.structs import replace
 
+from paretune.daemon.cache.run_cache import TargetCache
 from paretune.daemon.errors import first_error
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.evaluation.evaluator import SessionEvaluator
 from paretune.daemon.evaluation.giving_up import SessionFailed
-from paretune.daemon.evaluation.health import HealthCheck, StoredRunsDiffer, TargetUnwell
+from paretune.daemon.evaluation.health import StoredRunsDiffer, TargetUnwell
 from paretune.daemon.inputs import InputError
-from paretune.daemon.runner.backend import Backend
 from paretune.daemon.runner.compute_pool import workers_kept
 from paretune.daemon.sessions.backends import target_backend, wait_reporter
 from paretune.daemon.sessions.input_watch import Outdated, watched_runs
@@ -107,33 +108,44 @@ class Attempt:
     async def _work_as(self, kind: type[SessionKind], *, checks_runs: bool) -> str:
         services, record, view = self._services, self._record, self._record.view
         bound = BoundScenario(await services.sessions.spec(view.session))
-        async with (
-            workers_kept(),
-            target_backend(services, view, bound, wait_reporter(record)) as backend,
-            watched_runs(services, record, bound, backend.cpu) as (session_runs, health),
-        ):
-            checkpoint = await services.sessions.checkpoint(view.session)
-            if checks_runs and kind.reuses_runs:
-                await self._check_stored_runs(health, backend)
-            else:
-                await health.recall_controls()
-            await session_runs.recall_held_out()
-            async with anyio.create_task_group() as runs:
-                self._evaluator = SessionEvaluator(bound, session_runs, health, backend, runs)
-                work = kind(services, record, bound, session_runs, self._evaluator)
-                reason = await work.run(checkpoint)
+        earlier = await services.sessions.fingerprint(view.session)
+        try:
+            async with (
+                workers_kept(),
+                target_backend(services, view, bound, wait_reporter(record)) as backend,
+                watched_runs(services, record, bound, backend.cpu) as (runs, require_inputs),
+                anyio.create_task_group() as tasks,
+            ):
+                evaluator = SessionEvaluator(
+                    bound, runs, backend, tasks, require_inputs, record.notice
+                )
+                if checks_runs and kind.reuses_runs:
+                    await evaluator.health.check_stored_runs(backend)
+                else:
+                    await evaluator.health.recall_controls()
+                await runs.recall_held_out()
+                checkpoint = await services.sessions.checkpoint(view.session)
+                self._evaluator = evaluator
+                reason = await kind(services, record, bound, runs, evaluator).run(checkpoint)
+        except* StoredRunsDiffer as errors:
+            await self._go_on_without_runs(
+                runs.cache, str(first_error(errors)), bool(earlier and earlier.warned)
+            )
+            raise
         return reason
 
-    async def _check_stored_runs(self, health: HealthCheck, backend: Backend) -> None:
-        sessions, session = self._services.sessions, self._record.view.session
-        try:
-            await health.check_stored_runs(backend)
-        except StoredRunsDiffer as change:
-            if await sessions.kept(session):
-                raise Outdated(f"The target, of which a repeated run {change},") from None
-            sessions.forget_fingerprint(session)
-            self._record.notice(f"Earlier runs are not reused: a repeated one {change}.")
-            raise
+    async def _go_on_without_runs(self, cache: TargetCache, change: str, warned: bool) -> None:
+        """Raises Outdated if the session has runs of its own, until its user has been told."""
+        sessions, view = self._services.sessions, self._record.view
+        if view.spent.runs > view.spent.control:
+            if not warned or await sessions.kept(view.session):
+                if fingerprint := await sessions.fingerprint(view.session):
+                    sessions.save_fingerprint(view.session, replace(fingerprint, warned=True))
+                raise Outdated(f"The target, of which a repeated run {change},")
+            self._record.start_over()
+        cache.retire()
+        sessions.forget_fingerprint(view.session)
+        self._record.notice(f"Earlier runs are not reused: a repeated one {change}.")
 
 
 class LiveSession:

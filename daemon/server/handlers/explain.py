@@ -13,7 +13,7 @@ from paretune.daemon.cluster.backend import WaitReporter
 from paretune.daemon.errors import first_error
 from paretune.daemon.evaluation.evaluator import SessionEvaluator
 from paretune.daemon.evaluation.giving_up import SessionFailed
-from paretune.daemon.evaluation.health import HealthCheck, TargetUnwell
+from paretune.daemon.evaluation.health import TargetUnwell
 from paretune.daemon.evaluation.session_runs import SessionRuns
 from paretune.daemon.runner.backend import RunKeepsFailing
 from paretune.daemon.runner.compute_pool import run_in_worker
@@ -149,13 +149,13 @@ async def _walk(
     try:
         with patience:
             async with site_of_runs as backend, anyio.create_task_group() as runs:
-                health = HealthCheck(
+                evaluator = SessionEvaluator(
                     bound,
                     session_runs,
+                    backend,
+                    runs,
                     lambda _: _require_unchanged(snapshot, session_runs),
-                    lambda _: None,
                 )
-                evaluator = SessionEvaluator(bound, session_runs, health, backend, runs)
                 path = (
                     await Ablator(evaluator, member, predicted_gains).run(cases) if cases else None
                 )
