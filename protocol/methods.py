@@ -129,7 +129,10 @@ class CheckScenario(Request[CheckReport], kw_only=True):
 
 
 class InitScenario(Request[ScenarioText], kw_only=True):
-    """Draft a scenario for a command or a known solver, with paths as seen from `destination`."""
+    """Draft a scenario for a command or a known solver, with paths as seen from `destination`.
+
+    Without `space`, the command is run, to read its help and to try its options on an instance.
+    """
 
     method = "scenario.init"
     command: list[str] = []
@@ -137,6 +140,7 @@ class InitScenario(Request[ScenarioText], kw_only=True):
     instances: str
     space: str | None = None
     cutoff: Annotated[float, Meta(gt=0)] | None = None
+    to_run: Annotated[bool, Meta(description="Refuse a draft with nothing to tune")] = False
     destination: str = "scenario.toml"
     caller: Caller | None = None
 

@@ -7,18 +7,31 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paretune.daemon.inputs import InputError, Location, finite, located
+from paretune.daemon.scenario.drafting.command import Findings, examine
+from paretune.daemon.scenario.drafting.program import Program
 from paretune.daemon.scenario.instances.lists import absolute, read_source, some
 from paretune.daemon.scenario.instances.sets import require_files
 from paretune.daemon.scenario.solvers import Solvers
 from paretune.daemon.scenario.toml.document import BUNDLED, BUNDLED_PREFIX
 from paretune.daemon.scenario.toml.solver import CUTOFF, RUNTIME, objectives_for
 from paretune.daemon.scenario.toml.text import seen_from, toml_lines, toml_value
-from paretune.daemon.space import read_space
+from paretune.daemon.space import read_space, space_from_table
 from paretune.daemon.target.template import RUN_PLACEHOLDERS, number_text
 
 _OPTION = re.compile(r"(--?)([A-Za-z][\w.-]*)=(true|false|-?\d{1,9}(?:\.\d{1,9})?)")
 _SEED_OPTION = re.compile(r"(--?[\w-]*seed=)\d+", re.IGNORECASE)
+_FORMULA = re.compile(r"\.(cnf|dimacs)(\.\w+)?$", re.IGNORECASE)
 _FEW_INSTANCES = 10
+_PRUNING = (
+    "# Drafted from the program's help. To leave an option alone, delete its line.",
+    "# If others name it in `when`, hold it under [fixed] instead.",
+    "",
+)
+_EXAMPLES = (
+    '# mode = { values = ["fast", "safe"], default = "safe" }',
+    "# limit = { range = [1, 1000], log = true, default = 50, when = \"mode == 'fast'\" }",
+)
+_NOTHING_READ = "no option with values to try could be read from the program's --help"
 
 
 def starter(
@@ -30,9 +43,14 @@ def starter(
     cwd: Path,
     destination: Path,
     solvers: Solvers,
+    program: Program | None = None,
     cutoff: float | None = None,
+    to_run: bool = False,
 ) -> tuple[str, list[str]]:
-    """A scenario that works when saved as `destination`, and what its user should still do."""
+    """A scenario that works when saved as `destination`, and what its user should still do.
+
+    Without a space, `program` runs the command to draft one.
+    """
     if bool(command) == bool(solver):
         raise InputError("give either a command or a solver")
     if any(not word.isprintable() and "\n" not in word for word in (instances, *command)):
@@ -44,7 +62,9 @@ def starter(
     if solver:
         draft.use_solver(solver, solvers)
     else:
-        draft.use_command(command)
+        draft.use_command(command, program)
+    if to_run and draft.is_example:
+        raise InputError(f"{_NOTHING_READ}, so there is nothing to tune: give --space")
     return draft.text(cutoff), draft.todo
 
 
@@ -67,7 +87,7 @@ def _guessed(value: str) -> dict[str, object]:
         return {"range": [min(number / 4, 4 * number), high], "default": number}
     whole = int(value)
     if whole <= 1:
-        return {"range": [min(whole, 0), 1], "default": whole}
+        return {"type": "integer", "range": [min(whole, 0), 1], "default": whole}
     return {"range": [max(whole // 10, 1), whole * 10], "default": whole, "log": True}
 
 
@@ -78,6 +98,8 @@ class _Starter:
         self.top: list[str] = []
         self._target: list[str] = []
         self._parameters: dict[str, object] = {}
+        self._drafted: list[str] = []
+        self.is_example = False
         self._objectives = RUNTIME
         self._source = absolute(cwd, instances)
         self._train: str | list[str] = self.path(instances)
@@ -121,7 +143,7 @@ class _Starter:
         if self._cwd != self._folder:
             self._target.append(_noted(f"folder = {toml_value(self.path('.'))}", "where it runs"))
 
-    def use_command(self, command: Sequence[str]) -> None:
+    def use_command(self, command: Sequence[str], program: Program | None) -> None:
         words = [
             "{instance}" if at and absolute(self._cwd, word) in self._names else word
             for at, word in enumerate(command)
@@ -136,15 +158,16 @@ class _Starter:
                 words.index("{instance}") if "{instance}" in words else len(words), "{params}"
             )
         dashes = next((m[1] for word in command if (m := _OPTION.fullmatch(word))), "--")
+        found = self._examine(words, program) if program and not self.top else Findings(words)
+        words, form = found.command, found.param_format or f"{dashes}{{name}}={{value}}"
         self._target += [
             f"command = {toml_value(words)}",
-            _noted(
-                f'param_format = "{dashes}{{name}}={{value}}"', 'or "-{name} {value}": two words'
-            ),
+            _noted(f"param_format = {toml_value(form)}", "a blank in it separates words"),
         ]
         self._run_from_cwd()
-        self.todo.append("Check that param_format is how the solver takes an option.")
-        if any(re.search(r"\.(cnf|dimacs)(\.\w+)?$", name, re.I) for name in self._names):
+        if not found.parameters:
+            self.todo.append("Check that param_format is how the solver takes an option.")
+        if found.answers_sat or any(map(_FORMULA.search, self._names)):
             self._target += [
                 "success_codes = [0, 10, 20]",
                 _noted('answer_codes = { 10 = "SAT", 20 = "UNSAT" }', "contradictions are caught"),
@@ -154,12 +177,26 @@ class _Starter:
             self.todo.append(
                 "If the solver takes a seed, pass {seed} and set deterministic = false."
             )
-        if not self.top and not self._parameters:
+        if not (self.top or self._parameters or found.parameters):
+            self.is_example = True
             self._parameters["example"] = {"values": ["a", "b"], "default": "a"}
             self._target.append(
                 _noted('param_formats = { example = "" }', "delete with the example")
             )
-            self.todo.insert(0, "Replace the example in [parameters] with the solver's options.")
+            self.todo.insert(0, f"Replace the example in [parameters]: {_NOTHING_READ}.")
+
+    def _examine(self, words: list[str], program: Program) -> Findings:
+        tables = self._parameters
+        placed = space_from_table(tables, [], None, lambda _: None).parameters if tables else ()
+        found = examine(program, words, placed, self._names)
+        self._drafted = found.lines
+        if found.parameters:
+            self.todo.append(
+                f"Prune the {found.parameters} parameters drafted from the program's help: "
+                "delete any that change what it computes, and correct the guessed ranges."
+            )
+        self.todo += found.todo
+        return found
 
     def _find_parameters(self, words: list[str]) -> list[str]:
         """Options that were given a number, and placeholders, become parameters."""
@@ -189,20 +226,20 @@ class _Starter:
         self._target.append(_noted(f"cutoff = {number_text(cutoff)}", "CPU seconds for one run"))
         parameters = [
             "[parameters]",
-            '# mode = { values = ["fast", "safe"], default = "safe" }',
-            "# limit = { range = [1, 1000], log = true, default = 50, when = \"mode == 'fast'\" }",
+            *(_PRUNING if self._drafted and not self.is_example else _EXAMPLES),
             *toml_lines(self._parameters),
+            *self._drafted,
         ]
         split = [_noted("test = 0.3", "this share is set aside for the final test")]
         sections = [
             ["# Try it with `paretune check`, then tune with `paretune run`.", *self.top],
             ["[target]", *self._target],
-            parameters if self._parameters else [],
             ["[instances]", f"train = {toml_value(self._train)}", *(split if count > 1 else [])],
             ["[objectives]", *toml_lines(self._objectives)],
             [
                 "[budget]",
                 _noted('target_time = "1h"', "CPU time for all training runs"),
             ],
+            parameters if self._parameters or self._drafted else [],
         ]
         return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"

@@ -15,6 +15,7 @@ from paretune.daemon.space.values import as_number, checked, label, matching, nu
 
 _TRUTHS = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
 _REACH = 10  # a range is narrowed to this factor on either side of the default
+_MODEST_RANGE = 100  # times the default
 _FEW_VALUES = 5  # so few whole numbers are usually codes for unrelated choices
 
 
@@ -28,13 +29,14 @@ class Option(Struct, frozen=True):
     choices: tuple[Value, ...] = ()
     when: str = ""
     idle: bool = False  # it has no effect on the instances at hand
+    stated_range: bool = False  # its bounds are meant for users, so a modest range is kept whole
 
 
 def declare_options(builder: SpaceBuilder, options: Sequence[Option], source: str) -> None:
     """A parameter for each option whose values are known."""
     place = Location(source)
     for option in options:
-        if parameter := _parameter(option):
+        if parameter := parameter_for(option):
             builder.add(parameter, place)
             if option.when:
                 builder.condition(option.name, option.when, place)
@@ -60,7 +62,7 @@ def option_value(option: Option, written: object) -> Value:
     return value
 
 
-def _parameter(option: Option) -> Parameter | None:
+def parameter_for(option: Option) -> Parameter | None:
     name, default = option.name, option.default
     if choices := (False, True) if isinstance(default, bool) else option.choices:
         return listed(name, "categorical", choices, default)
@@ -70,13 +72,18 @@ def _parameter(option: Option) -> Parameter | None:
     whole = isinstance(default, int)
     if whole and high - low < _FEW_VALUES:
         return listed(name, "categorical", range(int(low), int(high) + 1), default)
-    if default > 0:
-        low, high = max(low, default / _REACH), min(high, default * _REACH)
-    else:  # often "off" or "automatic", with the values that count above it
+    kept = option.stated_range and high - low <= _MODEST_RANGE * max(abs(default), 1)
+    if not kept and default > 0:
+        low, high = max(low, _tidy(default / _REACH)), min(high, _tidy(default * _REACH))
+    elif not kept:  # often "off" or "automatic", with the values that count above it
         low, high = max(low, default), min(high, _REACH if whole else 1)
     bounds = (math.ceil(low), math.floor(high)) if whole else (low, high)
     log = low > 0 and high >= _REACH * low
     return ranged(name, "integer" if whole else "real", bounds, default, log=log)
+
+
+def _tidy(bound: float) -> float:
+    return float(f"{bound:.15g}")
 
 
 def _bounds(option: Option) -> tuple[float, float]:

@@ -53,6 +53,8 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
     typed_values: tuple[Value, ...] = ()  # `values` as their file had them, unless all are text
     step: int | float | None = None  # its values are `low` plus whole multiples of this
     fixed: bool = False  # the user holds it at its default
+    format: str | None = None  # on the command line, in place of the target's
+    value_formats: tuple[tuple[str, str], ...] = ()  # for single values, in place of that
 
     @property
     def is_numeric(self) -> bool:
@@ -70,6 +72,9 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
     def typed_value(self, value: ConfigValue) -> Value:
         """The value as a function target and JSON output get it."""
         return self.typed_values[self.values.index(str(value))] if self.typed_values else value
+
+    def format_for(self, text: str) -> str | None:
+        return next((form for value, form in self.value_formats if value == text), self.format)
 
     def parents(self) -> list[str]:
         """The parameters that decide whether this one is active, or what its bounds are."""

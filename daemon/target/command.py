@@ -83,11 +83,16 @@ class CommandBuilder:
             return format(Decimal(f"{value:.15g}"), "f")  # no exponent, and 1 for 1.0
         return str(value)
 
+    def _spelling(self, name: str, value: Value) -> tuple[str, str, str]:
+        """Its format, its name and its text."""
+        target, text = self._target, self._text(name, value)
+        form = target.param_formats.get(name, self._parameters[name].format_for(text))
+        return target.param_format if form is None else form, name, text
+
     def params(self, values: Mapping[str, Value], everything: bool = False) -> list[str]:
         """The words for the parameters that have no placeholder of their own, or for all."""
-        target = self._target
         chosen = [
-            (target.param_formats.get(name, target.param_format), name, self._text(name, value))
+            self._spelling(name, value)
             for name, value in values.items()
             if everything or name not in self._placed
         ]

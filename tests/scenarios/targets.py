@@ -35,14 +35,14 @@ def forking(function):
     return Measurer(function, cutoff=30)
 
 
-def random_formula(folder, variables, clauses):
-    random = Random(4)
+def random_formula(folder, variables, clauses, seed=4, name="random.cnf"):
+    random = Random(seed)
     lines = [f"p cnf {variables} {clauses}\n"]
     for _ in range(clauses):
         chosen = random.sample(range(1, variables + 1), 3)
         lines.append(" ".join(str(random.choice([v, -v])) for v in chosen) + " 0\n")
-    (folder / "random.cnf").write_text("".join(lines))
-    return str(folder / "random.cnf")
+    (folder / name).write_text("".join(lines))
+    return str(folder / name)
 
 
 def first_model(path, *configs):

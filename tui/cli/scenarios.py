@@ -129,17 +129,17 @@ def init_command(
     """Write a scenario for a solver and its instances.
 
     COMMAND is how you call the solver. It may hold {instance}, {params}, {seed} and {cutoff}.
+    Without --space, it is run to read its --help and to try those options on an instance.
 
     \b
     Examples:
       paretune init --solver highs --instances models/ --run --budget 2h
+      paretune init --instances cnf/ --run -- minisat
       paretune init --instances cnf/ --space cadical.pcs -- cadical -q
       paretune init --instances cnf/ -- ./solve --seed={seed} {params} {instance}
     """
     if bool(command) == bool(solver):
         raise click.UsageError("Give either --solver or, after --, the solver's command.")
-    if run and not (solver or space):
-        raise click.UsageError("--run needs parameters to tune: give --solver or --space.")
     context = click.get_current_context()
     for option in context.command.params:
         given = context.get_parameter_source(option.name or "") is not ParameterSource.DEFAULT
@@ -151,6 +151,7 @@ def init_command(
         instances=instances,
         space=space,
         cutoff=cutoff,
+        to_run=run,
         destination=str(output.absolute()),
         caller=current_caller(),
     )

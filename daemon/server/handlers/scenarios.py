@@ -11,10 +11,12 @@ import msgspec
 
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.inputs import InputError
+from paretune.daemon.runner.jobs import RunContext
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.runner.scheduler import Scheduler
 from paretune.daemon.scenario.candidates import scenario_to_evaluate
 from paretune.daemon.scenario.convert import convert
+from paretune.daemon.scenario.drafting.program import Program
 from paretune.daemon.scenario.init import starter
 from paretune.daemon.scenario.load import bundled_scenarios, load_file, load_scenario
 from paretune.daemon.scenario.models import scenario_of_models
@@ -116,11 +118,20 @@ class ScenarioHandlers:
             instances=request.instances,
             space=request.space,
             cutoff=request.cutoff,
+            to_run=request.to_run,
             cwd=_folder(request.caller),
             destination=Path(request.destination),
             solvers=self._solvers(request.caller),
         )
-        return ScenarioText(*await _in_thread(draft))
+        if request.space or not request.command:
+            return ScenarioText(*await _in_thread(draft))
+        caller = request.caller
+        context = RunContext(
+            python=_python(caller), env=self._environment(caller), folder=str(_folder(caller))
+        )
+        async with self._scheduler.slot(_NO_SESSION), LocalExecutor(context) as executor:
+            program = Program(executor, context)
+            return ScenarioText(*await _in_thread(partial(draft, program=program)))
 
     async def convert(self, request: methods.ConvertScenario) -> ScenarioText:
         arguments = request.scenario, _folder(request.caller), request.objectives

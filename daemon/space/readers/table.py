@@ -4,13 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from paretune.daemon.inputs import InputError, Location, located
 from paretune.daemon.space.readers.builder import SpaceBuilder
 from paretune.daemon.space.readers.declare import KINDS, listed, ranged
 from paretune.daemon.space.spec import Parameter, ParameterKind, SpaceSpec
-from paretune.daemon.space.values import shown, suggestion
+from paretune.daemon.space.values import checked, shown, suggestion
 
-_KEYS = ("type", "values", "range", "step", "log", "default", "when")
+_KEYS = ("type", "values", "range", "step", "log", "default", "when", "format")
 # What other tools call the same things.
 _OTHER_WORDS = {
     **dict.fromkeys(("choices", "options", "sequence", "domain"), "values"),
@@ -64,7 +66,8 @@ def declare_table(
             if key not in _KEYS:
                 raise InputError(_unknown(name, key, table[key]), *place("parameters", name, key))
         with located(declared := place("parameters", name)):
-            builder.add(_parameter(name, table), declared, has_default="default" in table)
+            parameter = _formatted(_parameter(name, table), table.get("format"))
+            builder.add(parameter, declared, has_default="default" in table)
         if "when" in table:
             builder.drop_conditions(name)
             with located(when := place("parameters", name, "when")):
@@ -85,6 +88,20 @@ def _expressions(given: object, key: str) -> list[str]:
     if not all(isinstance(text, str) for text in texts):
         raise InputError(f"""{key} must be text such as "mode == 'fast'", or a list of such""")
     return [str(text) for text in texts]
+
+
+def _formatted(parameter: Parameter, written: object) -> Parameter:
+    by_value = written if isinstance(written, dict) and parameter.values else {}
+    forms = by_value.values() if by_value else [] if written is None else [written]
+    if not all(isinstance(form, str) and "\0" not in form for form in forms):
+        raise InputError(
+            f'the format of {shown(parameter.name)} must be text such as "-k {{value}}", or a '
+            "table of such texts by listed value"
+        )
+    if isinstance(written, str):
+        return replace(parameter, format=written)
+    pairs = tuple((str(checked(parameter, value)), form) for value, form in by_value.items())
+    return replace(parameter, value_formats=pairs)
 
 
 def _parameter(name: str, table: dict[str, Any]) -> Parameter:
