@@ -46,7 +46,8 @@ class FirstFailures:
             return SessionFailed(
                 "No run succeeded. `paretune check` tries one and shows its output."
             )
-        return SessionFailed(described(f"All {self._runs} runs failed. The first", self._first))
+        heading = f"All {self._runs} runs failed. The first" if self._runs > 1 else "The run failed"
+        return SessionFailed(described(heading, self._first))
 
 
 def require_finite_budget(budget: Budget, spent: Spent) -> None:

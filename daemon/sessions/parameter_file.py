@@ -63,7 +63,9 @@ async def write_parameter_file(services: Services, record: SessionRecord) -> Non
         view.output = f"{path} is not written ({cause}). `{command}` prints it."
     else:
         services.sessions.save_part(view.session, _WRITTEN, content)
-        view.output = f"Wrote {path}{_merit(found)}."
+        is_fixed = any(each.fixed for each in spec.scenario.space.parameters)
+        view.output = f"Wrote {path}{_merit(found, is_fixed)}."
+    record.save_view()
 
 
 async def use_solvers_arguments(services: Services, view: Session) -> None:
@@ -84,8 +86,10 @@ def _content(spec: SessionSpec, found: Recommended) -> bytes:
     return spec.solvers.needed(spec.scenario.solver, found.config).encode()
 
 
-def _merit(found: Recommended) -> str:
+def _merit(found: Recommended, is_fixed: bool) -> str:
     if not (count := len(found.changes)):
-        return ", which changes nothing: the default is recommended"
+        return (
+            f", which changes nothing{' but what is fixed' * is_fixed}: the default is recommended"
+        )
     merit = "it beats the default" if found.beats_default else "its gain is not proven"
     return f" with {count} change{'s' * (count > 1)}; {merit}"

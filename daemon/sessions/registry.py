@@ -110,7 +110,10 @@ class Registry:
         return await self._interrupt(request.session, State.PAUSED, now=request.now)
 
     async def stop(self, request: methods.StopSession) -> Session:
-        return await self._interrupt(request.session, State.STOPPED, now=True)
+        session = self.find(request.session)
+        view = await self._interrupt(request.session, State.STOPPED, now=True)
+        await write_parameter_file(self._services, session.record)
+        return view
 
     async def _interrupt(self, number: int, state: State, *, now: bool) -> Session:
         session = self.find(number)
