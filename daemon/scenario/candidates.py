@@ -1,14 +1,14 @@
 """The scenario of an evaluation: given configurations, on the instances that are asked for."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from paretune.daemon.inputs import InputError, Location, located, quoted, read_text
+from paretune.daemon.inputs import InputError, Location, located, read_text
 from paretune.daemon.scenario.instances.lists import absolute
 from paretune.daemon.scenario.models import recognised
 from paretune.daemon.scenario.solvers import Solvers
@@ -19,8 +19,7 @@ from paretune.daemon.scenario.toml.keys import InstanceKeys, Sources
 from paretune.daemon.scenario.toml.objectives import require_answers
 from paretune.daemon.space import Space, SpaceSpec, Value
 from paretune.daemon.space.readers.configurations import read_configurations
-from paretune.daemon.space.readers.declare import listed
-from paretune.daemon.space.values import label, matching
+from paretune.daemon.space.widening import widened
 from paretune.daemon.target.spec import Instance
 from paretune.protocol.methods import Evaluation
 from paretune.protocol.sessions import Budget, Session
@@ -52,7 +51,7 @@ def scenario_to_evaluate(
     words += [f"--seeds={asked.seeds}"] * bool(asked.seeds)
     return replace(
         scenario,
-        space=_holding(candidates, scenario, solvers),
+        space=_holding(candidates, scenario.space),
         train=instances,
         test=(),
         budget=Budget(),
@@ -106,33 +105,12 @@ def _read(path: Path, scenario: Scenario, solvers: Solvers) -> list[dict[str, Va
     return [solvers.read(scenario.solver, path)]
 
 
-def _holding(candidates: Sequence[Candidate], scenario: Scenario, solvers: Solvers) -> SpaceSpec:
-    """The scenario's space, or if some lie outside it, one of just the values in use."""
-    space = Space(scenario.space)
-    if not scenario.solver or all(_holds(space, each.config) for each in candidates):
-        return scenario.space
-    defaults = {option.name: option.default for option in solvers.describe(scenario.solver).options}
-    defaults |= {each.name: each.typed_value(each.default) for each in space.parameters}
-    values = {name: {label(value): value} for name, value in space.values(space.default).items()}
+def _holding(candidates: Sequence[Candidate], spec: SpaceSpec) -> SpaceSpec:
+    space = Space(widened(spec, [each.config for each in candidates]))
     for each in candidates:
-        for name, value in each.config.items():
-            if name not in values and defaults.get(name) is None:
-                cause = f"{scenario.solver} does not tell its default for {quoted(name)}"
-                raise InputError(f"{cause}; add that option to the scenario's space", each.name)
-            known = values.setdefault(name, {label(defaults[name]): defaults[name]})
-            if matching(list(known), value) is None:
-                known[label(value)] = value
-    parameters = (
-        listed(name, "categorical", [*each.values()], None) for name, each in values.items()
-    )
-    return SpaceSpec(tuple(parameters))
-
-
-def _holds(space: Space, config: Mapping[str, Value]) -> bool:
-    try:
-        return config.keys() <= space.values(space.config(config)).keys()
-    except InputError:
-        return False
+        with located(Location(each.name)):
+            space.config(each.config)
+    return space.spec
 
 
 def _instances(

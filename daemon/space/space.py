@@ -60,7 +60,11 @@ class Space:
     def values(self, config: Config) -> dict[str, Value]:
         """The active parameters by name, in the types that their file gave them."""
         pairs = zip(self.parameters, config, strict=True)
-        return {each.name: each.typed_value(value) for each, value in pairs if value is not None}
+        return {
+            each.name: each.typed_value(value)
+            for each, value in pairs
+            if value is not None and not (each.optional and value == each.default)
+        }
 
     def seconds(self, config: Config, name: str | None) -> float | None:
         """Its value of the cutoff parameter, if one is named."""

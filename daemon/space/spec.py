@@ -55,6 +55,7 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
     fixed: bool = False  # the user holds it at its default
     format: str | None = None  # on the command line, in place of the target's
     value_formats: tuple[tuple[str, str], ...] = ()  # for single values, in place of that
+    optional: bool = False  # at its default it is left out, so the target keeps its own
 
     @property
     def is_numeric(self) -> bool:

@@ -67,7 +67,9 @@ def joined(config: Config) -> dict[str, Value]:
         keys = [key for item in _ITEMS.get(name, ()) if (key := f"{name}.{item}") in unused]
         items = [item for key in keys if (item := unused.pop(key)) != _UNSPOKEN.get(key)]
         values = items if head == "yes" and items else [head, *items]  # "yes" only switches it on
-        whole[name] = ",".join(map(_text, values))
+        whole[name] = (
+            head if "," in str(head) else ",".join(map(_text, values))
+        )  # a file's is whole
     if unused:
         raise ValueError(f"not an item of an active clasp option: {', '.join(sorted(unused))}")
     return whole
