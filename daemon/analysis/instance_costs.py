@@ -58,7 +58,8 @@ def costs_by_instance(
 
     configs = [problem.space.default, *members]
     profiles = list(map(profile, configs))
-    if is_final:
+    has_curves = any(history.of(configs[0])[case].curve for case in compared)
+    if is_final and (has_curves or any(goal.clock for goal in problem.objectives)):
         for each, course in zip(profiles, over_time(history, configs, compared), strict=True):
             each.over_time = course
     return InstanceCosts(list(cases), instances.tolist(), profiles[0], profiles[1:])

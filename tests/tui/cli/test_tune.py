@@ -49,9 +49,8 @@ def test_a_model_is_tuned_and_configurations_are_evaluated(paretune, shared_home
 
 def test_a_model_that_the_default_cannot_finish_does_not_eat_the_budget(paretune, shared_home):
     Path("hard.lp").write_text(market_split())
-    session = paretune(
-        *["tune", "hard.lp", "--solver", "highs", "--strategy", "random", "--budget", "2.5", "--runs", "4", "--json"]
-    ).json
+    words = "tune hard.lp --solver highs --strategy random --budget 2.5 --runs 4 --json"
+    session = paretune(*words.split()).json
     assert session["state"] == "finished" and session["recommended"]
     runs = paretune("logs", session["session"], "--all", "--json").json["runs"]
     assert runs[-1]["stopped"] and runs[-1]["changes"] == {} and len(runs) > 1
