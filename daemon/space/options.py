@@ -16,6 +16,7 @@ from paretune.daemon.space.values import as_number, checked, label, matching, nu
 _TRUTHS = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
 _REACH = 10  # a range is narrowed to this factor on either side of the default
 _MODEST_RANGE = 100  # times the default
+_WIDEST_RANGE = 1e6  # a bound beyond this stands for none
 _FEW_VALUES = 5  # so few whole numbers are usually codes for unrelated choices
 
 
@@ -72,7 +73,8 @@ def parameter_for(option: Option) -> Parameter | None:
     whole = isinstance(default, int)
     if whole and high - low < _FEW_VALUES:
         return listed(name, "categorical", range(int(low), int(high) + 1), default)
-    kept = option.stated_range and high - low <= _MODEST_RANGE * max(abs(default), 1)
+    modest = min(_MODEST_RANGE * max(abs(default), 1), _WIDEST_RANGE)
+    kept = option.stated_range and high - low <= modest
     if not kept and default > 0:
         low, high = max(low, _tidy(default / _REACH)), min(high, _tidy(default * _REACH))
     elif not kept:  # often "off" or "automatic", with the values that count above it
