@@ -1,6 +1,6 @@
 """Many runs at once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import anyio
 
@@ -43,10 +43,15 @@ async def run_all(evaluator: Evaluator, requests: Iterable[BatchRun]) -> bool:
     return affordable
 
 
-def taking_turns(configs: list[Config], turn: int) -> list[Config]:
-    """Another one first each time, so that neither drift nor a cold start favours any."""
+def taking_turns(
+    evaluator: Evaluator, configs: list[Config], case: Case, turn: int
+) -> Iterator[tuple[Config, Case]]:
+    """The missing runs, with another first each time so that no drift or cold start favours any."""
     first = turn % len(configs)
-    return configs[first:] + configs[:first]
+    missing = [
+        c for c in configs[first:] + configs[:first] if not evaluator.history.has_run(c, case)
+    ]
+    return ((config, case) for config in evaluator.problem.longest_of(missing))
 
 
 def default_runs_on_disputes(evaluator: Evaluator) -> list[tuple[Config, Case]]:

@@ -1,7 +1,7 @@
 """What a strategy knows of a scenario, and the terms in which it asks for runs."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from math import inf
@@ -127,6 +127,18 @@ class Problem:
         at = self.space.index[self.cutoff_parameter]
         others = (self.space.exchange(config, at, value) for value in self.space.grid(at))
         return [config, *filter(None, others)]
+
+    def longest_of(self, configs: Iterable[Config]) -> list[Config]:
+        """Without those whose runs are answered by another's with a longer cutoff."""
+        configs = list(configs)
+        return [
+            config
+            for config in configs
+            if not any(
+                other in configs and self.cutoff_of(other) > self.cutoff_of(config)
+                for other in self.with_each_cutoff(config)
+            )
+        ]
 
     def stopped_at(self, config: Config, limit: float) -> Config:
         """Of those, the one that a run with this limit was made for, or that it comes nearest."""

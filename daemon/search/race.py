@@ -61,8 +61,7 @@ class Race:
                 self._make_room(MIN_UNITS - index)
             if not self._rivals and index >= self._problem.train_count:
                 return
-            configs = taking_turns([self._default, *self._rivals], index)
-            yield from ((config, case) for config in configs if not has_run(config, case))
+            yield from taking_turns(self._evaluator, [self._default, *self._rivals], case, index)
 
     def _make_room(self, cases: int) -> None:
         """Trailing rivals leave if the budget would else end short of a confidence interval."""
@@ -71,8 +70,9 @@ class Race:
             pool = [self._default, *self._rivals]
             if not (ran := self._cases[: min(map(self._coverage, pool))]):
                 return
-            seconds = sum(median_low(history.of(c)[case].paid for case in ran) for c in pool)
-            if cases * budget.share_of(seconds, len(pool)) <= budget.left + _ROUNDING:
+            paying = self._problem.longest_of(pool)
+            seconds = sum(median_low(history.of(c)[case].paid for case in ran) for c in paying)
+            if cases * budget.share_of(seconds, len(paying)) <= budget.left + _ROUNDING:
                 return
             costs = {config: history.cost(config, ran) for config in self._rivals}
             front = non_dominated(costs, self._default)

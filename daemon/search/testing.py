@@ -10,8 +10,8 @@ from paretune.daemon.search.versus_default import versus_default
 from paretune.daemon.space import Config
 from paretune.daemon.stats.bootstrap import MIN_UNITS
 
-_RUNS_IF_UNDECIDED = 60  # of each configuration, at least
-_PROMISING, _FEW_RUNS = 0.25, 20  # a p-value for which more seeds may decide; on few runs any gain
+_RUNS_IF_UNDECIDED = 80  # of each configuration, at least
+_PROMISING, _FEW_RUNS = 0.35, 20  # a p-value for which more seeds may decide; on few runs any gain
 
 
 def passes_of_test(problem: Problem) -> tuple[int, int]:
@@ -35,7 +35,11 @@ async def run_test(evaluator: Evaluator, members: list[Config], first_repeat: in
     for passes in dict.fromkeys(passes_of_test(problem)):
         repeats = [first_repeat, *(max(first_repeat, HELD_OUT) + k for k in range(1, passes))]
         cases = [Case(instance, repeat) for repeat in repeats for instance in instances]
-        runs = ((c, case) for turn, case in enumerate(cases) for c in taking_turns(configs, turn))
+        runs = (
+            run
+            for turn, case in enumerate(cases)
+            for run in taking_turns(evaluator, configs, case, turn)
+        )
         await run_all(evaluator, runs)
         done = [case for case in cases if all(history.has_run(c, case) for c in configs)]
         if len(done) < len(cases):

@@ -22,7 +22,8 @@ REPEATED_FINALISTS = (
 )
 _USUAL_RESERVE = {"one objective": 0.1, "several": 0.15}
 _STANDARD_ERRORS = {"for a verdict": 3.5, "before a test": 1.5}  # that a predicted gain should span
-_FLATTERY, _LEAST_EFFECT = 0.45, 0.1  # taken off the predicted effect, as it chose the finalists
+# The predicted effect flatters, as it chose the finalists, so it is scaled down and lessened.
+_EFFECT_SHARE, _FLATTERY, _LEAST_EFFECT = 0.7, 0.25, 0.1
 _HOPELESS = 1.0  # a gain that spans fewer with the most reserve gets none extra
 _FINALISTS_PER_OBJECTIVE = 0.24  # times the square root of the race's runs, at the most noise
 _NOISE_RANGE = 0.15, 0.5  # within which less noise allows more finalists
@@ -46,12 +47,12 @@ def reserve_for(evaluator: Evaluator, shortlist: Shortlist) -> float:
     """The share of the budget that validation needs, also to reach a verdict."""
     problem, shortlist = evaluator.problem, _with_exact_front(evaluator, shortlist)
     everyone = shortlist.configs[: problem.options.front_size]
-    # Without noise a few runs each are enough, so the whole front is worth validating.
     if (unknown := _to_be_run(evaluator, shortlist, everyone)) != everyone:
         whole = problem.train_count * _case_share(evaluator, shortlist, unknown) if unknown else 0.0
         repeats = _case_share(evaluator, shortlist, everyone[:REPEATED_FINALISTS])
         return min(whole + repeats, MOST_RESERVE)
     has_front = len(problem.objectives) > 1
+    # Without noise a few runs each are enough, so the whole front is worth validating.
     few = everyone if has_front and shortlist.noise < _NO_NOISE else everyone[: shortlist.ends]
     few = [*few, *shortlist.simpler[: _is_clear(evaluator, shortlist)]]
     usual = _USUAL_RESERVE["several" if has_front else "one objective"]
@@ -75,6 +76,13 @@ def plan_validation(evaluator: Evaluator, shortlist: Shortlist, seed: int) -> Va
     everyone = shortlist.configs[: problem.options.front_size]
     unknown = _to_be_run(evaluator, shortlist, everyone)
     finalists += [config for config in everyone if config not in [*finalists, *unknown]]
+    for config in [problem.space.default, *finalists]:  # their runs answer shorter cutoffs too
+        shorter = (
+            c
+            for c in problem.with_each_cutoff(config)
+            if problem.cutoff_of(c) < problem.cutoff_of(config)
+        )
+        finalists += [each for each in shorter if each not in finalists]
     used = _used_instances(history, problem)
     instances = list(range(problem.train_count))
     Random(seed).shuffle(instances)
@@ -159,7 +167,8 @@ def _to_be_run(evaluator: Evaluator, shortlist: Shortlist, configs: list[Config]
 
 
 def _case_share(evaluator: Evaluator, shortlist: Shortlist, configs: Iterable[Config]) -> float:
-    entrants = {evaluator.problem.space.default, *configs}
+    problem = evaluator.problem
+    entrants = problem.longest_of(dict.fromkeys([problem.space.default, *configs]))
     return evaluator.budget.share_of(sum(shortlist.seconds[c] for c in entrants), len(entrants))
 
 
@@ -172,7 +181,7 @@ def _cases_needed(evaluator: Evaluator, shortlist: Shortlist) -> int:
     problem = evaluator.problem
     needed = MIN_UNITS
     if shortlist.effect > 0:
-        effect = max(shortlist.effect - _FLATTERY, _LEAST_EFFECT)
+        effect = max(shortlist.effect * _EFFECT_SHARE - _FLATTERY, _LEAST_EFFECT)
         errors = _STANDARD_ERRORS["before a test" if problem.test_count else "for a verdict"]
         enough = max(ceil((errors / effect) ** 2), needed)
         share = _case_share(evaluator, shortlist, shortlist.configs[: shortlist.ends])

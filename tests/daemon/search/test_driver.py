@@ -91,7 +91,7 @@ def test_a_likely_gain_on_a_small_test_set_gets_more_seeds():
 
     verdicts = list(map(verdict, range(10)))
     assert sum("1 configuration beats" in each for each in verdicts) >= 7
-    assert any("6 test instances in 60 runs each" in each for each in verdicts)
+    assert any("6 test instances in 84 runs each" in each for each in verdicts)
 
 
 @pytest.mark.parametrize("deterministic", [False, True])
