@@ -61,9 +61,9 @@ class Evaluate(SessionKind):
         self._cases = cases_of(instances, first_repeat, (view.budget.runs or 0) // len(configs))
         self._record.enter("confirm")
         runs = (
-            (config, case)
+            run
             for turn, case in enumerate(self._cases)
-            for config in taking_turns(configs, turn)
+            for run in taking_turns(evaluator, configs, case, turn)
         )
         is_final = False
         try:

@@ -29,10 +29,8 @@ _LEAST_BUDGET, _MOST_BUDGET = 10.0, 3600.0  # seconds, where none is given
 _CUTOFF_FACTOR = 5.0  # times the default's time, as another seed may well need several times that
 _LEAST_CUTOFF_FACTOR = 2.0  # where the budget is tight
 _LEAST_CUTOFF = 0.2  # seconds
-_UNFINISHED_RUNS, _UNFINISHED_RUNS_PER_MODEL = (
-    40,
-    10,
-)  # that a budget buys if the default is stopped
+# What a budget buys if the default is stopped.
+_UNFINISHED_RUNS, _UNFINISHED_RUNS_PER_MODEL = 40, 10
 _SEED_SPREAD = 0.3  # assumed: the standard deviation of a time between seeds, over its mean
 _CLAIM_RATE = 0.02  # about what the verdict allows each finalist
 
