@@ -17,9 +17,7 @@ from paretune.daemon.stats.pareto import by_spread
 from paretune.protocol.runs import RunStatus
 
 MOST_RESERVE = 0.33  # of the budget
-REPEATED_FINALISTS = (
-    2  # that repeat one run with the default, to show that a target is deterministic
-)
+REPEATED_FINALISTS = 2  # that repeat a run with the default, to show that nothing is random
 _USUAL_RESERVE = {"one objective": 0.1, "several": 0.15}
 _STANDARD_ERRORS = {"for a verdict": 3.5, "before a test": 1.5}  # that a predicted gain should span
 # The predicted effect flatters, as it chose the finalists, so it is scaled down and lessened.
@@ -28,6 +26,7 @@ _HOPELESS = 1.0  # a gain that spans fewer with the most reserve gets none extra
 _FINALISTS_PER_OBJECTIVE = 0.24  # times the square root of the race's runs, at the most noise
 _NOISE_RANGE = 0.15, 0.5  # within which less noise allows more finalists
 _NO_NOISE = 0.01
+_SPARE_CASES = 3  # beyond the fewest for an interval, as runs may take longer than predicted
 _MOST_FOR_ALTERNATIVES = 0.25  # of the budget
 _OVERBOOKING = 1.2  # by which pruned finalists may cut into the cases needed
 _LEAST_FINALIST_LIMIT = 3  # however small `front_size` is
@@ -57,6 +56,8 @@ def reserve_for(evaluator: Evaluator, shortlist: Shortlist) -> float:
     few = [*few, *shortlist.simpler[: _is_clear(evaluator, shortlist)]]
     usual = _USUAL_RESERVE["several" if has_front else "one objective"]
     needed = _cases_needed(evaluator, shortlist)
+    if shortlist.effect > 0 and not evaluator.budget.limits.runs:
+        needed = max(needed, MIN_UNITS + _SPARE_CASES)
     reserve = min(max(needed * _case_share(evaluator, shortlist, few), usual), MOST_RESERVE)
     if not has_front:  # a sparser configuration is worth offering, but not at any price
         with_all = needed * _case_share(evaluator, shortlist, [*few, *shortlist.simpler])
@@ -137,9 +138,8 @@ def _with_simpler(
 
 
 def _is_clear(evaluator: Evaluator, shortlist: Shortlist) -> bool:
-    return _cases_needed(evaluator, shortlist) <= 2 * MIN_UNITS and not _is_exact(
-        evaluator, shortlist
-    )
+    needs_few = _cases_needed(evaluator, shortlist) <= 2 * MIN_UNITS
+    return needs_few and not _is_exact(evaluator, shortlist)
 
 
 def exact_run(history: RunHistory, config: Config, instance: int) -> Outcome | None:

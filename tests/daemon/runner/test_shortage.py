@@ -9,4 +9,5 @@ def test_runs_wait_for_a_helper_when_descriptors_run_out(tmp_path):
         view = daemon.tune(scenario)
     finally:
         daemon.stop()
-    assert (view["state"], view["spent"]["runs"], view["spent"]["failed"]) == ("finished", 40, 0)
+    assert (view["state"], view["spent"]["failed"]) == ("finished", 0)
+    assert 30 <= view["spent"]["runs"] <= 40  # validation ends once exact costs are known
