@@ -11,6 +11,8 @@ from paretune.daemon.stats.curves import until
 from paretune.daemon.stats.objectives import NO_SOLUTION_PENALTY, CurveMeasure, Objective
 from paretune.protocol.runs import CurvePoint
 
+_ABSOLUTE_GAP_PENALTY = 0.9  # at most, in horizons
+
 
 class Course(NamedTuple):
     """How a run went, up to the cutoff."""
@@ -77,11 +79,14 @@ def _is_solved(measure: CurveMeasure, course: Course) -> bool:
 
 
 def _unsolved_penalty(measure: CurveMeasure, point: CurvePoint) -> float:
-    """From 1 to one less than for no solution. The root keeps small gaps apart."""
-    left = gap(point, measure.metric)
-    if left == 1 and measure.metric not in point:
+    """From 1 to less than for no solution. The root keeps small gaps apart."""
+    if (left := gap(point, measure.metric)) < 1:
+        return 1 + (NO_SOLUTION_PENALTY - 2) * math.sqrt(left)
+    if measure.metric not in point:
         return NO_SOLUTION_PENALTY
-    return 1 + (NO_SOLUTION_PENALTY - 2) * math.sqrt(left)
+    # Against a bound of 0 every solution has a gap of 100%, so the absolute gap ranks them.
+    absolute = abs(point[measure.metric] - point.get("bound", math.inf))
+    return NO_SOLUTION_PENALTY - 1 + _ABSOLUTE_GAP_PENALTY * (1 - 1 / (1 + math.log1p(absolute)))
 
 
 def _reaches(measure: CurveMeasure, course: Course, point: CurvePoint) -> bool:

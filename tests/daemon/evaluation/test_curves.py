@@ -76,6 +76,22 @@ async def test_values(project, keys, measured, cutoff, cost, unsolved):
 
 
 @pytest.mark.anyio
+async def test_solutions_are_ranked_against_a_bound_of_zero(project):
+    async def cost(**values):
+        measured = STOPPED | {"curve": (StampedValues(1, 2, values),)}
+        return (await outcome(project, "time_then_gap = {}", measured)).costs[0]
+
+    costs = [
+        await cost(objective=20, bound=0.1),
+        await cost(objective=20, bound=0),
+        await cost(objective=21, bound=0),
+        await cost(objective=1),
+        await cost(bound=0),
+    ]
+    assert costs == sorted(set(costs))
+
+
+@pytest.mark.anyio
 async def test_a_known_optimum_is_the_reference(project):
     objectives = 'a = { curve = "primal_integral" }\nb = { curve = "time_to" }' + OPTIMUM
     assert (await outcome(project, objectives, STOPPED)).costs == pytest.approx((3 + 4 / 6, 8))
