@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paretune.daemon.inputs import InputError, Location, finite, located
-from paretune.daemon.scenario.drafting.command import Findings, examine
-from paretune.daemon.scenario.drafting.program import Program
+from paretune.daemon.scenario.drafting.command import CommandDraft, examine
+from paretune.daemon.scenario.drafting.program import TrialRunner
 from paretune.daemon.scenario.instances.lists import absolute, read_source, some
 from paretune.daemon.scenario.instances.sets import require_files
 from paretune.daemon.scenario.solvers import Solvers
@@ -43,7 +43,7 @@ def starter(
     cwd: Path,
     destination: Path,
     solvers: Solvers,
-    program: Program | None = None,
+    program: TrialRunner | None = None,
     cutoff: float | None = None,
     to_run: bool = False,
 ) -> tuple[str, list[str]]:
@@ -143,7 +143,7 @@ class _Starter:
         if self._cwd != self._folder:
             self._target.append(_noted(f"folder = {toml_value(self.path('.'))}", "where it runs"))
 
-    def use_command(self, command: Sequence[str], program: Program | None) -> None:
+    def use_command(self, command: Sequence[str], program: TrialRunner | None) -> None:
         words = [
             "{instance}" if at and absolute(self._cwd, word) in self._names else word
             for at, word in enumerate(command)
@@ -158,7 +158,7 @@ class _Starter:
                 words.index("{instance}") if "{instance}" in words else len(words), "{params}"
             )
         dashes = next((m[1] for word in command if (m := _OPTION.fullmatch(word))), "--")
-        found = self._examine(words, program) if program and not self.top else Findings(words)
+        found = self._examine(words, program) if program and not self.top else CommandDraft(words)
         words, form = found.command, found.param_format or f"{dashes}{{name}}={{value}}"
         self._target += [
             f"command = {toml_value(words)}",
@@ -185,7 +185,7 @@ class _Starter:
             )
             self.todo.insert(0, f"Replace the example in [parameters]: {_NOTHING_READ}.")
 
-    def _examine(self, words: list[str], program: Program) -> Findings:
+    def _examine(self, words: list[str], program: TrialRunner) -> CommandDraft:
         tables = self._parameters
         placed = space_from_table(tables, [], None, lambda _: None).parameters if tables else ()
         found = examine(program, words, placed, self._names)

@@ -10,7 +10,7 @@ from paretune.scenarios.solvers.interface import Result
 FEATURES = "paretune.scenarios.solvers.cnf_features:features"
 
 
-class Outcome(NamedTuple):
+class SatResult(NamedTuple):
     model: list[int] | None  # None if there is none
     conflicts: int
 
@@ -19,7 +19,7 @@ def is_formula(instance: str) -> bool:
     return format_of(instance) == ".cnf"
 
 
-def checked(solve: Callable[[str], Outcome], instance: str) -> Result:
+def checked(solve: Callable[[str], SatResult], instance: str) -> Result:
     """The result of solving a plain copy of the instance."""
     with opened(instance) as text:
         # SATLIB's files end in "%" and "0", which solvers refuse.

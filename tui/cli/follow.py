@@ -14,7 +14,7 @@ from paretune.protocol import Client, ConnectionLost, Event, NotRunning, Session
 from paretune.protocol.connection import REPLY_SECONDS
 from paretune.protocol.methods import GetSession, PauseSession, Subscribe
 from paretune.tui.cli.output import SIGNAL_STATUS, CommandError
-from paretune.tui.cli.progress import Progress
+from paretune.tui.cli.progress import ProgressLines
 
 _SIGNAL_POLL_SECONDS = 0.1  # how soon a signal is acted on
 _PAUSE, _KILL, _LEAVE = 1, 2, 3
@@ -81,17 +81,17 @@ def follow(client: Client, session: Session, interrupts: Interrupts, again: str 
         return follower.session
 
 
-def _open_progress(session: Session) -> Progress:
+def _open_progress(session: Session) -> ProgressLines:
     if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
         from paretune.tui.cli.live import LiveProgress  # only now is Rich needed
 
         return LiveProgress(session)
-    return Progress(session)
+    return ProgressLines(session)
 
 
 class _Follower:
     def __init__(
-        self, client: Client, session: Session, progress: Progress, connections: ExitStack
+        self, client: Client, session: Session, progress: ProgressLines, connections: ExitStack
     ) -> None:
         self.session = session
         self._client, self._progress, self._connections = client, progress, connections

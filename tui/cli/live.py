@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from paretune.protocol import Session
-from paretune.tui.cli.progress import Progress
+from paretune.tui.cli.progress import ProgressLines
 from paretune.tui.views.comparison import step_share
 from paretune.tui.views.front import cost_tables
 from paretune.tui.views.sessions import activity, runs, times
@@ -20,7 +20,7 @@ _LEAST_TABLE_LINES = 4
 _BAR_WIDTH, _BESIDE_BAR = 50, 20
 
 
-class LiveProgress(Progress):
+class LiveProgress(ProgressLines):
     """The budget as a bar, what has been spent, and the front so far beside the default."""
 
     refresh = 1.0

@@ -11,7 +11,7 @@ from paretune.tui.views.text import notes, screen_width
 _SHORTEST_GAP_SECONDS, _LONGEST_GAP_SECONDS = 2.0, 600.0
 
 
-class Progress:
+class ProgressLines:
     """A line for each phase and each tenth of the budget, and one in ten minutes at least."""
 
     refresh = 10.0  # seconds between fetches of the whole session

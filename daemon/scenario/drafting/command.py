@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.jobs import Termination
 from paretune.daemon.scenario.drafting.draft import Draft
-from paretune.daemon.scenario.drafting.program import SAT_CODES, OutOfTime, Program
+from paretune.daemon.scenario.drafting.program import SAT_CODES, OutOfTime, TrialRunner
 from paretune.daemon.scenario.drafting.trials import Trials
 from paretune.daemon.space import Parameter, Value
 from paretune.daemon.target.classify import last_line
@@ -19,7 +19,7 @@ _TOLD_CUTOFF = 60.0
 
 
 @dataclass
-class Findings:
+class CommandDraft:
     command: list[str]  # with the seed's option, if it has one
     param_format: str | None = None
     parameters: int = 0
@@ -29,13 +29,13 @@ class Findings:
 
 
 def examine(
-    program: Program, command: list[str], placed: Sequence[Parameter], instances: Sequence[str]
-) -> Findings:
+    program: TrialRunner, command: list[str], placed: Sequence[Parameter], instances: Sequence[str]
+) -> CommandDraft:
     """`placed` are the parameters that have placeholders in the command."""
     draft = Draft(program.options(command), command)
     if not draft.parameters:
-        return Findings(command, lines=draft.lines())
-    found = Findings(command, draft.format)
+        return CommandDraft(command, lines=draft.lines())
+    found = CommandDraft(command, draft.format)
     instance = min(instances, key=lambda name: os.path.getsize(name) if os.path.exists(name) else 0)
     parameters = [*placed, *draft.parameters.values()]
     defaults = {each.name: each.typed_value(each.default) for each in placed}

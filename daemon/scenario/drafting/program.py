@@ -30,7 +30,7 @@ class OutOfTime(Exception):
     pass
 
 
-class Program:
+class TrialRunner:
     """Its methods block, and are for a worker thread."""
 
     def __init__(self, executor: LocalExecutor, context: RunContext) -> None:

@@ -16,7 +16,7 @@ from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.runner.scheduler import Scheduler
 from paretune.daemon.scenario.candidates import scenario_to_evaluate
 from paretune.daemon.scenario.convert import convert
-from paretune.daemon.scenario.drafting.program import Program
+from paretune.daemon.scenario.drafting.program import TrialRunner
 from paretune.daemon.scenario.init import starter
 from paretune.daemon.scenario.load import bundled_scenarios, load_file, load_scenario
 from paretune.daemon.scenario.models import scenario_of_models
@@ -130,7 +130,7 @@ class ScenarioHandlers:
             python=_python(caller), env=self._environment(caller), folder=str(_folder(caller))
         )
         async with self._scheduler.slot(_NO_SESSION), LocalExecutor(context) as executor:
-            program = Program(executor, context)
+            program = TrialRunner(executor, context)
             return ScenarioText(*await _in_thread(partial(draft, program=program)))
 
     async def convert(self, request: methods.ConvertScenario) -> ScenarioText:

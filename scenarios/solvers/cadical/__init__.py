@@ -26,7 +26,7 @@ def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     return reported(cnf.checked(lambda path: _solve(words, path), instance))
 
 
-def _solve(words: list[str], path: str) -> cnf.Outcome:
+def _solve(words: list[str], path: str) -> cnf.SatResult:
     model: list[int] = []
     conflicts, headings = 0, deque[list[str]](maxlen=_HEADING_LINES)
     command = [options.PROGRAM, *words, path]
@@ -44,7 +44,7 @@ def _solve(words: list[str], path: str) -> cnf.Outcome:
                 progress.update(work=int(cell) if cell.isdecimal() else None)
     if cadical.returncode not in (_SATISFIABLE, _UNSATISFIABLE):
         raise RuntimeError(f"CaDiCaL ended with code {cadical.returncode}: {' '.join(words)}")
-    return cnf.Outcome(model if cadical.returncode == _SATISFIABLE else None, conflicts)
+    return cnf.SatResult(model if cadical.returncode == _SATISFIABLE else None, conflicts)
 
 
 SOLVER = Solver(

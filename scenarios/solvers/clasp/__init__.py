@@ -25,7 +25,7 @@ def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     return cnf.checked(lambda path: solve(config, path, seed), instance)
 
 
-def solve(config: Config, path: str, seed: int) -> cnf.Outcome:
+def solve(config: Config, path: str, seed: int) -> cnf.SatResult:
     """With the numbers that the first model shows. Works once a process."""
     words = options.arguments({"seed": seed % 2**32, **options.joined(config)})
     sys.stdout.flush()
@@ -41,8 +41,8 @@ def solve(config: Config, path: str, seed: int) -> cnf.Outcome:
         report = json.load(output)
     conflicts = report["Stats"]["Core"]["Conflicts"]
     if code == _UNSATISFIABLE:
-        return cnf.Outcome(None, conflicts)
-    return cnf.Outcome(list(map(int, report["Call"][0]["Witnesses"][0]["Value"])), conflicts)
+        return cnf.SatResult(None, conflicts)
+    return cnf.SatResult(list(map(int, report["Call"][0]["Witnesses"][0]["Value"])), conflicts)
 
 
 SOLVER = Solver(

@@ -13,7 +13,7 @@ from paretune.daemon.runner.jobs import RunContext
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.scenario.drafting.draft import Draft
 from paretune.daemon.scenario.drafting.help_text import read_help
-from paretune.daemon.scenario.drafting.program import Program
+from paretune.daemon.scenario.drafting.program import TrialRunner
 from paretune.daemon.scenario.init import starter
 from paretune.protocol.runs import RunStatus
 from tests.scenarios.targets import SOLVERS, random_formula
@@ -62,7 +62,7 @@ async def drafted(project, *command):
     places = {"instances": "in", "cwd": folder, "destination": folder / "scenario.toml"}
     start = partial(starter, command=command, solver=None, space=None, solvers=SOLVERS, **places)
     async with LocalExecutor(context) as executor:
-        program = Program(executor, context)
+        program = TrialRunner(executor, context)
         text, todo = await anyio.to_thread.run_sync(partial(start, program=program))
     return project.read(project.write("scenario.toml", text)), text, todo
 

@@ -15,7 +15,7 @@ from paretune.protocol.sessions import (
     State,
 )
 from paretune.tui.cli.live import LiveProgress
-from paretune.tui.cli.progress import Progress
+from paretune.tui.cli.progress import ProgressLines
 from paretune.tui.views.runs import run_details
 from paretune.tui.views.sessions import details, listing, progress_line
 
@@ -132,7 +132,7 @@ def test_plain_progress_is_sparse(capsys, monkeypatch):
     session = finished(["runtime"])
     session.state, session.phase = State.RUNNING, "search"
     monkeypatch.setattr("time.monotonic", lambda: 100 * session.progress)
-    progress = Progress(session)
+    progress = ProgressLines(session)
     for step in range(1000):
         session.progress, session.phase = step / 1000, "search" if step < 950 else "confirm"
         progress.update(session)

@@ -19,7 +19,7 @@ from paretune.daemon.space.vectors import encode, settle
 _ROUNDING = 1e-3
 
 
-class Pruning(NamedTuple):
+class PrunedPath(NamedTuple):
     path: Floats  # rows with ever fewer changes
     simpler: Floats  # up to two of them: the fewest changes that keep the gain, and half as many
 
@@ -29,7 +29,9 @@ class Pruning(NamedTuple):
         return np.asarray(self.path[-np.minimum(changes, len(self.path))])
 
 
-def pruned(space: Space, surrogate: Surrogate, codes: Floats, rng: np.random.Generator) -> Pruning:
+def pruned(
+    space: Space, surrogate: Surrogate, codes: Floats, rng: np.random.Generator
+) -> PrunedPath:
     encoder, default = encoder_of(space), encode(space, [space.default])[0]
     means = [(each, PosteriorSamples(each, np.zeros(1), rng)) for each in surrogate.objectives]
 
@@ -39,7 +41,7 @@ def pruned(space: Space, surrogate: Surrogate, codes: Floats, rng: np.random.Gen
 
     changed = np.flatnonzero(encoder.changes(encoder(codes[None]))[0] > 0)
     if len(changed) < 2:
-        return Pruning(codes[None][:0], codes[None][:0])
+        return PrunedPath(codes[None][:0], codes[None][:0])
     at_default, best = losses(np.array([default, codes]))
     gain = np.maximum(at_default - best, 0)
     undone = np.arange(len(codes)) == changed[:, None]
@@ -59,4 +61,4 @@ def pruned(space: Space, surrogate: Surrogate, codes: Floats, rng: np.random.Gen
         and legal[half]
         and lost[half].sum() < (1 - MIN_SPARSE_GAIN_SHARE) * gain.sum()
     )
-    return Pruning(path[legal], path[[*kept, half] if is_worthwhile else kept])
+    return PrunedPath(path[legal], path[[*kept, half] if is_worthwhile else kept])
