@@ -142,6 +142,7 @@ class Session(SessionSummary, kw_only=True):
     test_plan: Annotated[str, Meta(description="What the test adds to the budget")] = ""
     verdict: Annotated[str, Meta(description="Whether anything beats the default")] = ""
     output: Annotated[str, Meta(description="What became of its parameter file")] = ""
+    output_failed: Annotated[bool, Meta(description="That file could not be written")] = False
     notices: Annotated[list[str], Meta(description="About the scenario and its files")] = []
     warnings: Annotated[list[str], Meta(description="About the results as they stand")] = []
     learning: Annotated[Learning | None, Meta(description="In place of a front")] = None

@@ -47,6 +47,7 @@ async def write_parameter_file(services: Services, record: SessionRecord) -> Non
     if not spec.output:
         return
     path, written = Path(spec.output.file), await services.sessions.part(view.session, _WRITTEN)
+    view.output_failed = True
     if not (found := view.recommended):
         view.output = f"{path} is not written, as there is nothing to recommend."
         return
@@ -64,7 +65,7 @@ async def write_parameter_file(services: Services, record: SessionRecord) -> Non
     else:
         services.sessions.save_part(view.session, _WRITTEN, content)
         is_fixed = any(each.fixed for each in spec.scenario.space.parameters)
-        view.output = f"Wrote {path}{_merit(found, is_fixed)}."
+        view.output, view.output_failed = f"Wrote {path}{_merit(found, is_fixed)}.", False
     record.save_view()
 
 

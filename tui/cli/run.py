@@ -225,7 +225,7 @@ def _leave(session: Session) -> int:
     show(session, lambda _: [headline(session)])
     if session.state.is_active:
         say(f"Follow it with: paretune wait {session.session}")
-    return int(session.state is State.FAILED)
+    return _exit_status(session)
 
 
 def _conclude(
@@ -245,4 +245,8 @@ def _conclude(
         say(f"\nSee the failed runs with: {paretune} logs {number}")
     if session.learning and session.learning.fitted:
         say(f"\nGet a recommendation with: {paretune} recommend {number} INSTANCE")
-    return int(session.state is State.FAILED)
+    return _exit_status(session)
+
+
+def _exit_status(session: Session) -> int:
+    return int(session.state is State.FAILED or session.output_failed)

@@ -47,6 +47,16 @@ def test_a_model_is_tuned_and_configurations_are_evaluated(paretune, shared_home
         assert [row["name"] for row in csv.DictReader(rows)] == ["mine.opt", "same.opt", ""]
 
 
+def test_a_parameter_file_that_was_edited_is_kept_and_the_command_fails(paretune, shared_home):
+    Path("easy.lp").write_text(EASY)
+    words = "tune easy.lp --solver highs --strategy random --runs 3 -o o --json"
+    first = paretune(*words.split())
+    Path("o").write_text("mine")
+    extended = paretune("resume", first.json["session"], "--runs", 3, "--json")
+    assert (first.status, extended.status, extended.json["state"]) == (0, 1, "finished")
+    assert Path("o").read_text() == "mine"
+
+
 def test_a_model_that_the_default_cannot_finish_does_not_eat_the_budget(paretune, shared_home):
     Path("hard.lp").write_text(market_split())
     words = "tune hard.lp --solver highs --strategy random --budget 2.5 --runs 4 --json"
