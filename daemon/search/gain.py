@@ -81,6 +81,19 @@ class GainMeasure:
         return np.where(self._floor > 0, np.log(np.maximum(costs, self._floor.clip(1e-300))), costs)
 
 
+def simplest_as_good(
+    evaluator: Evaluator, member: Config, others: Sequence[Config], cases: Sequence[Case]
+) -> Config:
+    """Of it and the others, the one with the fewest changes that keeps its gain within noise."""
+    default = evaluator.problem.space.default
+    simpler = [c for c in others if 0 < distance(c, default) < distance(member, default)]
+    if not simpler or evaluator.history.exact_objectives([default, member]).all():
+        return member
+    gain = GainMeasure(evaluator, member, cases, within_noise=True)
+    kept = (c for c in simpler if gain.gained.any() and gain.is_kept_by(c))
+    return min(kept, key=lambda config: distance(config, default), default=member)
+
+
 def with_fewest_changes(
     evaluator: Evaluator, front: Front, finalists: Sequence[Config]
 ) -> tuple[Front, list[Config]]:
@@ -91,15 +104,8 @@ def with_fewest_changes(
     history, default, (members, cases) = evaluator.history, evaluator.problem.space.default, front
     ran = [c for c in finalists if all(history.has_run(c, case) for case in cases)]
     ran = sorted((c for c in ran if not history.is_barred(c)), key=lambda c: distance(c, default))
-
-    def simplest(member: Config) -> Config:
-        simpler = [c for c in ran if 0 < distance(c, default) < distance(member, default)]
-        if not simpler or history.exact_objectives([default, member]).all():
-            return member
-        gain = GainMeasure(evaluator, member, cases, within_noise=True)
-        return next((c for c in simpler if gain.gained.any() and gain.is_kept_by(c)), member)
-
-    members = history.front_of(dict.fromkeys([default, *map(simplest, members)]), cases)
+    simplest = (simplest_as_good(evaluator, member, ran, cases) for member in members)
+    members = history.front_of(dict.fromkeys([default, *simplest]), cases)
     costs = {c: (*history.cost(c, cases), distance(c, default)) for c in [default, *ran]}
     others = [c for c in non_dominated(costs, default) if c not in (default, *members)]
     return Front(members, cases), others

@@ -8,6 +8,7 @@ import numpy as np
 
 from paretune.daemon.search.batch import default_runs_on_disputes, run_all, taking_turns
 from paretune.daemon.search.evaluator import Evaluator
+from paretune.daemon.search.gain import simplest_as_good
 from paretune.daemon.search.problem import Case, Front
 from paretune.daemon.space import Config
 from paretune.daemon.stats.bootstrap import MIN_UNITS
@@ -75,7 +76,8 @@ class Race:
             if cases * budget.share_of(seconds, len(paying)) <= budget.left + _ROUNDING:
                 return
             costs = {config: history.cost(config, ran) for config in self._rivals}
-            front = non_dominated(costs, self._default)
+            leaders = non_dominated(costs, self._default)
+            front = [simplest_as_good(self._evaluator, c, self._rivals, ran) for c in leaders]
             if not (trailing := [config for config in self._rivals if config not in front]):
                 return
             self._rivals.remove(max(trailing, key=lambda config: distance(config, self._default)))

@@ -65,6 +65,18 @@ def test_clear_losers_are_dropped_early_and_close_rivals_get_the_runs():
     assert runs["0"] > 100
 
 
+def test_a_budget_that_runs_short_keeps_the_simpler_of_two_equal_rivals():
+    default_seconds = iter([2, 3, 4, 4, 4, 4, 4])
+
+    def target(values, case):
+        if values["p0"] == "1":
+            return {"runtime": 0.3 if values["p1"] == "1" else 0.303}
+        return {"runtime": 0.4 if values["p1"] == "1" else next(default_seconds)}
+
+    front, _, _ = validated(make_problem((2, 2), RUNTIME), target, seconds=23)
+    assert (front.members, len(front.cases)) == ([("1", "0")], 6)
+
+
 def test_ends_early_if_only_the_default_is_left():
     problem = make_problem((3,), RUNTIME)
     front, evaluator, _ = validated(problem, trade_off, runs=1000)
