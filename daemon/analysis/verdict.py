@@ -14,7 +14,7 @@ def verdict_for(
     if not front:
         return "Every candidate gave wrong answers, the default included."
     if all(point.unsolved == 1 and point.costs == default.costs for point in front):
-        return "Nothing beats the default: no configuration finished a run successfully."
+        return "Nothing beats the default, which solved no instance."
     rivals = [point for point in front if point.versus_default]
     if not rivals:
         return f"Nothing beats the default on {_count(default.runs, 'training run')}."
