@@ -26,7 +26,7 @@ FIRST_SEED = 900  # Paretune's own seeds are hashes, and spread over 31 bits
 
 
 def solve(model, seed, limit, options=None):
-    """CPU seconds with the reading, and the gap in percent."""
+    """CPU seconds with the reading, and the gap in percent as it stood at the limit."""
     start, highs = time.process_time(), Highs()
     highs.setOptionValue("output_flag", False)
     highs.setOptionValue("threads", 1)
@@ -36,13 +36,22 @@ def solve(model, seed, limit, options=None):
     with unpacked(str(model)) as path:
         highs.readModel(path)
 
+    gaps = [1.0]
+
+    def note_gap(event):  # HiGHS can be interrupted only now and then, and goes on improving
+        if time.process_time() - start <= limit:
+            gaps.append(event.data_out.mip_gap)
+
     def stop_at_limit(event):  # its own time limit is by the wall, which depends on the load
+        note_gap(event)
         if time.process_time() - start > limit:
             event.interrupt()
 
+    highs.cbMipImprovingSolution.subscribe(note_gap)
     highs.cbMipInterrupt.subscribe(stop_at_limit)
     highs.run()
-    return time.process_time() - start, min(100 * highs.getInfo().mip_gap, 100)
+    seconds = time.process_time() - start
+    return seconds, 100 * min(gaps + [highs.getInfo().mip_gap] * (seconds <= limit))
 
 
 def default_seconds(model):
