@@ -17,10 +17,11 @@ from paretune.protocol.methods import (
     StopSession,
 )
 from paretune.tui.cli.arguments import COUNT, connect_for, scenarios_argument, sessions_argument
-from paretune.tui.cli.follow import Interrupts, follow
+from paretune.tui.cli.follow import follow
 from paretune.tui.cli.foreground import command_prefix, foreground_client, job_key, with_key
 from paretune.tui.cli.output import CommandError, json_option, say, show
 from paretune.tui.cli.run import announce, create_request, session_options, start_session
+from paretune.tui.following.interrupts import Interrupts
 from paretune.tui.views import comparison
 from paretune.tui.views.sessions import headline
 from paretune.tui.views.text import inert_lines

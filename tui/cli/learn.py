@@ -20,8 +20,9 @@ from paretune.protocol.methods import (
 from paretune.protocol.offline import recommend_from_file
 from paretune.tui.assignments import is_whole_number, pin, weight
 from paretune.tui.cli.arguments import connect_for, scenario_argument, seconds, session_argument
-from paretune.tui.cli.output import JSON, SIGNAL_STATUS, CommandError, json_option, say, show
+from paretune.tui.cli.output import JSON, CommandError, json_option, say, show
 from paretune.tui.cli.run import run_options, start_session
+from paretune.tui.following.interrupts import SIGNAL_STATUS
 from paretune.tui.views import learning
 from paretune.tui.views.text import count, inert
 

@@ -13,13 +13,13 @@ import click
 from paretune.protocol import DaemonError, ErrorCode, RequestError
 from paretune.tui.cli.output import (
     JSON,
-    SIGNAL_STATUS,
     CommandError,
     json_option,
     print_json,
     say,
     show,
 )
+from paretune.tui.following.interrupts import SIGNAL_STATUS
 from paretune.tui.views.text import inert_lines
 
 # Each command's module, in the order of the help. Only the one that is called gets imported.

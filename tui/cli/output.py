@@ -1,15 +1,13 @@
 """Results go to stdout, as text or as one JSON object; everything else goes to stderr."""
 
-import os
 from collections.abc import Callable
 
 import click
 import msgspec
 
-from paretune.tui.views.text import Lines, screen_width
+from paretune.tui.views.text import Lines, echo, screen_width
 
 JSON = "json"
-SIGNAL_STATUS = 128  # plus its number: by the shell's custom, the exit status after a signal
 
 json_option = click.option(
     "--json", is_flag=True, expose_value=False, help="Print one JSON object on stdout."
@@ -29,7 +27,7 @@ def show(result: object, view: Callable[[int], Lines]) -> None:
     if click.get_current_context().obj[JSON]:
         print_json(result)
     elif lines := view(screen_width()):
-        _echo(lines, err=False)
+        echo(lines, err=False)
 
 
 def print_json(result: object) -> None:
@@ -38,8 +36,4 @@ def print_json(result: object) -> None:
 
 def say(*lines: str) -> None:
     """A message for the person, never part of the result. Users' text in it must be inert."""
-    _echo(list(lines), err=True)
-
-
-def _echo(lines: Lines, err: bool) -> None:
-    click.echo("\n".join(lines), err=err, color=False if os.environ.get("NO_COLOR") else None)
+    echo(list(lines), err=True)

@@ -25,9 +25,10 @@ from paretune.tui.cli.arguments import (
     session_argument,
     threads_option,
 )
-from paretune.tui.cli.follow import Interrupts, follow
+from paretune.tui.cli.follow import follow
 from paretune.tui.cli.foreground import command_prefix, foreground_client, with_key
 from paretune.tui.cli.output import json_option, say, show
+from paretune.tui.following.interrupts import Interrupts
 from paretune.tui.views.comparison import plan
 from paretune.tui.views.sessions import details, headline, limits
 from paretune.tui.views.text import count, inert, notes, screen_width

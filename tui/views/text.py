@@ -1,10 +1,12 @@
 """Words, numbers and tables."""
 
+import os
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
+import click
 from click import style, unstyle
 
 Lines = list[str]
@@ -31,6 +33,10 @@ def bold(text: str) -> str:
 
 def dim(text: str) -> str:
     return style(text, dim=True)
+
+
+def echo(lines: Lines, err: bool) -> None:
+    click.echo("\n".join(lines), err=err, color=False if os.environ.get("NO_COLOR") else None)
 
 
 def screen_width() -> int:

@@ -14,8 +14,8 @@ from paretune.protocol.sessions import (
     Spent,
     State,
 )
-from paretune.tui.cli.live import LiveProgress
-from paretune.tui.cli.progress import ProgressLines
+from paretune.tui.following.lines import ProgressLines
+from paretune.tui.following.live import LiveProgress
 from paretune.tui.views.runs import run_details
 from paretune.tui.views.sessions import details, listing, progress_line
 

@@ -4,9 +4,8 @@ import time
 from typing import Self
 
 from paretune.protocol import Session
-from paretune.tui.cli.output import say
 from paretune.tui.views.sessions import progress_line
-from paretune.tui.views.text import notes, screen_width
+from paretune.tui.views.text import echo, notes, screen_width
 
 _SHORTEST_GAP_SECONDS, _LONGEST_GAP_SECONDS = 2.0, 600.0
 
@@ -38,4 +37,4 @@ class ProgressLines:
 
     def announce(self, line: str) -> None:
         """A line that stays."""
-        say(line)
+        echo([line], err=True)

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from paretune.protocol import Session
-from paretune.tui.cli.progress import ProgressLines
+from paretune.tui.following.lines import ProgressLines
 from paretune.tui.views.comparison import step_share
 from paretune.tui.views.front import cost_tables
 from paretune.tui.views.sessions import activity, runs, times
