@@ -13,7 +13,7 @@ class InputError(Exception):
     """Something the user gave is wrong. The message names the file, line and cause."""
 
     def __init__(self, cause: str, file: Path | str | None = None, line: int | None = None) -> None:
-        place = "".join(f"{part}:" for part in (file, line) if part is not None)
+        place = "".join(f"{part}:" for part in (file or None, line) if part is not None)
         super().__init__(f"{place} {cause}".lstrip())
         self.cause, self.file, self.line = cause, file, line
 

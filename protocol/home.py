@@ -22,6 +22,7 @@ class Home:
         self.database = self.folder / "paretune.db"
         self.lock = self.folder / "daemon.lock"
         self.log = self.folder / "daemon.log"
+        self.sent = self.folder / "sent"  # functions, spaces and models from Python
 
     def create(self) -> None:
         if len(str(self.folder).encode()) > _MAX_PATH:

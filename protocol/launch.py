@@ -19,7 +19,7 @@ from paretune.protocol.connection import (
     NotRunning,
 )
 from paretune.protocol.home import EXIT_HOME_TAKEN, Home
-from paretune.protocol.methods import StopDaemon
+from paretune.protocol.methods import Release, StopDaemon
 
 _POLL_SECONDS = 0.02
 _START_SECONDS = 300.0  # it reads the whole database first, perhaps over a network
@@ -82,9 +82,22 @@ def stop_daemon(home: Home) -> int | None:
     return None
 
 
+def release_daemon(home: Home) -> None:
+    """If nobody else needs the daemon, stop it and wait until it is gone."""
+    with suppress(NotRunning), Connection(home) as connection:
+        with suppress(ConnectionLost):
+            if not connection.call(Release(), REPLY_SECONDS).stops:
+                return
+        _await_exit(connection)
+
+
 def _stop(connection: Connection) -> None:
     with suppress(ConnectionLost):
         connection.exchange(StopDaemon(), REPLY_SECONDS)
+    _await_exit(connection)
+
+
+def _await_exit(connection: Connection) -> None:
     pid, deadline = connection.identity.pid, time.monotonic() + REPLY_SECONDS
     while _is_alive(pid):
         if time.monotonic() > deadline:

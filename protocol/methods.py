@@ -28,6 +28,10 @@ Id = Annotated[int, Meta(ge=0, lt=MOST_ID + 1)]
 Cores = Annotated[int, Meta(ge=1, le=MOST_CORES)]
 Fixed = Annotated[dict[str, Value], Meta(description="Parameters to hold at these values")]
 Threads = Annotated[Cores | None, Meta(description="Of each run; above 1, cutoffs are wall time")]
+Attached = Annotated[
+    bool,
+    Meta(description="Pause it when this connection closes, and leave a dormant daemon dormant"),
+]
 
 
 class Request(Struct, Generic[Result], forbid_unknown_fields=True):
@@ -72,6 +76,10 @@ class Removal(Struct):
     removed: bool = True
 
 
+class Released(Struct):
+    stops: bool
+
+
 class GetInfo(Request[DaemonInfo]):
     """The daemon's versions, process and load."""
 
@@ -101,6 +109,12 @@ class StopDaemon(Request[DaemonInfo]):
     """Save and exit. Runs in flight are killed; their sessions carry on at the next start."""
 
     method = "daemon.stop"
+
+
+class Release(Request[Released]):
+    """Let a dormant daemon exit now, unless it has another client or a running session."""
+
+    method = "daemon.release"
 
 
 class ListScenarios(Request[ScenarioList]):
@@ -189,6 +203,10 @@ class CreateSession(Request[Session], kw_only=True):
 
     method = "session.create"
     scenario: str = ""
+    tables: Annotated[
+        dict[str, Any] | None,
+        Meta(description="What a scenario file holds, with paths from the caller's folder"),
+    ] = None
     models: Annotated[Models | None, Meta(description="To tune on, in place of a scenario")] = None
     output: ParameterFile | None = None
     strategy: str | None = None
@@ -207,6 +225,7 @@ class CreateSession(Request[Session], kw_only=True):
     ] = {}
     evaluation: Annotated[Evaluation | None, Meta(description="Of the kind `evaluate`")] = None
     procedure: Annotated[Procedure | None, Meta(description="Of a comparison")] = None
+    attached: Attached = False
     caller: Caller | None = None
 
 
@@ -244,6 +263,7 @@ class ResumeSession(Request[Session]):
     method = "session.resume"
     session: Id
     budget: Budget | None = None
+    attached: Attached = False
 
 
 class StopSession(Request[Session]):

@@ -6,6 +6,9 @@ import sys
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
 
 from paretune.daemon.inputs import InputError, read_text
 from paretune.daemon.scenario.importers import read_foreign
@@ -113,7 +116,7 @@ def read_document(
 
 
 def load_scenario(
-    source: str,
+    source: str | dict[str, Any],
     cwd: Path,
     *,
     env: Mapping[str, str],
@@ -122,7 +125,17 @@ def load_scenario(
     python: str = sys.executable,
     threads: int | None = None,
 ) -> Scenario:
-    """`objectives` are added to its own, as `NAME[:STATISTIC]`. Programs are sought in `env`."""
+    """From a file or bundled name, or from the tables that a file in `cwd` would hold.
+
+    `objectives` are added to its own, as `NAME[:STATISTIC]`. Programs are sought in `env`.
+    """
+    if not isinstance(source, str):
+        document = Document(cwd / "scenario", source, fixed=dict(fixed or {}))
+        with document.unwritten():
+            if "extends" in source:
+                inherit(document, _base(document, ()))
+            add_objectives(document, objectives, threads)
+            return replace(build_scenario(document, env, python, threads), source="")
     document = read_document(source, cwd, objectives, threads)
     document.fixed.update(fixed or {})
     return build_scenario(document, env, python, threads)

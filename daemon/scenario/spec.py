@@ -62,7 +62,7 @@ class Candidate(msgspec.Struct, frozen=True):
 
 class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     name: str
-    source: str  # the file that it was read from
+    source: str  # the file that it was read from, if any
     description: str = ""
     space: SpaceSpec
     target: Target

@@ -28,6 +28,10 @@ _WAKING = (methods.Wake, methods.CreateSession, methods.ResumeSession, methods.W
 _LEAVE_GARBAGE = (*_WAKING, methods.Explain, methods.ExportSession, methods.ReportSession)
 
 
+def is_attaching(request: Request[Any]) -> bool:
+    return isinstance(request, methods.CreateSession | methods.ResumeSession) and request.attached
+
+
 class Daemon:
     """A `private` daemon runs only the sessions that it is asked for by name."""
 
@@ -45,7 +49,9 @@ class Daemon:
         self._scenarios, self._private = ScenarioHandlers(services.scheduler, env), private
         self._version = version("paretune")  # now: an upgrade may replace the files
         self._models = RecommendHandlers(services, tasks)
-        self.dormant = True
+        self.is_awake = False  # until then it starts only attached sessions, and exits when unused
+        self.has_served_a_script = False
+        self.connections = 0
         self.stopping = anyio.Event()
         self.collector = IdleCollector(lambda: registry.count(State.RUNNING) > 0)
         decisions = ResultHandlers(services, registry, self._version)
@@ -55,6 +61,7 @@ class Daemon:
             methods.GetActivity: self._activity,
             methods.Wake: self._info,
             methods.StopDaemon: self._info,  # the server stops once it has replied
+            methods.Release: self._release,
             methods.SetCores: self._set_cores,
             methods.ListScenarios: self._scenarios.bundled,
             methods.ListSolvers: self._scenarios.solvers,
@@ -80,16 +87,26 @@ class Daemon:
             methods.PruneCache: lambda asked: pruner.prune(asked.older_than, dry_run=asked.dry_run),
         }
 
+    @property
+    def dormant(self) -> bool:
+        return not (self.is_awake or self.registry.count(State.RUNNING))
+
     def wake(self) -> None:
-        if self.dormant and not self._private:
+        if not (self.is_awake or self._private):
             self.registry.start_queued()
             self.collector.note_work()
+        self._start_cluster()
+        self.is_awake = True
+
+    def _start_cluster(self) -> None:
         if self.services.cluster:
             self.services.cluster.start()
-        self.dormant = False
 
     async def handle(self, request: Request[Any]) -> object:
-        if isinstance(request, _WAKING):
+        if is_attaching(request):
+            self.has_served_a_script = True
+            self._start_cluster()
+        elif isinstance(request, _WAKING):
             self.wake()
         try:
             return await self._handlers[type(request)](request)
@@ -110,6 +127,11 @@ class Daemon:
             dormant=self.dormant,
             cluster=cluster.info() if cluster else None,
         )
+
+    async def _release(self, request: methods.Release) -> methods.Released:
+        if stops := self.dormant and self.connections == 1:
+            self.stopping.set()
+        return methods.Released(stops)
 
     async def _activity(self, request: methods.GetActivity) -> Activity:
         cluster = self.services.cluster

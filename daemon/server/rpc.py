@@ -12,9 +12,10 @@ from msgspec import UNSET
 
 from paretune.daemon.errors import first_error
 from paretune.daemon.inputs import InputError
-from paretune.daemon.server.dispatch import Daemon
+from paretune.daemon.server.dispatch import Daemon, is_attaching
 from paretune.daemon.store.database import StoreError
 from paretune.protocol import methods, wire
+from paretune.protocol.sessions import Session
 from paretune.protocol.wire import ErrorCode, RequestError
 
 log = structlog.get_logger()
@@ -35,12 +36,17 @@ _GONE = (anyio.BrokenResourceError, anyio.ClosedResourceError)
 
 
 async def serve(daemon: Daemon, stream: SocketStream) -> None:
+    connection = ClientConnection(daemon, stream)
+    daemon.connections += 1
     try:
-        await ClientConnection(daemon, stream).serve()
+        await connection.serve()
     except* _GONE:
         pass
     except* Exception:
         log.exception("connection failed")
+    finally:
+        daemon.connections -= 1
+        daemon.registry.pause_abandoned(connection.attached)
 
 
 class ClientConnection:
@@ -50,6 +56,7 @@ class ClientConnection:
         self._daemon, self._stream = daemon, stream
         self._sending = anyio.Lock(fast_acquire=True)
         self._waiting = 0
+        self.attached: set[int] = set()  # the sessions that pause when it closes
         self._skipping = False  # the rest of a line that is too long
 
     async def serve(self) -> None:
@@ -119,6 +126,8 @@ class ClientConnection:
             result = await self._daemon.handle(request)
         except Exception as error:
             raise _refusal(first_error(error), call) from None
+        if is_attaching(request) and isinstance(result, Session):
+            self.attached.add(result.session)
         try:
             await self._reply(call, result)
         finally:

@@ -29,7 +29,10 @@ from paretune.protocol.home import Home
 
 log = structlog.get_logger()
 
-_DORMANT_SECONDS = 60
+# How long a dormant daemon waits for a client: after a command, and after a script that has ended
+# without releasing it.
+_DORMANT_SECONDS, _DORMANT_SECONDS_AFTER_SCRIPT = 60, 5
+_IDLE_POLL_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -114,8 +117,9 @@ async def _stdin_closed() -> None:
 
 
 async def _stop_if_unused(daemon: Daemon, listener: Listener) -> None:
-    while daemon.dormant:
-        if listener.idle_seconds >= _DORMANT_SECONDS:
+    while not daemon.is_awake:
+        patience = _DORMANT_SECONDS_AFTER_SCRIPT if daemon.has_served_a_script else _DORMANT_SECONDS
+        if daemon.dormant and listener.idle_seconds >= patience:
             daemon.stopping.set()
             return
-        await anyio.sleep(_DORMANT_SECONDS - listener.idle_seconds)
+        await anyio.sleep(_IDLE_POLL_SECONDS)

@@ -1,6 +1,7 @@
 """All sessions of a daemon, and the requests that manage them."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 
 import anyio
@@ -49,6 +50,11 @@ class Registry:
         for session in self._sessions.values():
             if session.view.state is State.RUNNING:
                 session.interrupt(State.PAUSED, str(error), now=True)
+
+    def pause_abandoned(self, numbers: Iterable[int]) -> None:
+        for session in filter(None, map(self._sessions.get, numbers)):
+            if session.view.state.is_active:
+                session.interrupt(State.PAUSED, "the program that started it has left", now=True)
 
     def find(self, session: int) -> LiveSession:
         if session not in self._sessions:

@@ -40,6 +40,8 @@ def _command(data: ReportData) -> list[str]:
         "--wall-time": budget.wall_time and f"{budget.wall_time:.10g}",
         "--runs": budget.runs,
     }
+    if not (data.scenario.invocation or view.scenario):  # a program gave its tables
+        return []
     words = ["paretune", *(data.scenario.invocation or ("run", view.scenario))]
     if view.kind == "evaluate":
         return [*words, f"--seed={view.seed}"]

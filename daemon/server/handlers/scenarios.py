@@ -57,15 +57,15 @@ class ScenarioHandlers:
         return SolverList(await _in_thread(self._solvers(request.caller).known))
 
     async def spec(self, request: methods.CreateSession) -> SessionSpec:
-        if bool(request.scenario) == bool(request.models):
-            raise InputError("give either a scenario or models")
+        if sum(map(bool, (request.scenario, request.tables, request.models))) != 1:
+            raise InputError("give either a scenario, its tables or models")
         if request.kind != "tune" and (request.models or request.output):
             raise InputError("only a tuning session takes models or writes a parameter file")
         if request.models:
             place = _folder(request.caller), self._solvers(request.caller)
             scenario = await _in_thread(partial(scenario_of_models, request, *place))
         else:
-            scenario = await self._load(load_scenario, request)
+            scenario = await self._load(load_scenario, request.tables or request.scenario, request)
         if not request.test:
             scenario = msgspec.structs.replace(scenario, test=())
         spec = await self._spec(scenario, request.caller)
@@ -88,7 +88,7 @@ class ScenarioHandlers:
         return SessionSpec(scenario=await _in_thread(build), python=spec.python, env=spec.env)
 
     async def check(self, request: methods.CheckScenario) -> CheckReport:
-        found = await self._load(load_file, request)
+        found = await self._load(load_file, request.scenario, request)
         if isinstance(found, SpaceSpec):
             return CheckReport(space=_space_info(Space(found)), notes=list(found.notes))
         trial = None
@@ -140,14 +140,17 @@ class ScenarioHandlers:
         )
 
     async def _load(
-        self, load: Callable[..., Result], request: methods.CreateSession | methods.CheckScenario
+        self,
+        load: Callable[..., Result],
+        source: object,
+        request: methods.CreateSession | methods.CheckScenario,
     ) -> Result:
         folder, env = _folder(request.caller), self._environment(request.caller)
         load = partial(
             load, objectives=request.objectives, fixed=request.fixed, python=_python(request.caller)
         )
         load = partial(load, env=env, threads=request.threads)
-        return await _in_thread(partial(load, request.scenario, folder))
+        return await _in_thread(partial(load, source, folder))
 
     def _solvers(self, caller: Caller | None) -> Solvers:
         return Solvers(_python(caller), self._environment(caller))

@@ -1,0 +1,1 @@
+../../tui/api/__init__.py

@@ -1,0 +1,25 @@
+"""Paretune from Python. Installed as `paretune/__init__.py`, so it loads nothing until asked."""
+
+__all__ = ["Result", "TuningError", "open_session", "resume"]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from paretune.tui.api.result import Result
+    from paretune.tui.api.sessions import TuningError, open_session, resume
+else:
+    _MODULES = {
+        "Result": "result",
+        "TuningError": "sessions",
+        "open_session": "sessions",
+        "resume": "sessions",
+    }
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from importlib import import_module
+
+        return getattr(import_module(f"paretune.tui.api.{_MODULES[name]}"), name)
+
+    def __dir__():
+        return __all__
