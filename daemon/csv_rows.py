@@ -13,9 +13,11 @@ CsvRow = tuple[int, list[str]]  # a line number and its cells
 _COMMENT = re.compile(r"^[ \t]*(#(?![A-Z/0]+[!?]|N/A)|```).*", re.MULTILINE)  # #N/A is a cell
 
 
-def csv_rows(text: str, separator: str | None, path: Path) -> list[CsvRow]:
+def csv_rows(
+    text: str, separator: str | None, path: Path, *, comments: bool = True
+) -> list[CsvRow]:
     """Without blank rows, comments, and blanks around cells. No separator means one column."""
-    lines = io.StringIO(_COMMENT.sub("", text))
+    lines = io.StringIO(_COMMENT.sub("", text) if comments else text)
     reader = csv.reader(lines, delimiter=separator or "\0", skipinitialspace=True)
     try:
         rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]

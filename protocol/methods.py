@@ -9,6 +9,7 @@ from paretune.protocol.cache import CacheSize, Pruning
 from paretune.protocol.cluster import ClusterInfo
 from paretune.protocol.comparison import MOST_SIZE, Procedure
 from paretune.protocol.decisions import Choice, Explanation, Export, Format, Page
+from paretune.protocol.imports import Imported
 from paretune.protocol.learning import Advice, ModelText
 from paretune.protocol.runs import RunList, RunStatus, Value
 from paretune.protocol.scenarios import CheckReport, ScenarioList, ScenarioText
@@ -166,6 +167,19 @@ class ConvertScenario(Request[ScenarioText], kw_only=True):
     scenario: str
     objectives: list[str] = []
     destination: str = "scenario.toml"
+    caller: Caller | None = None
+
+
+class ImportRuns(Request[Imported], kw_only=True):
+    """Add the runs in a CSV file to those that later sessions of the scenario start from.
+
+    With `forget`, they replace those imported before. A refused table changes nothing.
+    """
+
+    method = "scenario.import"
+    scenario: str
+    table: Annotated[str | None, Meta(description="An absolute path")] = None
+    forget: bool = False
     caller: Caller | None = None
 
 

@@ -33,6 +33,9 @@ class CheckReport(Struct, kw_only=True):
     notes: list[str] = []
 
 
+NO_CUTOFF = 1e9  # seconds; of a scenario that has nothing to run and sets none
+
+
 class BundledScenario(Struct):
     name: str
     description: str

@@ -8,6 +8,7 @@ import numpy as np
 from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.search.answer_check import AnswerCheck
 from paretune.daemon.search.failures import FailureCosts
+from paretune.daemon.search.imported import ImportedRuns
 from paretune.daemon.search.objective_bounds import LimitTest, ranked
 from paretune.daemon.search.problem import Case, Outcome, Problem
 from paretune.daemon.search.unsafe_values import UnsafeValues, find_unsafe_values
@@ -27,6 +28,7 @@ class RunHistory:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self.outcomes: dict[Config, dict[Case, Outcome]] = {}
+        self.imported = ImportedRuns()  # no part of `outcomes`
         self.answer_check = AnswerCheck(problem.space, problem.answer_tolerance)
         self._failures = FailureCosts(problem)
         self._best_curves: dict[int, list[tuple[Config, Outcome]]] = {}

@@ -224,7 +224,8 @@ def _with_exact_front(evaluator: Evaluator, shortlist: Shortlist) -> Shortlist:
 def _used_instances(history: RunHistory, problem: Problem) -> set[int]:
     default = problem.space.default
     runs = (runs for config, runs in history.outcomes.items() if config != default)
-    return {case.instance for each in runs for case in each if case.instance < problem.train_count}
+    own = {case.instance for each in runs for case in each if case.instance < problem.train_count}
+    return own | history.imported.instances
 
 
 def _crash_prone_instance(history: RunHistory, problem: Problem) -> list[int]:

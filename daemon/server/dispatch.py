@@ -11,6 +11,7 @@ from anyio.abc import TaskGroup
 from paretune.daemon.cache.pruning import Pruner
 from paretune.daemon.inputs import InputError
 from paretune.daemon.server.garbage_collection import IdleCollector
+from paretune.daemon.server.handlers.imports import Importer
 from paretune.daemon.server.handlers.recommend import RecommendHandlers
 from paretune.daemon.server.handlers.results import ResultHandlers
 from paretune.daemon.server.handlers.scenarios import ScenarioHandlers
@@ -68,6 +69,7 @@ class Daemon:
             methods.CheckScenario: self._check,
             methods.InitScenario: self._scenarios.init,
             methods.ConvertScenario: self._scenarios.convert,
+            methods.ImportRuns: Importer(services.database, self._scenarios).add,
             methods.CreateSession: self._create,
             methods.ListSessions: registry.summaries,
             methods.GetSession: registry.get,

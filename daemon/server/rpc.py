@@ -25,6 +25,7 @@ _SLOW = (
     methods.WaitSession,
     methods.PauseSession,
     methods.CheckScenario,
+    methods.ImportRuns,
     methods.Subscribe,
     methods.Recommend,
     methods.Pick,

@@ -78,6 +78,9 @@ class Registry:
             objectives=scenario.objective_infos(),
             notices=list(scenario.notes),
         )
+        if scenario.target.is_external:
+            cause = "nothing to run: [target] needs either 'command' or 'function', or a 'solver'"
+            raise InputError(cause, scenario.source)
         require_cores(self._services, view, scenario.target)
         kind = TimeDefault if scenario.timing else KINDS[request.kind]
         spec = replace(spec, scenario=kind.admit(view, request, scenario))

@@ -33,14 +33,20 @@ class Space:
 
     def config(self, values: Mapping[str, object]) -> Config:
         """What is absent takes its default and what is inactive is dropped."""
-        row: PartialConfig = list(self.rules.defaults)
         given: dict[int, ConfigValue] = {}
         for name, written in values.items():
             if name not in self.index:
                 raise InputError(f"unknown parameter {shown(name)}{suggestion(name, self.index)}")
             at = self.index[name]
             if written is not None or None in self.parameters[at].typed_values:
-                row[at] = given[at] = checked(self.parameters[at], written)
+                given[at] = checked(self.parameters[at], written)
+        return self.completed(given)
+
+    def completed(self, given: Mapping[int, ConfigValue]) -> Config:
+        """As `config`, from values that are `checked`, by the index of their parameter."""
+        row: PartialConfig = list(self.rules.defaults)
+        for at, value in given.items():
+            row[at] = value
         broken = self.rules.settle(row)
         for at in self.rules.bounds:
             if at in given and row[at] not in (None, given[at]):

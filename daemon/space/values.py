@@ -90,6 +90,9 @@ def checked(parameter: Parameter, written: object) -> ConfigValue:
         if (found := matching(parameter.values, written)) is None:
             raise InputError(not_a_value(parameter, written))
         return found
+    is_plain_real = parameter.kind == "real" and not parameter.step
+    if is_plain_real and type(written) is float and parameter.low <= written <= parameter.high:
+        return written  # a table of runs holds millions
     name = shown(parameter.name)
     value = number(written, f"the value of {name}", whole=parameter.kind == "integer")
     if not parameter.low <= value <= parameter.high:

@@ -79,5 +79,11 @@ MIGRATIONS = (
     CREATE INDEX runs_by_session ON runs (session, status, purpose);
     -- Marks of files that a target writes, and digests of all the packages in a folder.
     DELETE FROM dependencies WHERE digest = 'output' OR CAST(path AS TEXT) LIKE '%/*.dist-info';
+    CREATE TABLE imports (
+        id INTEGER PRIMARY KEY,
+        scenario BLOB NOT NULL,  -- the real path of its file
+        digests BLOB NOT NULL,   -- of each run, to know it again
+        runs BLOB NOT NULL       -- JSON: see `scenario.run_tables.table`
+    );
     """,
 )

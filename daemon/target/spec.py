@@ -95,6 +95,11 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     param_formats: dict[str, str] = {}  # for single parameters, in place of `param_format`
 
     @property
+    def is_external(self) -> bool:
+        """There is nothing to run: the scenario's runs are imported, or made by the caller."""
+        return not (self.command or self.function)
+
+    @property
     def most_cpu_per_second(self) -> int:
         """The CPU time that fits in a second of its clock."""
         return self.run_cores.most if self.clock == "wall_time" else 1

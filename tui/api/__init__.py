@@ -1,15 +1,17 @@
 """Paretune from Python. Installed as `paretune/__init__.py`, so it loads nothing until asked."""
 
-__all__ = ["Result", "TuningError", "open_session", "resume"]
+__all__ = ["Result", "TuningError", "import_runs", "open_session", "resume"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from paretune.tui.api.imports import import_runs
     from paretune.tui.api.result import Result
     from paretune.tui.api.sessions import TuningError, open_session, resume
 else:
     _MODULES = {
         "Result": "result",
         "TuningError": "sessions",
+        "import_runs": "imports",
         "open_session": "sessions",
         "resume": "sessions",
     }

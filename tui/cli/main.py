@@ -49,6 +49,7 @@ _MODULES = {
     "init": "scenarios",
     "check": "scenarios",
     "convert": "scenarios",
+    "import": "imports",
     "tui": "dashboard",
     "cache": "cache",
     "daemon": "daemon",

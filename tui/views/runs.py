@@ -4,7 +4,7 @@ from click import style
 
 from paretune.protocol.durations import duration
 from paretune.protocol.runs import Run, RunStatus
-from paretune.protocol.scenarios import CheckReport, ScenarioInfo, SpaceInfo
+from paretune.protocol.scenarios import NO_CUTOFF, CheckReport, ScenarioInfo, SpaceInfo
 from paretune.tui.views.front import settings
 from paretune.tui.views.sessions import limits
 from paretune.tui.views.text import (
@@ -111,6 +111,6 @@ def _scenario_facts(scenario: ScenarioInfo) -> dict[str, str]:
     return {
         "Objectives": ", ".join(objectives),
         "Instances": f"{scenario.train_instances:,} training, {scenario.test_instances:,} test",
-        "Cutoff": f"{duration(scenario.cutoff)} a run",
+        "Cutoff": f"{duration(scenario.cutoff)} a run" if scenario.cutoff < NO_CUTOFF else "none",
         "Budget": limits(scenario.budget),
     }

@@ -88,7 +88,7 @@ def split(instances: Instances, share: float, seed: int) -> tuple[Instances, Ins
     )
 
 
-def _composed(name: str) -> str:
+def composed(name: str) -> str:
     """macOS writes accents as separate characters."""
     return unicodedata.normalize("NFC", name)
 
@@ -97,7 +97,7 @@ class NameIndex:
     """Finds an instance among the names in a table, which may spell its path another way."""
 
     def __init__(self, names: Sequence[str], folder: Path) -> None:
-        names = [_composed(name) for name in names]
+        names = [composed(name) for name in names]
         self._exact = {absolute(folder, name): row for row, name in enumerate(names)}
         self._exact.update((name, row) for row, name in enumerate(names))
         self._by_file: dict[str, list[tuple[str, int]]] = {}
@@ -106,8 +106,8 @@ class NameIndex:
             self._by_file.setdefault(os.path.basename(path), []).append((path, row))
 
     def find(self, instance: Instance) -> int | None:
-        full = _composed(instance.name)
-        for name in (full, _composed(instance.listed)):
+        full = composed(instance.name)
+        for name in (full, composed(instance.listed)):
             if name and name in self._exact:
                 return self._exact[name]
         alike = self._by_file.get(os.path.basename(full), [])

@@ -33,7 +33,7 @@ class ScenarioKeys(SpaceKeys, kw_only=True):
     extends: Text | None = None  # resolved when the file is read
     name: Text | None = None
     description: str = ""
-    target: TomlTable
+    target: TomlTable = {}
     instances: TomlTable = {}
     objectives: TomlTable = {}
     budget: TomlTable = {}

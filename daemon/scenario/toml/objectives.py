@@ -167,6 +167,10 @@ def build_objectives(
         ]:
             cause = f"the wrapper reports no {lacking[0]}, only {', '.join(target.costs)}"
             raise document.error(cause, "objectives", lacking[0])
+    timed = (goal.name for goal in objectives if goal.worst(target.cutoff) is not None)
+    if target.is_external and "cutoff" not in top.target and (name := next(timed, "")):
+        cause = f"[target] needs 'cutoff', which sets the {name} of a run that fails"
+        raise document.error(cause, "target")
     if target.clock == "wall_time" and "runtime" in table and "wall_time" not in table:
         document.notes.append("runtime adds up all threads' CPU time. For speed, tune wall_time.")
     return tuple(objectives)

@@ -20,8 +20,10 @@ from paretune.daemon.target.command import command_template
 from paretune.daemon.target.spec import Target, TargetProtocol
 from paretune.daemon.target.template import Template
 from paretune.daemon.target.wrappers import WRAPPERS
+from paretune.protocol.scenarios import NO_CUTOFF
 
 MAX_COMMAND = 32_768
+_EXTERNAL_KEYS = {"cutoff", "deterministic"}  # all that a scenario with nothing to run may have
 _SHELL_WORDS = {"|", "||", "&&", ">", ">>", "<", "2>", "2>&1"}
 _STOP_SIGNALS = ("TERM", "INT", "HUP", "QUIT", "ALRM", "USR1", "USR2", "XCPU", "KILL")
 _SCRIPT = re.compile(r"[^-{}\s=][^{}\s=]*\.(py|rb|sh|pl|jl|jar|R)")
@@ -31,6 +33,8 @@ _INTERPRETER = re.compile(r"(python|pypy|ruby|perl|julia|java|Rscript|bash|sh)[\
 def build_target(
     document: Document, table: Mapping[str, Any], space: SpaceSpec, env: Mapping[str, str]
 ) -> Target:
+    if table.keys() <= _EXTERNAL_KEYS:
+        return _external_target(document, table)
     keys = document.section(TargetKeys, table, "target")
     values = {key: value for key, value in asdict(keys).items() if value is not None}
     values.pop("solver", None)  # it has supplied its keys
@@ -85,6 +89,17 @@ def build_target(
     target = Target(**values)
     _check_placeholders(document, target, space, keys.param_format is not None)
     return target
+
+
+def _external_target(document: Document, table: Mapping[str, Any]) -> Target:
+    """Its times are reported, as those of a simulation are."""
+    keys = document.section(TargetKeys, {"cutoff": NO_CUTOFF, **table}, "target")
+    return Target(
+        folder=str(document.path.parent),
+        cutoff=document.seconds(keys.cutoff, "target", "cutoff"),
+        deterministic=bool(keys.deterministic),
+        simulated=True,
+    )
 
 
 def named_python(

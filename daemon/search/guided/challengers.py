@@ -57,6 +57,8 @@ class ChallengerSelector:
     def initial(self) -> Iterator[Challenge]:
         for config in self._problem.initial_configs():
             yield Challenge(config, [(self._cases[0], None)])
+        for config, case in self._history.imported.leaders:
+            yield Challenge(config, [(case, None)])
         # The final race needs these runs anyway, and now they also inform the surrogate.
         default, share = self._problem.space.default, 0.0
         for last, case in pairwise(self._cases[:MIN_UNITS]):

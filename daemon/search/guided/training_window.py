@@ -31,12 +31,13 @@ class TrainingWindow:
         self._estimates: dict[tuple[Outcome, Outcome], list[float]] = {}  # by run and best run
 
     def resume(self, incumbents: Iterable[Config]) -> None:
-        """Take in the run history of earlier searches."""
-        outcomes, train_count = self._history.outcomes, self._problem.train_count
-        by_runs = sorted(outcomes, key=lambda config: len(outcomes[config]))
-        for config in [*by_runs[-self._size :], *incumbents]:
+        """Take in the run history of earlier searches, and imported runs."""
+        own, train_count = self._history.outcomes, self._problem.train_count
+        by_runs = sorted(own, key=lambda config: len(own[config]))
+        for config in [*self._history.imported.outcomes, *by_runs[-self._size :], *incumbents]:
             self.add_config(config)
-        uses = Counter(case.instance for c in self._codes for case in self._history.of(c))
+        outcomes = self._history.imported.beside(own, self._problem)
+        uses = Counter(case.instance for c in self._codes for case in outcomes.get(c, ()))
         common = (instance for instance, _ in uses.most_common() if instance < train_count)
         self.add_instances(islice(common, MAX_RESUMED_INSTANCES))
 
@@ -60,14 +61,17 @@ class TrainingWindow:
 
     def observe(self) -> tuple[list[Config], Observations]:
         history, numbers, space = self._history, self.instances, self._problem.space
-        configs = [c for c in self._codes if history.of(c) or c == space.default]
+        known = history.imported.beside(history.outcomes, self._problem)
+        configs = [c for c in self._codes if known.get(c) or c == space.default]
         new = [config for config in configs if self._codes[config] is None]
         self._codes.update(zip(new, encode(space, new), strict=True) if new else ())
         wrong = np.array([history.gave_wrong_answer(config) for config in configs])
         runs = [
             (row, case.instance, outcome)
             for row, config in enumerate(configs)
-            for case, outcome in islice(history.of(config).items(), MAX_WINDOW_RUNS // len(configs))
+            for case, outcome in islice(
+                known.get(config, {}).items(), MAX_WINDOW_RUNS // len(configs)
+            )
             if case.instance in numbers
             # Of a wrong configuration, only the runs that show it. They count as failed.
             and not (

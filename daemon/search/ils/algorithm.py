@@ -53,7 +53,7 @@ class IteratedLocalSearch:
     async def _initialise(self) -> None:
         intensifier = self._intensifier
         self._rng.seed(f"{self._seed}/0")
-        starts = [self._table.row(config) for config in self._problem.initial_configs()]
+        starts = [self._table.row(config) for config in self._table.starting_configs()]
         starts += [self._random_configuration() for _ in range(self._options.random_starts)]
         intensifier.speculator.expect([conf.config for conf in starts], self._table.default)
         await intensifier.run_until_success(starts)

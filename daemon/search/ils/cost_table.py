@@ -74,6 +74,10 @@ class CostTable:
             self.rows[config] = ConfigStats(config, changes, columns)
         return self.rows[config]
 
+    def starting_configs(self) -> list[Config]:
+        leaders = (config for config, _ in self._history.imported.leaders)
+        return list(dict.fromkeys([*self.problem.initial_configs(), *leaders]))
+
     def is_barred(self, conf: ConfigStats) -> bool:
         return self._history.is_barred(conf.config)
 

@@ -91,8 +91,10 @@ class ScenarioHandlers:
         found = await self._load(load_file, request.scenario, request)
         if isinstance(found, SpaceSpec):
             return CheckReport(space=_space_info(Space(found)), notes=list(found.notes))
-        trial = None
-        if request.trial:
+        trial, notes = None, list(found.notes)
+        if found.target.is_external:
+            notes.append("[target] has no command, function or solver, so no run was tried.")
+        elif request.trial:
             bound = BoundScenario(await self._spec(found, request.caller))
             found, trial = bound.scenario, await self._try_default(bound)
         return CheckReport(
@@ -107,7 +109,7 @@ class ScenarioHandlers:
                 budget=found.budget,
             ),
             trial=trial,
-            notes=list(found.notes),
+            notes=notes,
         )
 
     async def init(self, request: methods.InitScenario) -> ScenarioText:

@@ -5,12 +5,14 @@ import msgspec
 
 from paretune.daemon.analysis.results import describe
 from paretune.daemon.evaluation.bound_scenario import problem_of
+from paretune.daemon.evaluation.imported import imported_for_search
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search import driver
 from paretune.daemon.search.problem import Front
 from paretune.daemon.search.testing import passes_of_test
 from paretune.daemon.sessions.kinds.base import SessionKind, known_strategy
 from paretune.daemon.space import Space
+from paretune.daemon.store.imports import imported_tables
 from paretune.protocol.durations import duration
 from paretune.protocol.methods import CreateSession
 from paretune.protocol.sessions import Budget, Phase, Session
@@ -30,6 +32,7 @@ class Tune(SessionKind):
         view, evaluator = self._record.view, self._evaluator
         saved = await self._services.sessions.part(view.session, "validation")
         validation = msgspec.json.decode(saved, type=driver.Validation) if saved else None
+        await self._take_in_imported_runs()
         self._strategy = driver.STRATEGIES[view.strategy](evaluator, view.seed, checkpoint)
         self._tuner = tuner = driver.Tuner(evaluator, self._strategy, view.seed, validation)
         if checkpoint:
@@ -55,6 +58,20 @@ class Tune(SessionKind):
             raise evaluator.health.nothing_succeeded()
         assert tuner.validation
         return tuner.validation.reason
+
+    async def _take_in_imported_runs(self) -> None:
+        evaluator, bound = self._evaluator, self._bound
+        if not (tables := await imported_tables(self._services.database, bound.scenario.source)):
+            return
+        names, seed = [instance.name for instance in bound.instances], self._record.view.seed
+        evaluator.history.imported = imported = await evaluator.run_in_worker(
+            imported_for_search, tables, bound.problem, names, seed
+        )
+        self._record.notice(
+            f"Imported runs steer the search ({imported.count:,}), and count in no result."
+            if imported.count
+            else "No imported run is a success within this space, on a training instance."
+        )
 
     def _enter(self, phase: Phase) -> None:
         self._note_spending()
