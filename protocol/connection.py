@@ -11,7 +11,7 @@ import msgspec
 
 from paretune.protocol import wire
 from paretune.protocol.home import Home
-from paretune.protocol.methods import GetInfo, Request
+from paretune.protocol.methods import CreateSession, GetInfo, Request, ResumeSession
 from paretune.protocol.sessions import Event
 
 Result = TypeVar("Result")
@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 REPLY_SECONDS = 60.0  # for what a healthy daemon does at once, even on a crowded machine
 _LEAST_TIMEOUT_SECONDS = 1e-3  # zero would make the socket non-blocking
 _CHUNK_BYTES = 2**16
+_IMPORTING = "PARETUNE_IMPORTING"  # a helper sets it to the function target that it is importing
 _CREDENTIALS = struct.Struct("iII")  # process, user and group
 
 
@@ -131,6 +132,8 @@ class Connection:
 
     def send(self, request: Request[Any]) -> int:
         """Send a request without awaiting its reply."""
+        if isinstance(request, CreateSession | ResumeSession):
+            _refuse_while_importing()
         self._last_id += 1
         line = wire.encode_request(self._last_id, request)
         if len(line) > wire.MAX_REQUEST_BYTES:
@@ -176,6 +179,16 @@ class Connection:
         if not chunk:
             raise ConnectionLost("the daemon has gone away")
         return chunk
+
+
+def _refuse_while_importing() -> None:
+    """Each import for a run would start another session, without end."""
+    if target := os.environ.get(_IMPORTING):
+        raise wire.RequestError(
+            wire.ErrorCode.BAD_INPUT,
+            f"a session is started while {target} is being imported for a run. Put the code that "
+            'starts it under `if __name__ == "__main__":`',
+        )
 
 
 def _deadline(timeout: float | None) -> float | None:

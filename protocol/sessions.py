@@ -12,6 +12,8 @@ from paretune.protocol.runs import Value
 Costs = dict[str, float]
 Kind = Literal["tune", "learn", "compare", "evaluate"]
 Phase = Literal["timing", "features", "search", "fit", "confirm", "validate", "test", "done"]
+TIMES = ("runtime", "wall_time")
+MEASURED = (*TIMES, "memory")  # the metrics that a target does not report
 
 
 class State(StrEnum):
@@ -124,7 +126,8 @@ class SessionSummary(Struct, kw_only=True):
 class Session(SessionSummary, kw_only=True):
     """An extended session shows its last results until it has new ones."""
 
-    scenario: str
+    scenario: Annotated[str, Meta(description="Its file, if it has one")]
+    solver: Annotated[str | None, Meta(description="If it tunes a known one")] = None
     seed: int
     cores: int | None = None
     objectives: list[ObjectiveInfo]

@@ -109,7 +109,7 @@ class Imports:
 
     def source(self, text: str | bytes, package: str = "", is_own: bool = True) -> list[str]:
         strings = []
-        nodes = list((ast.walk if is_own else _outside_functions)(ast.parse(text)))
+        nodes = list(_executed(ast.parse(text), in_functions=is_own))
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         for node in nodes:
             for name in _imported(node, package):
@@ -125,11 +125,13 @@ class Imports:
                 self.strings[path] = self.source(file.read(), package, is_own)
 
 
-def _outside_functions(tree: ast.AST) -> Iterator[ast.AST]:
+def _executed(tree: ast.AST, in_functions: bool) -> Iterator[ast.AST]:
     nodes = [tree]
     while nodes:
         node = nodes.pop()
-        if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+        if isinstance(node, ast.If) and getattr(node.test, "id", None) == "TYPE_CHECKING":
+            nodes += node.orelse
+        elif in_functions or not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
             yield node
             nodes += ast.iter_child_nodes(node)
 

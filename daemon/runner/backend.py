@@ -11,7 +11,7 @@ from typing import Generic, Self, TypeVar
 
 import anyio
 
-from paretune.daemon.runner.jobs import Execute, RunContext
+from paretune.daemon.runner.jobs import Execute, Job, Measurement, RunContext
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.runner.machine import cpu_model
 from paretune.daemon.runner.scheduler import Describe, Scheduler, Slot
@@ -171,7 +171,11 @@ class _LocalLease(Lease):
         self._executor, self._pin = executor, pin
 
     async def perform(self, run_request: RunRequest[Result]) -> Result:
-        cpus = self._slot.cpus if self._pin else None
-        return await run_request.perform(
-            partial(self._executor.execute, cpus=cpus, on_curve=self._slot.note_curve)
-        )
+        return await run_request.perform(partial(execute_in, self._slot, self._executor, self._pin))
+
+
+async def execute_in(slot: Slot, executor: LocalExecutor, pin: bool, job: Job) -> Measurement:
+    """Others have the cores during a slow import."""
+    return await executor.prepare(slot.lent) or await executor.execute(
+        job, slot.cpus if pin else None, slot.note_curve
+    )

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from contextlib import AbstractAsyncContextManager
 from typing import Any, Self
 
 import anyio
@@ -59,6 +60,19 @@ class LocalExecutor:
         self._idle.clear()
         await self._dismiss(*self._helpers)
 
+    async def prepare(
+        self, importing: Callable[[], AbstractAsyncContextManager[None]]
+    ) -> Measurement | None:
+        """Makes any import that the next run needs, within `importing`. Returns its failure."""
+        failure = None
+        while self._context.function and not (failure or any(h.usable for h, _ in self._idle)):
+            async with importing():
+                try:
+                    self._idle.append((await self._gain_helper(), time.monotonic()))
+                except (OSError, ValueError) as error:
+                    failure = _not_started(error)
+        return failure
+
     async def execute(
         self,
         job: Job,
@@ -75,7 +89,7 @@ class LocalExecutor:
             request = _request(job, cpus)
             helper = self._take_idle() or await self._gain_helper()
         except (OSError, ValueError) as error:
-            return Measurement(ending=Termination.NOT_STARTED, stderr=str(error))
+            return _not_started(error)
         started = time.monotonic()
         helper.send(request)
         try:
@@ -210,6 +224,10 @@ def _describe(code: int) -> str:
     if code - 128 in signal.valid_signals():
         return f"signal {code - 128}: {signal.strsignal(code - 128)}"
     return f"exit code {code}"
+
+
+def _not_started(error: Exception) -> Measurement:
+    return Measurement(ending=Termination.NOT_STARTED, stderr=str(error))
 
 
 def _lost(helper: HelperProcess, job: Job, elapsed: float) -> Measurement:

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 from paretune.daemon.runner.fair_share import CoreRequest, FairShare, Placement
 from paretune.daemon.runner.jobs import StampedValues
@@ -12,6 +13,8 @@ from paretune.protocol.activity import ActiveRun, BusySlot
 __all__ = ["Scheduler", "Slot", "available_cores"]
 
 Describe = Callable[[], ActiveRun]
+
+_LENDING_SECONDS = 0.5  # a shorter wait is not worth losing one's turn
 
 
 class Scheduler:
@@ -120,8 +123,23 @@ class Slot:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._scheduler._held.discard(self)
-        self._scheduler._release(self._request)
+        self._give_back()
+
+    @asynccontextmanager
+    async def lent(self) -> AsyncIterator[None]:
+        """If the block takes long, others get the cores, and its end waits for another turn."""
+        timer = asyncio.get_running_loop().call_later(_LENDING_SECONDS, self._give_back)
+        try:
+            yield
+        finally:
+            timer.cancel()
+        if self not in self._scheduler._held:
+            await self.__aenter__()
+
+    def _give_back(self) -> None:
+        if self in self._scheduler._held:
+            self._scheduler._held.remove(self)
+            self._scheduler._release(self._request)
 
 
 def _positive(cores: int) -> int:

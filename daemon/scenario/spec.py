@@ -77,6 +77,7 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     compare: CompareOptions = CompareOptions()
     notes: tuple[str, ...] = ()  # what the reader wants the user to know
     costs_uncounted: bool = False  # only a run tells their number: see `objective_count`
+    assumes_determinism: bool = False  # tuning checks that, and may correct the target
     candidates: tuple[Candidate, ...] = ()
     invocation: tuple[str, ...] = ()  # the subcommand and words that stand in for a file
     timing: Timing | None = None  # until that is done

@@ -10,6 +10,7 @@ from anyio.abc import TaskGroup
 
 from paretune.daemon.cache.pruning import Pruner
 from paretune.daemon.inputs import InputError
+from paretune.daemon.server import sent_files
 from paretune.daemon.server.garbage_collection import IdleCollector
 from paretune.daemon.server.handlers.imports import Importer
 from paretune.daemon.server.handlers.recommend import RecommendHandlers
@@ -19,6 +20,7 @@ from paretune.daemon.sessions.registry import Registry
 from paretune.daemon.sessions.services import Services
 from paretune.protocol import methods
 from paretune.protocol.activity import Activity
+from paretune.protocol.cache import Pruning
 from paretune.protocol.home import Home
 from paretune.protocol.learning import Advice, ModelText
 from paretune.protocol.methods import DaemonInfo, Request
@@ -56,7 +58,7 @@ class Daemon:
         self.stopping = anyio.Event()
         self.collector = IdleCollector(lambda: registry.count(State.RUNNING) > 0)
         decisions = ResultHandlers(services, registry, self._version)
-        pruner = Pruner(services.database, services.sessions, services.cache)
+        self._pruner = Pruner(services.database, services.sessions, services.cache)
         self._handlers: dict[type[Request[Any]], Callable[[Any], Awaitable[object]]] = {
             methods.GetInfo: self._info,
             methods.GetActivity: self._activity,
@@ -77,7 +79,7 @@ class Daemon:
             methods.PauseSession: registry.pause,
             methods.ResumeSession: registry.resume,
             methods.StopSession: registry.stop,
-            methods.RemoveSession: registry.remove,
+            methods.RemoveSession: self._remove,
             methods.ListRuns: registry.runs,
             methods.Pick: decisions.pick,
             methods.Explain: decisions.explain,
@@ -85,8 +87,8 @@ class Daemon:
             methods.ReportSession: decisions.report,
             methods.Recommend: self._recommend,
             methods.ExportModel: self._export_model,
-            methods.GetCacheSize: lambda _: pruner.size(),
-            methods.PruneCache: lambda asked: pruner.prune(asked.older_than, dry_run=asked.dry_run),
+            methods.GetCacheSize: lambda _: self._pruner.size(),
+            methods.PruneCache: self._prune,
         }
 
     @property
@@ -153,6 +155,19 @@ class Daemon:
         if report.trial and self.services.cluster:
             report.notes.append("The trial was made on the daemon's machine, not on its cluster.")
         return report
+
+    async def _remove(self, request: methods.RemoveSession) -> methods.Removal:
+        sessions = self.services.sessions
+        own = await sent_files.used_by(request.session, self._home.sent, sessions)
+        removal = await self.registry.remove(request)
+        await sent_files.delete_unused(own, sessions)
+        return removal
+
+    async def _prune(self, request: methods.PruneCache) -> Pruning:
+        if not request.dry_run:
+            unclaimed = sent_files.unclaimed(self._home.sent)
+            await sent_files.delete_unused(unclaimed, self.services.sessions)
+        return await self._pruner.prune(request.older_than, dry_run=request.dry_run)
 
     async def _recommend(self, request: methods.Recommend) -> Advice:
         view = self.registry.find(request.session).view

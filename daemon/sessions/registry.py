@@ -73,6 +73,7 @@ class Registry:
             created=time.time(),
             budget=limits,
             scenario=scenario.source,
+            solver=scenario.solver,
             seed=request.seed,
             cores=request.cores,
             objectives=scenario.objective_infos(),

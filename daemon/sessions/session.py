@@ -19,6 +19,7 @@ from paretune.daemon.sessions.backends import target_backend, wait_reporter
 from paretune.daemon.sessions.input_watch import Outdated, watched_runs
 from paretune.daemon.sessions.kinds.base import SessionKind
 from paretune.daemon.sessions.kinds.compare import Compare
+from paretune.daemon.sessions.kinds.determinism import TargetIsRandom
 from paretune.daemon.sessions.kinds.evaluate import Evaluate
 from paretune.daemon.sessions.kinds.learn import Learn
 from paretune.daemon.sessions.kinds.timing import TimeDefault
@@ -100,7 +101,10 @@ class Attempt:
         services, view = self._services, self._record.view
         if is_untimed := bool((await services.sessions.spec(view.session)).scenario.timing):
             await self._work_as(TimeDefault, checks_runs=True)
-        reason = await self._work_as(KINDS[view.kind], checks_runs=not is_untimed)
+        try:
+            reason = await self._work_as(KINDS[view.kind], checks_runs=not is_untimed)
+        except* TargetIsRandom:
+            reason = await self._work_as(KINDS[view.kind], checks_runs=False)
         await use_solvers_arguments(services, view)
         await write_parameter_file(services, self._record)
         return reason

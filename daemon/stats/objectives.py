@@ -9,9 +9,9 @@ import msgspec
 import numpy as np
 
 from paretune.daemon.arrays import Floats
+from paretune.protocol.sessions import MEASURED as MEASURED
+from paretune.protocol.sessions import TIMES as TIMES
 
-TIMES = ("runtime", "wall_time")
-MEASURED = (*TIMES, "memory")
 CORE_COUNTS = ("cores", "threads")
 NO_SOLUTION_PENALTY = 10  # cutoffs that `time_then_gap` counts at worst, as PAR10 would
 _SECONDS_RESOLVED, _MEGABYTES_RESOLVED = 0.001, 0.5

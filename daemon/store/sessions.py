@@ -77,6 +77,12 @@ class SessionStore:
         rows = await self._database.read("SELECT id FROM sessions WHERE key = ?", key)
         return rows[0][0] if rows else None
 
+    async def naming(self, text: str) -> list[int]:
+        """The sessions that have this text in what was submitted."""
+        await self._database.flush()
+        query = "SELECT id FROM sessions WHERE instr(plan, ?)"
+        return [session for (session,) in await self._database.read(query, text.encode())]
+
     async def spec(self, session: int) -> SessionSpec:
         await self._database.flush()
         [(spec,)] = await self._database.read("SELECT plan FROM sessions WHERE id = ?", session)

@@ -1,10 +1,16 @@
 """Paretune from Python. Installed as `paretune/__init__.py`, so it loads nothing until asked."""
 
-__all__ = ["Result", "TuningError", "import_runs", "open_session", "resume"]
+__all__ = ["Result", "TuningError", "import_runs", "open_session", "resume", "tune", "tune_models"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from paretune.tui.api.imports import import_runs
+__all__ = ["Result", "TuningError", "open_session", "resume", "tune", "tune_models"]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from paretune.tui.api.functions import tune
+    from paretune.tui.api.models import tune_models
     from paretune.tui.api.result import Result
     from paretune.tui.api.sessions import TuningError, open_session, resume
 else:
@@ -14,6 +20,8 @@ else:
         "import_runs": "imports",
         "open_session": "sessions",
         "resume": "sessions",
+        "tune": "functions",
+        "tune_models": "models",
     }
 
     def __getattr__(name):

@@ -3,10 +3,12 @@
 from paretune.protocol import Client, Session, State
 from paretune.protocol.methods import CreateSession, GetSession, ResumeSession
 from paretune.tui.api.connection import connected
+from paretune.tui.api.notebook import NotebookProgress, is_notebook
 from paretune.tui.api.result import Result
 from paretune.tui.api.scenario import Duration, budget_of
 from paretune.tui.following.follower import Follower, terminal_progress
 from paretune.tui.following.interrupts import Interrupts
+from paretune.tui.following.lines import ProgressLines
 
 
 class TuningError(RuntimeError):
@@ -41,12 +43,21 @@ def run_to_end(client: Client, request: CreateSession | ResumeSession, progress:
     """Ctrl-C pauses the session, and is then raised."""
     with Interrupts() as interrupts:
         session = client.call(request)
-        follower = Follower(client, session, terminal_progress(session))
+        follower = Follower(client, session, _display(session) if progress else _Silent(session))
         follower.run(interrupts)
     session, number = follower.session, session.session
     if interrupts.urgency:
         raise KeyboardInterrupt(f"carry on with paretune.resume({number})")
     return require_result(session)
+
+
+def _display(session: Session) -> ProgressLines:
+    return NotebookProgress(session) if is_notebook() else terminal_progress(session)
+
+
+class _Silent(ProgressLines):
+    def announce(self, line: str) -> None:
+        pass
 
 
 def require_result(session: Session) -> Session:

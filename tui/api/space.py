@@ -1,6 +1,5 @@
 """A space as Python gives it, turned into a scenario's keys."""
 
-import io
 import os
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
@@ -32,17 +31,18 @@ class DeclaredSpace:
     keys: dict[str, Any]
     objects: Objects = field(default_factory=dict)
 
-
-def with_objects(config: Mapping[str, Value], objects: Objects) -> Config:
-    return {name: objects.get(name, {}).get(value, value) for name, value in config.items()}
+    def with_labels(self, config: Mapping[str, Any]) -> dict[str, Value]:
+        return {
+            name: _as_listed(unwrapped(value), self.objects.get(name, {}))
+            for name, value in config.items()
+        }
 
 
 def declare_space(space: SpaceLike) -> DeclaredSpace:
     if isinstance(space, str | os.PathLike):
         return DeclaredSpace({"space": os.fspath(space)})
     if isinstance(space, ConfigurationSpace):
-        space.to_json(text := io.StringIO())
-        return DeclaredSpace({"space": str(store(text.getvalue().encode(), ".json"))})
+        return DeclaredSpace({"space": str(store("space.json", space.to_json))})
     if not isinstance(space, Mapping) or not all(isinstance(name, str) for name in space):
         raise TypeError("the space must be a dict by name, a file or a ConfigurationSpace")
     if not space:
@@ -97,7 +97,14 @@ def _label_values(table: dict[str, Any]) -> dict[Value, Any]:
     pairs = list(zip(labels(values), values, strict=True))
     objects: dict[Value, Any] = {label: value for label, value in pairs if not is_plain(value)}
     table["values"] = [value if is_plain(value) else label for label, value in pairs]
-    if not is_plain(default := table.get("default")):
-        same = (label for label, value in objects.items() if value is default or value == default)
-        table["default"] = next(same, repr(default))
+    if "default" in table:
+        table["default"] = _as_listed(table["default"], objects)
     return objects
+
+
+def _as_listed(value: Any, objects: Mapping[Value, Any]) -> Value:
+    """What is not among them goes as text, for the daemon to refuse."""
+    if is_plain(value):
+        return value
+    same = (label for label, each in objects.items() if each is value or each == value)
+    return next(same, repr(value))

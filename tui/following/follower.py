@@ -36,6 +36,7 @@ class Follower:
         """Until the session is no longer active, or the user leaves."""
         with self._progress, self._connections:
             self._follow(interrupts)
+            self._progress.finish(self.session)
 
     def _follow(self, interrupts: Interrupts) -> None:
         self._client.call(Subscribe(session=self.session.session), REPLY_SECONDS)

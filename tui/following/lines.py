@@ -32,6 +32,9 @@ class ProgressLines:
             self._phase, self._tenth, self._printed = session.phase, tenth, now
             self.announce(progress_line(session))
 
+    def finish(self, session: Session) -> None:
+        """Only a display that stays needs the last state."""
+
     def notice(self, text: str) -> None:
         self.announce("\n".join(notes([text], screen_width())))
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from itertools import combinations, islice
 
 from paretune.daemon.analysis.report.page import fill
-from paretune.daemon.analysis.report.plots import MOST_PANELS, label_of, new_axes, scale, svg
+from paretune.daemon.analysis.report.plots import MOST_PANELS, new_axes, svg
 from paretune.protocol.comparison import Assessment
+from paretune.protocol.figures import label_of, scale
 from paretune.protocol.sessions import Session
 
 _STYLES = {  # told apart by shape too

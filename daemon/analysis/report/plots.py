@@ -8,17 +8,15 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
-from numpy.typing import ArrayLike
+from matplotlib.ticker import FuncFormatter
 
 from paretune.daemon.analysis.instance_costs import ConfigCosts, tolerance_for
 from paretune.protocol.decisions import Milestone
+from paretune.protocol.figures import BLUE, GREY, ORANGE, draw_front, label_of, scale
 from paretune.protocol.sessions import Costs, ObjectiveInfo, Session
 
-_BLUE, _ORANGE, _GREY = "#2563b0", "#c8561b", "#7a828e"
 MOST_PANELS = 6
 _MOST_DOTS = 2000
-_LOG_RATIO = 20
 _SMALL_GAP = 0.1  # percent
 _LEGEND = {"loc": "lower left", "bbox_to_anchor": (-0.02, 1), "ncols": 4, "frameon": False}
 
@@ -29,7 +27,7 @@ matplotlib.rcParams.update(
         "font.size": 9,
         "axes.spines.top": False,
         "axes.spines.right": False,
-        "axes.edgecolor": _GREY,
+        "axes.edgecolor": GREY,
         "axes.grid": True,
         "axes.axisbelow": True,
         "grid.color": "#e8eaee",
@@ -50,14 +48,9 @@ def fronts(view: Session) -> list[str]:
         every = [costs for points in sets.values() for costs in points]
         for title, (default, *members) in sets.items():
             axes = new_axes(label_of(across), label_of(up))
-            xs, ys = _column(members, across), _column(members, up)
             axes.update_datalim(list(zip(_column(every, across), _column(every, up), strict=True)))
-            axes.plot(
-                default[across.name], default[up.name], "D", color=_ORANGE, ms=8, label="default"
-            )
-            axes.plot(xs, ys, "o", color=_BLUE, label=f"front, on {title.lower()} instances")
-            for place, spot in enumerate(zip(xs, ys, strict=True), 1):
-                axes.annotate(str(place), spot, (4, 4), textcoords="offset points", color=_BLUE)
+            label = f"front, on {title.lower()} instances"
+            draw_front(axes, across.name, up.name, default, members, label)
             scale(axes, _column(every, across), _column(every, up))
             plots.append(svg(axes))
     return plots
@@ -73,8 +66,8 @@ def progress(view: Session, trajectory: Sequence[Milestone]) -> list[str]:
             view.default.costs[goal.name],
         )
         times = [step.target_time for step in steps]
-        axes.axhline(default, color=_ORANGE, ls="--", lw=1.2, label="default")
-        axes.plot(times, best, ".-", color=_BLUE, drawstyle="steps-post", label="best on the front")
+        axes.axhline(default, color=ORANGE, ls="--", lw=1.2, label="default")
+        axes.plot(times, best, ".-", color=BLUE, drawstyle="steps-post", label="best on the front")
         axes.update_datalim([(0, default)])
         scale(axes, [0], [default, *best])
         plots.append(svg(axes))
@@ -91,11 +84,11 @@ def scatters(view: Session, default: ConfigCosts, member: ConfigCosts, place: in
         xs, ys = (-costs if goal.maximize else costs for costs in (theirs, ours))
         axes = new_axes(f"{goal.name} of the default", f"{goal.name} of member {place}")
         both = np.concatenate([xs, ys])
-        axes.plot(*[[both.min(), both.max()]] * 2, color=_GREY, lw=0.8)
+        axes.plot(*[[both.min(), both.max()]] * 2, color=GREY, lw=0.8)
         for sign, label, colour in (
-            (-1, "better", _BLUE),
-            (0, "alike", _GREY),
-            (1, "worse", _ORANGE),
+            (-1, "better", BLUE),
+            (0, "alike", GREY),
+            (1, "worse", ORANGE),
         ):
             dots = change == sign
             axes.plot(xs[dots], ys[dots], "o", color=colour, ms=4.5, mew=0, alpha=0.75, label=label)
@@ -106,7 +99,7 @@ def scatters(view: Session, default: ConfigCosts, member: ConfigCosts, place: in
 
 def over_time(default: ConfigCosts, others: Mapping[str, ConfigCosts]) -> list[str]:
     """The gap, where runs report one, and the share of runs that are solved."""
-    named = [("default", _ORANGE, default), *((name, _BLUE, c) for name, c in others.items())]
+    named = [("default", ORANGE, default), *((name, BLUE, c) for name, c in others.items())]
     courses = [(name, colour, c.over_time) for name, colour, c in named if c.over_time]
     plots = []
     for field, title in (("gaps", "mean gap (%)"), ("solved", "runs solved (%)")):
@@ -129,31 +122,10 @@ def _column(points: Sequence[Costs], goal: ObjectiveInfo) -> list[float]:
     return [costs[goal.name] for costs in points]
 
 
-def label_of(goal: ObjectiveInfo) -> str:
-    return f"{goal.name} ({goal.statistic}; {'higher' if goal.maximize else 'lower'} is better)"
-
-
 def new_axes(across: str, up: str) -> Axes:
     figure = Figure(figsize=(4.6, 3.2))
     figure.subplots_adjust(0.15, 0.15, 0.97, 0.9)
     return figure.add_subplot(xlabel=across, ylabel=up)
-
-
-def scale(axes: Axes, xs: ArrayLike, ys: ArrayLike) -> None:
-    """Logarithmic where the values span much."""
-    for axis, set_scale, values in (
-        (axes.xaxis, axes.set_xscale, xs),
-        (axes.yaxis, axes.set_yscale, ys),
-    ):
-        low, high = np.min(values), np.max(values)
-        if 0 < _LOG_RATIO * low < high:
-            set_scale("log")
-            axis.set_major_locator(LogLocator(subs=(1, 3) if high < 1e3 * low else (1,)))
-            axis.set_minor_formatter(NullFormatter())
-        else:
-            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value + 0:.6g}"))
-    axes.margins(0.08)
 
 
 def svg(axes: Axes) -> str:

@@ -41,6 +41,7 @@ class FunctionLauncher:
         source, _, name = settings["function"].rpartition(":")
         faulthandler.enable()
         faulthandler.dump_traceback_later(settings["import_timeout"], exit=True)
+        os.environ["PARETUNE_IMPORTING"] = settings["function"]  # clients then start no session
         try:
             module = import_source(source, settings["folder"])
             self._function: Any = module
@@ -52,6 +53,7 @@ class FunctionLauncher:
             _print_traceback(error)
             flush_output()
             os._exit(1)
+        os.environ.pop("PARETUNE_IMPORTING", None)
         faulthandler.cancel_dump_traceback_later()
         flush_output()
         self._reseed = reseeder(module)

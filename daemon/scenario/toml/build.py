@@ -77,6 +77,7 @@ def build_scenario(
         learn=build_learn(document, top.learn, space, target, objectives, env),
         compare=build_compare(document, top.compare, cutoff, objectives),
         notes=tuple(dict.fromkeys(document.notes)),
+        assumes_determinism=top.target.get("deterministic") == "auto",
         costs_uncounted=costs_uncounted(target, top.objectives),
     )
 

@@ -1,6 +1,6 @@
 """The keys of a TOML scenario, and the values that each may take."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -61,7 +61,7 @@ class TargetKeys(ThreadsKey, kw_only=True):
     wall_limit: Duration | None = None
     memory_limit: Positive | None = None
     cutoff_length: Count | None = None
-    deterministic: bool | None = None
+    deterministic: bool | Literal["auto"] | None = None
     simulated: bool | None = None
     anytime: bool | None = None
     progress: Text | bool | None = None

@@ -40,6 +40,7 @@ def build_target(
     values.pop("solver", None)  # it has supplied its keys
     values.pop("threads", None)  # see `with_threads`
     values.pop("cutoff_parameter", None)  # see `stopped_by_runner`
+    values["deterministic"] = bool(keys.deterministic)  # "auto" is true until a run shows otherwise
     if bool(keys.command) == bool(keys.function):
         raise document.error(
             "[target] needs either 'command' or 'function', or a 'solver'", "target"

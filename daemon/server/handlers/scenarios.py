@@ -11,6 +11,7 @@ import msgspec
 
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.inputs import InputError
+from paretune.daemon.runner.backend import execute_in
 from paretune.daemon.runner.jobs import RunContext
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.runner.scheduler import Scheduler
@@ -168,7 +169,8 @@ class ScenarioHandlers:
         run = (bound.space.default, Case(0), bound.problem.cutoff)
         slot = self._scheduler.slot(_NO_SESSION, bound.problem.cores_of(bound.space.default))
         async with slot, LocalExecutor(bound.context) as executor:
-            return bound.report_result(*run, await bound.perform(executor.execute, *run))
+            execute = partial(execute_in, slot, executor, False)
+            return bound.report_result(*run, await bound.perform(execute, *run))
 
     def _environment(self, caller: Caller | None) -> dict[str, str]:
         env = self._env if caller is None or caller.env is None else caller.env

@@ -11,6 +11,7 @@ from paretune.daemon.search import driver
 from paretune.daemon.search.problem import Front
 from paretune.daemon.search.testing import passes_of_test
 from paretune.daemon.sessions.kinds.base import SessionKind, known_strategy
+from paretune.daemon.sessions.kinds.determinism import check_determinism
 from paretune.daemon.space import Space
 from paretune.daemon.store.imports import imported_tables
 from paretune.protocol.durations import duration
@@ -41,6 +42,9 @@ class Tune(SessionKind):
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._keep_reporting)
+                if self._bound.scenario.assumes_determinism:
+                    sessions = self._services.sessions
+                    await check_determinism(evaluator, sessions, view.session, view.seed)
                 found = await tuner.tune(self._enter)
                 if (
                     evaluator.history.has_success
