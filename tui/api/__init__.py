@@ -4,12 +4,8 @@ __all__ = ["Result", "TuningError", "import_runs", "open_session", "resume", "tu
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from paretune.tui.api.imports import import_runs
-__all__ = ["Result", "TuningError", "open_session", "resume", "tune", "tune_models"]
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
     from paretune.tui.api.functions import tune
+    from paretune.tui.api.imports import import_runs
     from paretune.tui.api.models import tune_models
     from paretune.tui.api.result import Result
     from paretune.tui.api.sessions import TuningError, open_session, resume
