@@ -24,6 +24,7 @@ from paretune.tui.api.signature import arguments_of
 from paretune.tui.api.space import SpaceLike, declare_space
 
 _USUAL_RUNS = 100
+EXACT_FRONT_SIZE = 100  # where nothing is random, a member costs no runs to validate
 _LONGEST_CUTOFF = 86_400.0  # seconds, where neither it nor a time budget is given
 
 
@@ -88,7 +89,12 @@ def tune(
     # A function that mostly waits, or returns at once, would take very long to use up CPU time.
     limits = budget_of(runs, budget, budget if wall_time is None else wall_time)
     objects = {"no_instance": None} if instances is None else sets.objects
-    is_random = arguments.has("seed") or not reported
+    is_random = (
+        arguments.has("seed") or not reported if deterministic is None else not deterministic
+    )
+    search: dict[str, Any] = {"initial": list(map(declared.with_labels, initial))}
+    if not is_random and len(reported) == len(goals) > 1 and instances is None:
+        search["front_size"] = EXACT_FRONT_SIZE
     target = {
         "cutoff": seconds(cutoff) or seconds(budget) or _LONGEST_CUTOFF,
         "tell_cutoff": arguments.has("cutoff"),
@@ -106,7 +112,7 @@ def tune(
         "target": target,
         "instances": sets.table,
         "objectives": goals,
-        "search": {"initial": list(map(declared.with_labels, initial))},
+        "search": search,
     }
     request = CreateSession(
         tables=tables,
