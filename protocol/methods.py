@@ -15,6 +15,7 @@ from paretune.protocol.runs import RunList, RunStatus, Value
 from paretune.protocol.scenarios import CheckReport, ScenarioList, ScenarioText
 from paretune.protocol.sessions import Budget, Kind, Session, SessionList
 from paretune.protocol.solvers import SolverList
+from paretune.protocol.trials import Offer, Receipt
 
 PROTOCOL_VERSION = 1
 MOST_CORES = 4096
@@ -239,6 +240,12 @@ class CreateSession(Request[Session], kw_only=True):
     ] = {}
     evaluation: Annotated[Evaluation | None, Meta(description="Of the kind `evaluate`")] = None
     procedure: Annotated[Procedure | None, Meta(description="Of a comparison")] = None
+    ask_and_tell: Annotated[
+        bool, Meta(description="The caller makes the runs of a scenario that has no target")
+    ] = False
+    imported: Annotated[
+        str | None, Meta(description="The absolute path of runs to import for this session alone")
+    ] = None
     attached: Attached = False
     caller: Caller | None = None
 
@@ -292,6 +299,31 @@ class RemoveSession(Request[Removal]):
 
     method = "session.remove"
     session: Id
+
+
+class Ask(Request[Offer]):
+    """A run to make, of a session that was created with `ask_and_tell`.
+
+    It waits for the search to propose one, but never for a tell.
+    """
+
+    method = "trial.ask"
+    session: Id
+
+
+class Tell(Request[Receipt], kw_only=True):
+    """The result of an open trial. A success needs each objective among its `metrics`.
+
+    If the tell is refused, the trial stays as it was.
+    """
+
+    method = "trial.tell"
+    session: Id
+    trial: Id
+    metrics: dict[str, float | None] = {}
+    status: RunStatus = RunStatus.SUCCESS
+    answer: str | float | None = None
+    cause: Annotated[str, Meta(description="Of a failure")] = ""
 
 
 class ListRuns(Request[RunList], kw_only=True):

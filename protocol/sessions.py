@@ -128,6 +128,7 @@ class Session(SessionSummary, kw_only=True):
 
     scenario: Annotated[str, Meta(description="Its file, if it has one")]
     solver: Annotated[str | None, Meta(description="If it tunes a known one")] = None
+    ask_and_tell: Annotated[bool, Meta(description="The caller makes its runs")] = False
     seed: int
     cores: int | None = None
     objectives: list[ObjectiveInfo]

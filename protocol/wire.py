@@ -23,6 +23,7 @@ class ErrorCode(IntEnum):
     BAD_INPUT = 1
     NO_SUCH_SESSION = 2
     WRONG_STATE = 3
+    ALREADY_TOLD = 4
 
 
 class RequestError(Exception):

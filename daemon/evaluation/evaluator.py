@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from typing import NoReturn
 
 import anyio
 from anyio.abc import TaskGroup
@@ -20,6 +21,7 @@ from paretune.daemon.search.budget import BudgetMeter
 from paretune.daemon.search.evaluator import Arguments, BudgetSpent, Result
 from paretune.daemon.search.problem import Case, Outcome
 from paretune.daemon.space import Config
+from paretune.daemon.store.runs import RunKey
 
 
 class SessionEvaluator:
@@ -41,6 +43,7 @@ class SessionEvaluator:
         self.budget = BudgetMeter(runs.payer.account, backend.clock, lambda: backend.slots * width)
         self._in_flight: set[asyncio.Event] = set()
         self._draining = False
+        self.computing = 0  # jobs in workers
         self.health = HealthCheck(bound, runs, self.budget, require_inputs, notice)
 
     @property
@@ -56,7 +59,11 @@ class SessionEvaluator:
     async def run_in_worker(
         self, function: Callable[[*Arguments], Result], *args: *Arguments
     ) -> Result:
-        return await run_in_worker(function, *args)
+        self.computing += 1
+        try:
+            return await run_in_worker(function, *args)
+        finally:
+            self.computing -= 1
 
     async def run(
         self, config: Config, case: Case, cap: float | None = None, rule: StopRule | None = None
@@ -64,8 +71,7 @@ class SessionEvaluator:
         limit = min(cap or math.inf, self.problem.cutoff_of(config))
         key, cache = self._runs.key(config, case), self._runs.cache
         stored = await cache.runs_of(key.config)
-        # Sessions share a run in flight, as they would a stored one.
-        name = (self, key, case) if self.problem.is_held_out(case) else key
+        name = self._name(key, case)
 
         def known() -> Outcome | None:
             return self._runs.known(config, case, stored.get(key), 0.0 if rule else limit)
@@ -84,18 +90,26 @@ class SessionEvaluator:
                 await ended.wait()
         return outcome
 
+    def take_over(self, lease: Lease, config: Config, case: Case, limit: float) -> None:
+        """A run that was started before this attempt, and that goes on under `lease`."""
+        name = self._name(self._runs.key(config, case), case)
+        self._start(lease, config, case, name, limit, None)
+
     async def drain(self) -> None:
         """Start no further run, and wait for those in flight."""
         self._draining = True
-        for ended in list(self._in_flight):
-            await ended.wait()
+        await self._runs_in_flight()
+
+    def _name(self, key: RunKey, case: Case) -> Hashable:
+        """Sessions share a run in flight, as they would a stored one."""
+        return (self, key, case) if self.problem.is_held_out(case) else key
 
     async def _take_lease(self, config: Config, case: Case, name: Hashable, limit: float) -> Lease:
         """The caller must leave it."""
         if self._must_wait(case):
             await self.budget.uncommitted()
         if not self._affords(case):
-            raise BudgetSpent
+            await self._refuse()
         describe = partial(self._bound.describe, self.history, config, case, limit)
         lease = self._backend.lease(name, describe, self.problem.cores_of(config))
         await lease.__aenter__()
@@ -103,8 +117,18 @@ class SessionEvaluator:
             await lease.__aexit__()
             if self._draining:
                 await anyio.sleep_forever()
-            raise BudgetSpent
+            await self._refuse()
         return lease
+
+    async def _refuse(self) -> NoReturn:
+        """A caller may hold much of the budget in open trials, and finalists are chosen next."""
+        if self._bound.scenario.target.is_external:
+            await self._runs_in_flight()
+        raise BudgetSpent
+
+    async def _runs_in_flight(self) -> None:
+        for ended in list(self._in_flight):
+            await ended.wait()
 
     def _affords(self, case: Case) -> bool:
         """Tests come on top of the budget, except that of wall time."""
@@ -150,7 +174,9 @@ class SessionEvaluator:
             ended.set()
 
     def _most_cpu(self, config: Config, limit: float) -> float:
-        return limit * self.problem.most_cpu_per_second(config)
+        """The budget holds nothing back for a caller's run, as that would block its next ask."""
+        is_external = self._bound.scenario.target.is_external
+        return 0.0 if is_external else limit * self.problem.most_cpu_per_second(config)
 
     def _until_wall_time_ends(self) -> AbstractContextManager[object]:
         left = self.budget.wall_time_left

@@ -60,11 +60,9 @@ def require_finite_budget(budget: Budget, spent: Spent) -> None:
 
 
 def described(heading: str, run: Run) -> str:
-    lines = [
-        f"{heading}: {run.status}, {run.cause}",
-        f"folder: {shlex.quote(run.folder)}",
-        f"command: {run.command}",
-    ]
+    lines = [f"{heading}: {run.status}, {run.cause}"]
+    if run.command:
+        lines += [f"folder: {shlex.quote(run.folder)}", f"command: {run.command}"]
     for name, output in (("stdout", run.stdout), ("stderr", run.stderr)):
         if output.strip():
             lines += [f"{name}:", *output.splitlines()[-_OUTPUT_LINES:]]

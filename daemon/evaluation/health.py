@@ -116,6 +116,9 @@ class HealthCheck:
         """Makes the run, stores it and returns its time. May raise RunLost."""
         machine = self._machines.setdefault(lease.machine, _Machine())
         result = await self._execute(lease, config, case, limit, rule)
+        if self._bound.scenario.target.is_external:  # a caller's word is final
+            self._store(machine, config, case, limit, result)
+            return result.runtime
         if result.status.is_failure:
             result = await self._confirmed(lease, machine, config, case, limit, result)
         if result.loaded:
@@ -135,6 +138,7 @@ class HealthCheck:
             lambda execute: bound.perform(execute, config, case, limit, rule),
             attrgetter("status"),
             partial(bound.keys.instance_files, bound.instances[case.instance]),
+            (config, case, limit),
         )
         self._executing += 1
         try:

@@ -15,6 +15,7 @@ from paretune.daemon.runner.jobs import Execute, Job, Measurement, RunContext
 from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.runner.machine import cpu_model
 from paretune.daemon.runner.scheduler import Describe, Scheduler, Slot
+from paretune.daemon.space import Config
 from paretune.protocol.runs import RunStatus
 
 Result = TypeVar("Result")
@@ -59,6 +60,7 @@ class RunRequest(Generic[Result]):
     perform: Callable[[Execute], Awaitable[Result]]
     status: Callable[[Result], RunStatus]
     files: Callable[[], Sequence[str]]  # of its instance; this blocks
+    subject: tuple[Config, tuple[int, int], float] | None = None  # its config, case and limit
 
 
 class Lease(ABC):

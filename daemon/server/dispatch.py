@@ -12,7 +12,7 @@ from paretune.daemon.cache.pruning import Pruner
 from paretune.daemon.inputs import InputError
 from paretune.daemon.server import sent_files
 from paretune.daemon.server.garbage_collection import IdleCollector
-from paretune.daemon.server.handlers.imports import Importer
+from paretune.daemon.server.handlers.imports import Importer, table_for_session
 from paretune.daemon.server.handlers.recommend import RecommendHandlers
 from paretune.daemon.server.handlers.results import ResultHandlers
 from paretune.daemon.server.handlers.scenarios import ScenarioHandlers
@@ -51,6 +51,7 @@ class Daemon:
         self._home, self.services, self.registry = home, services, registry
         self._scenarios, self._private = ScenarioHandlers(services.scheduler, env), private
         self._version = version("paretune")  # now: an upgrade may replace the files
+        self._importer = Importer(services.database, self._scenarios)
         self._models = RecommendHandlers(services, tasks)
         self.is_awake = False  # until then it starts only attached sessions, and exits when unused
         self.has_served_a_script = False
@@ -71,7 +72,7 @@ class Daemon:
             methods.CheckScenario: self._check,
             methods.InitScenario: self._scenarios.init,
             methods.ConvertScenario: self._scenarios.convert,
-            methods.ImportRuns: Importer(services.database, self._scenarios).add,
+            methods.ImportRuns: self._importer.add,
             methods.CreateSession: self._create,
             methods.ListSessions: registry.summaries,
             methods.GetSession: registry.get,
@@ -80,6 +81,8 @@ class Daemon:
             methods.ResumeSession: registry.resume,
             methods.StopSession: registry.stop,
             methods.RemoveSession: self._remove,
+            methods.Ask: registry.ask,
+            methods.Tell: registry.tell,
             methods.ListRuns: registry.runs,
             methods.Pick: decisions.pick,
             methods.Explain: decisions.explain,
@@ -187,4 +190,5 @@ class Daemon:
             spec = await self._scenarios.spec(request)
         if asked:
             spec = await self._scenarios.to_evaluate(spec, request, origin)
-        return await self.registry.create(request, spec)
+        imported = await table_for_session(request, spec.scenario)
+        return await self.registry.create(request, spec, imported)

@@ -23,6 +23,7 @@ log = structlog.get_logger()
 MAX_WAITING = 64  # slow requests and subscriptions of one connection
 _SLOW = (
     methods.WaitSession,
+    methods.Ask,
     methods.PauseSession,
     methods.CheckScenario,
     methods.ImportRuns,

@@ -1,7 +1,7 @@
-"""Opening a session's backend: the daemon's cluster if it has one, else this machine."""
+"""Opening a session's backend: its caller, the daemon's cluster, or else this machine."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from functools import partial
 
 from paretune.daemon.cache.stored_digests import digest_files
@@ -10,6 +10,7 @@ from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.backend import Backend, LocalBackend, Requirements
 from paretune.daemon.runner.local import LocalExecutor
+from paretune.daemon.sessions.ask_tell.backend import TrialBackend
 from paretune.daemon.sessions.record import SessionRecord
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.target.spec import Target
@@ -49,6 +50,20 @@ async def target_backend(
     )
     async with open_backend(services, requirements, listener) as backend:
         yield backend
+
+
+@asynccontextmanager
+async def session_backend(
+    services: Services, record: SessionRecord, bound: BoundScenario
+) -> AsyncIterator[Backend]:
+    view, reporter = record.view, wait_reporter(record)
+    if view.ask_and_tell:
+        reporter.waits("its caller makes the runs, by ask and tell")
+        with closing(TrialBackend(view.session, bound, await record.exchange())) as trials:
+            yield trials
+    else:
+        async with target_backend(services, view, bound, reporter) as backend:
+            yield backend
 
 
 def require_cores(services: Services, view: Session, target: Target) -> None:

@@ -44,10 +44,9 @@ class Outdated(Exception):
 
 
 async def current_files(services: Services, bound: BoundScenario, cpu: str) -> InputFiles:
-    """`cpu` is that of the runs so far. A cluster keeps to it, but this machine has its own."""
-    return await InputFiles.take(
-        services.database, bound.keys, cpu if services.cluster else cpu_model()
-    )
+    """`cpu` is that of the runs so far. Other backends keep to it, but this machine has its own."""
+    is_local = not (services.cluster or bound.scenario.target.is_external)
+    return await InputFiles.take(services.database, bound.keys, cpu_model() if is_local else cpu)
 
 
 async def changed_input(services: Services, session: int, spec: SessionSpec) -> str | None:

@@ -10,6 +10,8 @@ from paretune.daemon.analysis.results import Results
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.evaluation.session_runs import Payer
 from paretune.daemon.search.problem import Case
+from paretune.daemon.sessions.ask_tell.book import TrialBook
+from paretune.daemon.sessions.ask_tell.exchange import Exchange
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import require_change
 from paretune.daemon.store.runs import Purpose
@@ -26,6 +28,7 @@ class SessionRecord:
         self, services: Services, view: Session, progress: Callable[[Session], float]
     ) -> None:
         self._services, self.view, self._progress = services, view, progress
+        self._exchange: Exchange | None = None
         self._refresh_progress()
         if view.front and not view.recommended:  # stored by 0.1.0
             view.validated = view.phase == "done"
@@ -34,6 +37,13 @@ class SessionRecord:
     def summary(self) -> SessionSummary:
         fields = {name: getattr(self.view, name) for name in SessionSummary.__struct_fields__}
         return SessionSummary(**fields)
+
+    async def exchange(self) -> Exchange:
+        """Of a session of ask and tell."""
+        if self._exchange is None:
+            book = await TrialBook.read(self._services.sessions, self.view.session)
+            self._exchange = self._exchange or Exchange(self.view, book)
+        return self._exchange
 
     def payer(self, bound: BoundScenario) -> Payer:
         view = self.view
@@ -156,6 +166,8 @@ class SessionRecord:
 
     def _publish(self, kind: str, **fields: object) -> None:
         self.save_view()
+        if self._exchange and kind == "state":
+            self._exchange.notify()
         self._services.events.publish(self.view.session, kind, summary=self.summary(), **fields)
 
 

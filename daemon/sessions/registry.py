@@ -10,7 +10,9 @@ from msgspec.structs import replace
 
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.inputs import InputError
+from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search import budget
+from paretune.daemon.sessions.ask_tell.exchange import Exchange
 from paretune.daemon.sessions.backends import require_cores
 from paretune.daemon.sessions.input_watch import Outdated, changed_input, still_holds
 from paretune.daemon.sessions.kinds.timing import TimeDefault
@@ -19,11 +21,13 @@ from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.session import KINDS, LiveSession
 from paretune.daemon.sessions.transitions import wrong_state
 from paretune.daemon.store.database import StoreError
+from paretune.daemon.store.imports import save_session_table
 from paretune.daemon.store.runs import list_runs
 from paretune.daemon.store.sessions import SessionSpec
 from paretune.protocol import methods
 from paretune.protocol.runs import RunList
 from paretune.protocol.sessions import Session, SessionList, State
+from paretune.protocol.trials import Offer, Receipt
 from paretune.protocol.wire import ErrorCode, RequestError
 
 
@@ -61,7 +65,9 @@ class Registry:
             raise RequestError(ErrorCode.NO_SUCH_SESSION, f"there is no session {session}")
         return self._sessions[session]
 
-    async def create(self, request: methods.CreateSession, spec: SessionSpec) -> Session:
+    async def create(
+        self, request: methods.CreateSession, spec: SessionSpec, imported: bytes
+    ) -> Session:
         scenario = spec.scenario
         limits = budget.override(scenario.budget, request.budget)
         view = Session(
@@ -74,14 +80,13 @@ class Registry:
             budget=limits,
             scenario=scenario.source,
             solver=scenario.solver,
+            ask_and_tell=request.ask_and_tell,
             seed=request.seed,
             cores=request.cores,
             objectives=scenario.objective_infos(),
             notices=list(scenario.notes),
         )
-        if scenario.target.is_external:
-            cause = "nothing to run: [target] needs either 'command' or 'function', or a 'solver'"
-            raise InputError(cause, scenario.source)
+        _require_runs(request, scenario)
         require_cores(self._services, view, scenario.target)
         kind = TimeDefault if scenario.timing else KINDS[request.kind]
         spec = replace(spec, scenario=kind.admit(view, request, scenario))
@@ -100,6 +105,8 @@ class Registry:
             with anyio.CancelScope(shield=True):
                 number = await self._services.sessions.create(spec, request.key)
             view.session = number
+            if imported:
+                save_session_table(self._services.sessions, number, imported)
             self._sessions[number] = session = LiveSession(self._services, view, self._tasks)
             session.start()
         return view
@@ -166,6 +173,20 @@ class Registry:
             await self._services.database.maintain("PRAGMA wal_checkpoint(TRUNCATE)")
         return methods.Removal(view.session)
 
+    async def ask(self, request: methods.Ask) -> Offer:
+        return await (await self._exchange(request.session)).ask()
+
+    async def tell(self, request: methods.Tell) -> Receipt:
+        return await (await self._exchange(request.session)).tell(request)
+
+    async def _exchange(self, number: int) -> Exchange:
+        if not (session := self.find(number)).view.ask_and_tell:
+            cause = f"session {number} makes its own runs, as it was created without ask_and_tell"
+            raise RequestError(ErrorCode.WRONG_STATE, cause)
+        exchange = await session.record.exchange()
+        self.find(number).start()  # unless it was removed meanwhile
+        return exchange
+
     async def runs(self, request: methods.ListRuns) -> RunList:
         number = self.find(request.session).view.session
         bound = self._listed.get(number) or BoundScenario(
@@ -182,3 +203,15 @@ class Registry:
             overruled,
         )
         return RunList([bound.report(run) for run in listed], total)
+
+
+def _require_runs(request: methods.CreateSession, scenario: Scenario) -> None:
+    """Either the daemon makes them or the caller does."""
+    if not request.ask_and_tell:
+        cause = "nothing to run: [target] needs either 'command' or 'function', or a 'solver'"
+        if scenario.target.is_external:
+            raise InputError(cause, scenario.source)
+    elif request.kind != "tune" or not scenario.target.is_external:
+        raise InputError("ask and tell tunes a scenario that has no target", scenario.source)
+    elif name := next((goal.name for goal in scenario.objectives if goal.curve), ""):
+        raise InputError(f"a trial has no curve to read {name} from", scenario.source)

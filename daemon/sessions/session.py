@@ -15,7 +15,8 @@ from paretune.daemon.evaluation.giving_up import SessionFailed
 from paretune.daemon.evaluation.health import StoredRunsDiffer, TargetUnwell
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.compute_pool import workers_kept
-from paretune.daemon.sessions.backends import target_backend, wait_reporter
+from paretune.daemon.sessions.ask_tell.backend import TrialBackend
+from paretune.daemon.sessions.backends import session_backend
 from paretune.daemon.sessions.input_watch import Outdated, watched_runs
 from paretune.daemon.sessions.kinds.base import SessionKind
 from paretune.daemon.sessions.kinds.compare import Compare
@@ -87,10 +88,10 @@ class Attempt:
         self._scope.cancel()
 
     def wind_down(self, state: State, reason: str, tasks: TaskGroup) -> None:
-        """End once the runs in flight have."""
+        """End once the runs in flight have. Open trials outlast an attempt, so they need not."""
 
         async def drain() -> None:
-            if self._evaluator:
+            if self._evaluator and not self._record.view.ask_and_tell:
                 await self._evaluator.drain()
             self._scope.cancel()
 
@@ -116,20 +117,22 @@ class Attempt:
         try:
             async with (
                 workers_kept(),
-                target_backend(services, view, bound, wait_reporter(record)) as backend,
+                session_backend(services, record, bound) as backend,
                 watched_runs(services, record, bound, backend.cpu) as (runs, require_inputs),
                 anyio.create_task_group() as tasks,
             ):
                 evaluator = SessionEvaluator(
                     bound, runs, backend, tasks, require_inputs, record.notice
                 )
-                if checks_runs and kind.reuses_runs:
+                if checks_runs and kind.reuses_runs and not view.ask_and_tell:
                     await evaluator.health.check_stored_runs(backend)
                 else:
                     await evaluator.health.recall_controls()
                 await runs.recall_held_out()
                 checkpoint = await services.sessions.checkpoint(view.session)
                 self._evaluator = evaluator
+                if isinstance(backend, TrialBackend):
+                    backend.serve(evaluator)
                 reason = await kind(services, record, bound, runs, evaluator).run(checkpoint)
         except* StoredRunsDiffer as errors:
             await self._go_on_without_runs(

@@ -3,12 +3,20 @@
 import os
 
 from paretune.daemon.store.database import Database
+from paretune.daemon.store.sessions import SessionStore
 
 
-async def imported_tables(database: Database, scenario: str) -> list[bytes]:
-    """Each is an encoded `RunTable`. The oldest comes first."""
+async def imported_tables(database: Database, scenario: str, session: int = 0) -> list[bytes]:
+    """Each is an encoded `RunTable`: the scenario's, oldest first, and then the session's own."""
+    await database.flush()
     query = "SELECT runs FROM imports WHERE scenario = ? ORDER BY id"
-    return [runs for (runs,) in await database.read(query, _key(scenario))] if scenario else []
+    rows = await database.read(query, _key(scenario)) if scenario else []
+    own = "SELECT value FROM session_parts WHERE session = ? AND part = 'imported'"
+    return [runs for (runs,) in rows + await database.read(own, session)]
+
+
+def save_session_table(sessions: SessionStore, session: int, runs: bytes) -> None:
+    sessions.save_part(session, "imported", runs)
 
 
 async def imported_digests(database: Database, scenario: str) -> bytes:

@@ -130,6 +130,8 @@ class TargetRunner:
                 abort=True,
             )
             return run, unavailable, False
+        if target.is_external and report.status != "timeout":
+            limit = cutoff  # a caller may run past a cap, and its whole result is worth more
         told, limit = self._told_limit(limit), min(limit, run.fell_behind_at or limit)
         result = self._classifier_at(cutoff).classify(run, report, limit, told)
         return run, replace(result, loaded=loaded, limit=limit), report.rejected
@@ -240,6 +242,8 @@ class TargetRunner:
     ) -> str:
         """A shell line that repeats the run, from any folder, and may give it a TMPDIR to keep."""
         target = self._target
+        if target.is_external:
+            return ""
         job = self._job(config, instance, seed, limit)
         argv = list(job.argv)
         if target.function and job.call:

@@ -11,6 +11,7 @@ from paretune.protocol import Client, DaemonError, ErrorCode, Home, RequestError
 from paretune.protocol.launch import release_daemon
 
 _USERS_MISTAKES = (
+    ErrorCode.ALREADY_TOLD,
     ErrorCode.BAD_INPUT,
     ErrorCode.INVALID_PARAMS,
     ErrorCode.NO_SUCH_SESSION,
@@ -23,14 +24,24 @@ def connected() -> Iterator[Client]:
     """What the daemon refuses becomes a ValueError. Start sessions `attached`, so that they end
     with the block and the daemon with the script.
     """
-    with Client.connect() as client:
-        _release_at_exit(client.home.folder, os.getpid())
-        try:
-            yield client
-        except RequestError as error:
-            if error.code in _USERS_MISTAKES:
-                raise ValueError(str(error)) from None
-            raise
+    with connect() as client, refusals_as_errors():
+        yield client
+
+
+def connect() -> Client:
+    client = Client.connect()
+    _release_at_exit(client.home.folder, os.getpid())
+    return client
+
+
+@contextmanager
+def refusals_as_errors() -> Iterator[None]:
+    try:
+        yield
+    except RequestError as error:
+        if error.code in _USERS_MISTAKES:
+            raise ValueError(str(error)) from None
+        raise
 
 
 @cache

@@ -8,24 +8,23 @@ from paretune.protocol.methods import CreateSession
 from paretune.protocol.sessions import MEASURED
 from paretune.tui.api.adapter import function_target
 from paretune.tui.api.connection import connected
+from paretune.tui.api.imports import Runs, table_file
 from paretune.tui.api.result import Result
 from paretune.tui.api.scenario import (
+    LONGEST_CUTOFF,
     Duration,
     Instances,
     Objectives,
-    budget_of,
     declare_instances,
+    first_budget,
     objective_tables,
+    scenario_tables,
     seconds,
 )
 from paretune.tui.api.sending import send
 from paretune.tui.api.sessions import run_to_end
 from paretune.tui.api.signature import arguments_of
 from paretune.tui.api.space import SpaceLike, declare_space
-
-_USUAL_RUNS = 100
-EXACT_FRONT_SIZE = 100  # where nothing is random, a member costs no runs to validate
-_LONGEST_CUTOFF = 86_400.0  # seconds, where neither it nor a time budget is given
 
 
 def tune(
@@ -44,6 +43,7 @@ def tune(
     forbidden: str | Iterable[str] = (),
     fixed: Mapping[str, Any] | None = None,
     initial: Iterable[Mapping[str, Any]] = (),
+    imported: Runs | None = None,
     strategy: str | None = None,
     cores: int | None = None,
     threads: int | None = None,
@@ -71,6 +71,7 @@ def tune(
         forbidden: Expressions such as "mode == 'a' and depth > 8".
         fixed: Parameters to hold at these values.
         initial: Configurations to try first.
+        imported: Runs made elsewhere to start from, as `import_runs` takes them.
         cores: The most to use. With one, `seed` makes the search repeatable.
         threads: Of one run.
 
@@ -84,19 +85,11 @@ def tune(
     if instances is not None and not arguments.has("instance"):
         raise TypeError("there are instances, but the function takes no argument `instance`")
     reported = [goal for goal, table in goals.items() if _is_reported(goal, table)]
-    if runs is None and budget is None and wall_time is None:
-        runs = _USUAL_RUNS
-    # A function that mostly waits, or returns at once, would take very long to use up CPU time.
-    limits = budget_of(runs, budget, budget if wall_time is None else wall_time)
+    limits = first_budget(runs, budget, wall_time)
     objects = {"no_instance": None} if instances is None else sets.objects
-    is_random = (
-        arguments.has("seed") or not reported if deterministic is None else not deterministic
-    )
-    search: dict[str, Any] = {"initial": list(map(declared.with_labels, initial))}
-    if not is_random and len(reported) == len(goals) > 1 and instances is None:
-        search["front_size"] = EXACT_FRONT_SIZE
+    is_random = arguments.has("seed") or not reported
     target = {
-        "cutoff": seconds(cutoff) or seconds(budget) or _LONGEST_CUTOFF,
+        "cutoff": seconds(cutoff) or seconds(budget) or LONGEST_CUTOFF,
         "tell_cutoff": arguments.has("cutoff"),
         "memory_limit": memory_limit,
         "deterministic": (not is_random and "auto") if deterministic is None else deterministic,
@@ -104,27 +97,19 @@ def tune(
             function_target(function, *arguments, declared.objects, objects, reported), function
         ),
     }
-    tables = {
-        "name": name or _name_of(function),
-        **declared.keys,
-        "forbidden": [forbidden] if isinstance(forbidden, str) else list(forbidden),
-        "fixed": declared.with_labels(fixed or {}),
-        "target": target,
-        "instances": sets.table,
-        "objectives": goals,
-        "search": search,
-    }
-    request = CreateSession(
-        tables=tables,
-        budget=limits,
-        strategy=strategy,
-        cores=cores,
-        threads=threads,
-        seed=seed,
-        attached=True,
-        caller=current_caller(),
-    )
-    with connected() as client:
+    name = name or _name_of(function)
+    with connected() as client, table_file(imported) as table:
+        request = CreateSession(
+            tables=scenario_tables(name, declared, target, sets, goals, forbidden, fixed, initial),
+            budget=limits,
+            strategy=strategy,
+            cores=cores,
+            threads=threads,
+            seed=seed,
+            imported=table,
+            attached=True,
+            caller=current_caller(),
+        )
         return Result.read(client, run_to_end(client, request, progress), declared.objects)
 
 

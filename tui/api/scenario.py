@@ -8,12 +8,17 @@ from typing import Any, TypeAlias
 
 from paretune.protocol import Budget
 from paretune.protocol.durations import parse_duration
+from paretune.protocol.sessions import MEASURED
 from paretune.tui.api.labels import labels, unwrapped
+from paretune.tui.api.space import DeclaredSpace
 
 Duration: TypeAlias = float | str | timedelta
 Objectives: TypeAlias = str | Iterable[str] | Mapping[str, str | Mapping[str, Any]]
 Instances: TypeAlias = str | os.PathLike[str] | Iterable[Any]
 
+LONGEST_CUTOFF = 86_400.0  # seconds, where one is needed and none is given
+EXACT_FRONT_SIZE = 100  # where nothing is random, a member costs no runs to validate
+_USUAL_RUNS = 100
 _DIRECTIONS = {"min": False, "minimize": False, "max": True, "maximize": True}
 
 
@@ -28,6 +33,14 @@ def budget_of(
 ) -> Budget | None:
     budget = Budget(seconds(target_time), seconds(wall_time), unwrapped(runs))
     return None if budget == Budget() else budget
+
+
+def first_budget(
+    runs: int | None, target_time: Duration | None, wall_time: Duration | None
+) -> Budget:
+    """Runs that mostly wait, or return at once, would take very long to use up CPU time."""
+    given = budget_of(runs, target_time, target_time if wall_time is None else wall_time)
+    return given or Budget(runs=_USUAL_RUNS)
 
 
 def objective_tables(objectives: Objectives) -> dict[str, dict[str, Any]]:
@@ -80,6 +93,32 @@ def declare_instances(train: Instances | None, test: Instances | float | None) -
             if os.path.exists(name):  # the daemon then knows it by its whole path
                 declared.objects[os.path.abspath(name)] = each
     return declared
+
+
+def scenario_tables(
+    name: str,
+    space: DeclaredSpace,
+    target: Mapping[str, Any],
+    instances: DeclaredInstances,
+    objectives: Mapping[str, Any],
+    forbidden: str | Iterable[str],
+    fixed: Mapping[str, Any] | None,
+    initial: Iterable[Mapping[str, Any]],
+) -> dict[str, Any]:
+    search: dict[str, Any] = {"initial": list(map(space.with_labels, initial))}
+    is_exact = target["deterministic"] and objectives.keys().isdisjoint(MEASURED)
+    if is_exact and len(objectives) > 1 and not instances.table:
+        search["front_size"] = EXACT_FRONT_SIZE
+    return {
+        "name": name,
+        **space.keys,
+        "forbidden": [forbidden] if isinstance(forbidden, str) else list(forbidden),
+        "fixed": space.with_labels(fixed or {}),
+        "target": target,
+        "instances": instances.table,
+        "objectives": objectives,
+        "search": search,
+    }
 
 
 def _own_name(instance: object) -> str | None:

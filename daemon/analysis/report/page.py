@@ -40,7 +40,7 @@ def _command(data: ReportData) -> list[str]:
         "--wall-time": budget.wall_time and f"{budget.wall_time:.10g}",
         "--runs": budget.runs,
     }
-    if not (data.scenario.invocation or view.scenario):  # a program gave its tables
+    if view.ask_and_tell or not (data.scenario.invocation or view.scenario):  # a program's
         return []
     words = ["paretune", *(data.scenario.invocation or ("run", view.scenario))]
     if view.kind == "evaluate":

@@ -66,7 +66,9 @@ async def explain(snapshot: Snapshot, request: Explain) -> Explanation:
         if each.shares and each.explained < _WEAK
     ]
     ablation = None
-    if request.runs and choice:
+    if request.runs and view.ask_and_tell:
+        notices.append("There is no ablation: only the session's caller can make runs.")
+    elif request.runs and choice:
         try:
             ablation = await _ablate(snapshot, choice, session_runs, findings.predicted_gains)
         except _NoPath as reason:

@@ -7,6 +7,7 @@ import anyio
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.compute_pool import run_in_worker
 from paretune.daemon.scenario.run_tables.news import DIGEST_BYTES, new_runs
+from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.server.handlers.scenarios import ScenarioHandlers
 from paretune.daemon.store.database import Database
 from paretune.daemon.store.imports import add_table, forget_tables, imported_digests
@@ -22,16 +23,14 @@ class Importer:
     async def add(self, request: ImportRuns) -> Imported:
         if request.table is None and not request.forget:
             raise InputError("give a table to import, or ask to forget the earlier ones")
-        if request.table is not None and ("\0" in request.table or request.table[:1] != "/"):
-            raise InputError("the table must be an absolute path")
         reading = CreateSession(scenario=request.scenario, caller=request.caller)
         scenario, database = (await self._scenarios.spec(reading)).scenario, self._database
         async with self._turn:
             earlier = await imported_digests(database, scenario.source)
             report, table, digests = Imported(scenario=scenario.source, total=0), b"", b""
-            if request.table:
+            if request.table is not None:
                 table, digests, report = await run_in_worker(
-                    new_runs, Path(request.table), scenario, b"" if request.forget else earlier
+                    new_runs, _path(request.table), scenario, b"" if request.forget else earlier
                 )
             with anyio.CancelScope(shield=True):
                 added = await add_table(database, scenario.source, digests, table) if digests else 0
@@ -40,3 +39,16 @@ class Importer:
                     forget_tables(database, scenario.source, but=added)
                     await database.flush()
         return report
+
+
+async def table_for_session(request: CreateSession, scenario: Scenario) -> bytes:
+    """For a scenario that has no file by which to find imported runs."""
+    if request.imported is None:
+        return b""
+    return (await run_in_worker(new_runs, _path(request.imported), scenario, b"")).table
+
+
+def _path(table: str) -> Path:
+    if "\0" in table or not table.startswith("/"):
+        raise InputError("the table of runs must be an absolute path")
+    return Path(table)

@@ -16,6 +16,7 @@ from paretune.daemon.space import Space
 from paretune.daemon.store.imports import imported_tables
 from paretune.protocol.durations import duration
 from paretune.protocol.methods import CreateSession
+from paretune.protocol.scenarios import NO_CUTOFF
 from paretune.protocol.sessions import Budget, Phase, Session
 
 
@@ -64,10 +65,11 @@ class Tune(SessionKind):
         return tuner.validation.reason
 
     async def _take_in_imported_runs(self) -> None:
-        evaluator, bound = self._evaluator, self._bound
-        if not (tables := await imported_tables(self._services.database, bound.scenario.source)):
+        evaluator, bound, view = self._evaluator, self._bound, self._record.view
+        tables = await imported_tables(self._services.database, bound.scenario.source, view.session)
+        if not tables:
             return
-        names, seed = [instance.name for instance in bound.instances], self._record.view.seed
+        names, seed = [instance.name for instance in bound.instances], view.seed
         evaluator.history.imported = imported = await evaluator.run_in_worker(
             imported_for_search, tables, bound.problem, names, seed
         )
@@ -122,7 +124,8 @@ def plan_of_test(scenario: Scenario, budget: Budget) -> str:
     more = f" ({most} if a likely gain stays unclear)" * (most > first)
     seconds = most * (members + 1) * scenario.target.cutoff * scenario.target.most_cpu_per_second
     within = ", but within its wall time" * bool(budget.wall_time)
+    time = f", at most {duration(seconds)} of target time" * (scenario.target.cutoff < NO_CUTOFF)
     return (
         f"The test comes on top of the budget{within}: {first} runs{more} for the default and "
-        f"{entrants}, at most {duration(seconds)} of target time."
+        f"{entrants}{time}."
     )

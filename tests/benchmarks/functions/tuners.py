@@ -14,8 +14,7 @@ from paretune.daemon.sessions.kinds.determinism import check_determinism
 from paretune.daemon.space import Space
 from paretune.protocol import Budget, Home, Session, State
 from paretune.protocol.launch import stop_daemon
-from paretune.tui.api.functions import EXACT_FRONT_SIZE
-from paretune.tui.api.scenario import objective_tables
+from paretune.tui.api.scenario import EXACT_FRONT_SIZE, objective_tables
 from paretune.tui.api.space import declare_space
 from tests.memory import MemoryEvaluator, run_virtually
 

@@ -1,0 +1,1 @@
+"""Ask and tell: a backend whose runs the caller makes."""
