@@ -23,6 +23,9 @@ from paretune.daemon.search.problem import Case, Outcome
 from paretune.daemon.space import Config
 from paretune.daemon.store.runs import RunKey
 
+# Of ask and tell. So far, all fits together take less time than the start of a worker.
+_MOST_CONFIGS_IN_A_THREAD = 200
+
 
 class SessionEvaluator:
     """Runs belong to `tasks`, not to whoever asked: cancelling that group kills them."""
@@ -42,7 +45,7 @@ class SessionEvaluator:
         width = self.problem.cores.least if self.problem.clock == "wall_time" else 1
         self.budget = BudgetMeter(runs.payer.account, backend.clock, lambda: backend.slots * width)
         self._in_flight: set[asyncio.Event] = set()
-        self._draining = False
+        self._draining, self._is_told = False, bound.scenario.target.is_external
         self.computing = 0  # jobs in workers
         self.health = HealthCheck(bound, runs, self.budget, require_inputs, notice)
 
@@ -60,7 +63,10 @@ class SessionEvaluator:
         self, function: Callable[[*Arguments], Result], *args: *Arguments
     ) -> Result:
         self.computing += 1
+        is_small = len(self.history.outcomes) <= _MOST_CONFIGS_IN_A_THREAD
         try:
+            if self._is_told and is_small and not self.history.imported.count:
+                return await anyio.to_thread.run_sync(function, *args, abandon_on_cancel=True)
             return await run_in_worker(function, *args)
         finally:
             self.computing -= 1
@@ -122,7 +128,7 @@ class SessionEvaluator:
 
     async def _refuse(self) -> NoReturn:
         """A caller may hold much of the budget in open trials, and finalists are chosen next."""
-        if self._bound.scenario.target.is_external:
+        if self._is_told:
             await self._runs_in_flight()
         raise BudgetSpent
 
@@ -175,8 +181,7 @@ class SessionEvaluator:
 
     def _most_cpu(self, config: Config, limit: float) -> float:
         """The budget holds nothing back for a caller's run, as that would block its next ask."""
-        is_external = self._bound.scenario.target.is_external
-        return 0.0 if is_external else limit * self.problem.most_cpu_per_second(config)
+        return 0.0 if self._is_told else limit * self.problem.most_cpu_per_second(config)
 
     def _until_wall_time_ends(self) -> AbstractContextManager[object]:
         left = self.budget.wall_time_left

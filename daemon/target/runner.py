@@ -184,7 +184,7 @@ class TargetRunner:
 
     def _spell(self, config: Config) -> tuple[dict[str, Value], list[str]]:
         values = self.given(config)
-        return values, self._commands.params(values)
+        return values, self._commands.params(values) if self._target.command else []
 
     def _job(
         self,

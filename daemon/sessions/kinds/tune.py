@@ -6,6 +6,7 @@ import msgspec
 from paretune.daemon.analysis.results import describe
 from paretune.daemon.evaluation.bound_scenario import problem_of
 from paretune.daemon.evaluation.imported import imported_for_search
+from paretune.daemon.runner.compute_pool import run_in_worker
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search import driver
 from paretune.daemon.search.problem import Front
@@ -70,7 +71,7 @@ class Tune(SessionKind):
         if not tables:
             return
         names, seed = [instance.name for instance in bound.instances], view.seed
-        evaluator.history.imported = imported = await evaluator.run_in_worker(
+        evaluator.history.imported = imported = await run_in_worker(
             imported_for_search, tables, bound.problem, names, seed
         )
         self._record.notice(

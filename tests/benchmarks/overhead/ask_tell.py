@@ -2,8 +2,8 @@
 
 python -m tests.benchmarks.overhead.ask_tell [--trials 100 2000] [--parameters 10]
 
-Each tuner runs in a fresh process. "Loaded" counts from after its imports and the daemon's start,
-but with the start of the worker that fits models. "Cold" counts everything.
+All processes count. "Cold" is everything. "First study" leaves out the script's imports and the
+daemon's start. "Warm" is a second study of that daemon, which has loaded scipy by then.
 """
 
 import argparse
@@ -65,20 +65,24 @@ def as_child(tuner, trials, parameters):
 
 
 def measure(tuner, trials, parameters):
-    """Milliseconds a trial, loaded and cold, and the former's parts."""
-    import psutil  # not in the children
+    """The trials made, and milliseconds for each: warm, in a first study, and cold."""
+    from tests.benchmarks.overhead.support import tree_cpu, workplace  # not in the children
 
-    from tests.benchmarks.overhead.support import tree_cpu, workplace
-
+    command = [sys.executable, "-m", __spec__.name, "--child", tuner, str(trials), str(parameters)]
     with workplace() as (daemon, _):
-        start = tree_cpu(daemon.start()) if tuner == "Paretune" else 0.0
-        command = [sys.executable, "-m", __spec__.name, "--child", tuner, trials, parameters]
-        output = subprocess.check_output(list(map(str, command)), env=daemon.env)
-        made, loading, script = json.loads(output)
-        served = tree_cpu(daemon) if start else 0.0
-        own = sum(psutil.Process(daemon.process.pid).cpu_times()[:2]) if start else 0.0
-    parts = [script - loading, own - start, served - own]
-    return made, [1000 * seconds / made for seconds in (sum(parts), script + served, *parts)]
+
+        def study():
+            made, loading, script = json.loads(subprocess.check_output(command, env=daemon.env))
+            return made, loading, script, tree_cpu(daemon) if daemon.process else 0.0
+
+        started = tree_cpu(daemon.start()) if tuner == "Paretune" else 0.0
+        made, loading, script, served = study()
+        cold = script + served
+        warm = first = cold - loading - started
+        if daemon.process:
+            _, loading, script, later = study()
+            warm = script - loading + later - served
+    return made, [1000 * seconds / made for seconds in (warm, first, cold)]
 
 
 def main():
@@ -94,7 +98,7 @@ def main():
     from tests.benchmarks.overhead.support import print_heading, print_row
 
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    print_heading("Tuner", "Trials", "Loaded, ms", "Cold, ms", "Script", "Daemon", "Worker")
+    print_heading("Tuner", "Trials", "Warm, ms", "First study, ms", "Cold, ms")
     for trials in given.trials:
         for tuner in given.tuners:
             made, figures = measure(tuner, trials, given.parameters)
