@@ -23,7 +23,7 @@ from paretune.daemon.search.problem import Case, Outcome
 from paretune.daemon.space import Config
 from paretune.daemon.store.runs import RunKey
 
-# Of ask and tell. So far, all fits together take less time than the start of a worker.
+# Of ask and tell. Up to this size, all fits together take less time than starting a worker.
 _MOST_CONFIGS_IN_A_THREAD = 200
 
 
@@ -46,7 +46,7 @@ class SessionEvaluator:
         self.budget = BudgetMeter(runs.payer.account, backend.clock, lambda: backend.slots * width)
         self._in_flight: set[asyncio.Event] = set()
         self._draining, self._is_told = False, bound.scenario.target.is_external
-        self.computing = 0  # jobs in workers
+        self.computing = 0  # calls of `run_in_worker` under way
         self.health = HealthCheck(bound, runs, self.budget, require_inputs, notice)
 
     @property

@@ -45,6 +45,8 @@ async def table_for_session(request: CreateSession, scenario: Scenario) -> bytes
     """For a scenario that has no file by which to find imported runs."""
     if request.imported is None:
         return b""
+    if request.kind in ("compare", "evaluate"):
+        raise InputError(f"a session of the kind {request.kind} uses no imported runs")
     return (await run_in_worker(new_runs, _path(request.imported), scenario, b"")).table
 
 

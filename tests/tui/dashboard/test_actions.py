@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 from paretune.protocol.launch import find_daemon
+from tests.daemon.sessions.test_ask_tell import Caller
 from tests.daemon.sessions.test_learn import scenario_in
 from tests.daemons import TRADE_OFF, ledger, wait_until, write_scenario
 from tests.tui.dashboard.driver import dashboard
@@ -144,3 +145,15 @@ async def test_it_reconnects_and_looking_sets_nothing_going(own_daemon, tmp_path
 def test_without_a_terminal_it_says_so(paretune):
     outcome = paretune("tui")
     assert outcome.status == 2 and "needs a terminal" in outcome.err
+
+
+async def test_a_study_is_shown_paused_and_resumed_with_a_trial_open(daemon):
+    caller = Caller(daemon, strategy="random")
+    caller.tell(caller.ask())
+    trial = caller.ask()
+    async with dashboard(daemon.home, caller.session) as user:
+        await user.sees("by ask and tell")
+        await user.press("p", "paused")
+        caller.tell(trial)
+        await user.press("r", "running")
+    assert caller.ask() and caller.call("session.stop")["spent"]["runs"] == 2
