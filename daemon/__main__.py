@@ -1,6 +1,7 @@
 """`python -m paretune.daemon`. People use `paretune daemon`, which starts this."""
 
 import argparse
+import gc
 import os
 import sys
 
@@ -20,6 +21,7 @@ def main() -> None:
     # Before numpy loads: the cores are the targets', so we and our workers use one thread each.
     env = dict(os.environ)
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    gc.disable()  # until all is imported, which leaves no garbage
     from paretune.daemon.server.startup import HomeLocked, Options, run_daemon
     from paretune.daemon.store.database import StoreError
 

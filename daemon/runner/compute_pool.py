@@ -27,6 +27,7 @@ Arguments = TypeVarTuple("Arguments")
 STALL_SECONDS = 10.0  # without CPU time, after which a worker is given up
 _STALL_LOOKS = 10
 _ATTEMPTS = 3
+_GRACE_SECONDS = 0.25  # for a cancelled job to end in: about what a new worker's imports take
 _log = logging.getLogger(__name__)
 _GONE = (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.ClosedResourceError)
 
@@ -62,21 +63,15 @@ async def workers_kept() -> AsyncIterator[None]:
 
 
 async def run_in_worker(function: Callable[[*Arguments], Result], *args: *Arguments) -> Result:
-    """For a job that only computes. Cancelling kills the worker.
+    """For a job that only computes. Cancelling kills the worker, unless the job ends soon.
 
     If the worker dies, or stops using CPU time, another one repeats the job.
     """
     pool, job = _pool(), pickle.dumps((function, args), pickle.HIGHEST_PROTOCOL)
     async with workers_kept(), pool.turns:
         for _ in range(_ATTEMPTS):
-            process, reply = await _take(pool), None
-            try:
-                reply = await _ask_while_it_works(process, job)
-            finally:
-                if reply is None:
-                    await _end(process)
-            if reply is not None:
-                pool.idle.append(process)
+            process = await _take(pool)
+            if (reply := await _use(pool, process, job)) is not None:
                 return cast(Result, _unpack(reply))
             _log.warning("compute worker %d died or stalled", process.pid)
     raise ChildProcessError(f"{_ATTEMPTS} compute workers in a row died or stalled")
@@ -119,17 +114,32 @@ async def _start() -> Process:
     return process  # noqa: RET504 (to mypy, the scope might swallow an error)
 
 
-async def _ask_while_it_works(process: Process, job: bytes) -> bytes | None:
-    """None if the worker died or stalled."""
-    reply = None
-    async with anyio.create_task_group() as tasks:
-        tasks.start_soon(_cancel_on_stall, process.pid, tasks.cancel_scope)
-        reply = await _ask(process, job)
+async def _use(pool: _ComputePool, process: Process, job: bytes) -> bytes | None:
+    """None if the worker died or stalled. One that has replied is idle again, and others end."""
+    reply, asking = None, anyio.CancelScope(shield=True)
+
+    async def ask() -> None:
+        nonlocal reply
+        with asking:
+            reply = await _ask(process, job)
         tasks.cancel_scope.cancel()
+
+    try:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(ask)
+            try:
+                await _until_stalled(process.pid)
+            finally:
+                asking.deadline = anyio.current_time() + _GRACE_SECONDS
+    finally:
+        if reply is None:
+            await _end(process)
+        else:
+            pool.idle.append(process)
     return reply
 
 
-async def _cancel_on_stall(pid: int, scope: anyio.CancelScope) -> None:
+async def _until_stalled(pid: int) -> None:
     """Looks are counted, not seconds, so a machine that was suspended loses no job."""
     idle_looks, before = 0, None
     while idle_looks < _STALL_LOOKS:
@@ -137,7 +147,6 @@ async def _cancel_on_stall(pid: int, scope: anyio.CancelScope) -> None:
         used = proc.cpu_time(pid)
         idle_looks = idle_looks + 1 if used == before else 0
         before = used
-    scope.cancel()
 
 
 async def _ask(process: Process, job: bytes) -> bytes | None:

@@ -3,6 +3,7 @@
 Its arguments are the daemon's process id and `sys.path`.
 """
 
+import gc
 import os
 import pickle
 import signal
@@ -11,6 +12,7 @@ import traceback
 
 HEADER_BYTES = 8
 _PR_SET_PDEATHSIG = 1
+_YOUNG_OBJECTS = 50_000  # between collections; Python's 700 make imports a fifth slower
 
 
 def framed(message: bytes) -> bytes:
@@ -47,4 +49,5 @@ def _serve() -> None:
 if __name__ == "__main__":
     _tie_to(int(sys.argv[1]))
     sys.path[:] = sys.argv[2:]
+    gc.set_threshold(_YOUNG_OBJECTS)
     _serve()

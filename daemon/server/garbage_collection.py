@@ -14,6 +14,7 @@ _LOOK_GAP = 1.0
 def collect_less_often() -> None:
     gc.freeze()  # modules, which no collection needs to walk through again
     gc.set_threshold(_YOUNG_OBJECTS)
+    gc.enable()
 
 
 class IdleCollector:

@@ -7,8 +7,8 @@ from paretune.protocol import current_caller
 from paretune.protocol.methods import CreateSession
 from paretune.protocol.sessions import MEASURED
 from paretune.tui.api.adapter import function_target
-from paretune.tui.api.connection import connected
 from paretune.tui.api.imports import Runs, table_file
+from paretune.tui.api.labels import unwrapped
 from paretune.tui.api.result import Result
 from paretune.tui.api.scenario import (
     LONGEST_CUTOFF,
@@ -98,19 +98,19 @@ def tune(
         ),
     }
     name = name or _name_of(function)
-    with connected() as client, table_file(imported) as table:
+    with table_file(imported) as table:
         request = CreateSession(
             tables=scenario_tables(name, declared, target, sets, goals, forbidden, fixed, initial),
             budget=limits,
             strategy=strategy,
             cores=cores,
             threads=threads,
-            seed=seed,
+            seed=unwrapped(seed),
             imported=table,
             attached=True,
             caller=current_caller(),
         )
-        return Result.read(client, run_to_end(client, request, progress), declared.objects)
+        return run_to_end(request, progress, declared.objects)
 
 
 def _is_reported(objective: str, table: Mapping[str, Any]) -> bool:

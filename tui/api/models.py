@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from paretune.protocol import current_caller
 from paretune.protocol.methods import CreateSession, Models
 from paretune.protocol.runs import Value
-from paretune.tui.api.connection import connected
+from paretune.tui.api.labels import unwrapped
 from paretune.tui.api.result import Result
 from paretune.tui.api.scenario import Duration, budget_of, seconds
 from paretune.tui.api.sent_files import store
@@ -62,12 +62,11 @@ def tune_models(
         strategy=strategy,
         cores=cores,
         threads=threads,
-        seed=seed,
+        seed=unwrapped(seed),
         attached=True,
         caller=current_caller(),
     )
-    with connected() as client:
-        return Result.read(client, run_to_end(client, request, progress))
+    return run_to_end(request, progress)
 
 
 def _write_pyomo(model: Any, path: Path) -> None:

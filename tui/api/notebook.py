@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping, Sequence
 from html import escape
+from importlib import import_module
 from typing import Any
 
 from click import unstyle
@@ -24,7 +25,7 @@ class NotebookProgress(ProgressLines):
 
     def __init__(self, session: Session) -> None:
         self._shown = session
-        self._output = sys.modules["IPython"].display.display(
+        self._output = import_module("IPython.display").display(
             _progress(session), raw=True, display_id=True
         )
 

@@ -25,6 +25,15 @@ async def test_a_worker_serves_many_jobs_and_ends_with_the_work():
     assert not psutil.pid_exists(worker)
 
 
+async def test_a_worker_is_kept_if_its_cancelled_job_ends_soon(monkeypatch):
+    monkeypatch.setattr(compute_pool, "_GRACE_SECONDS", 30)
+    async with workers_kept():
+        worker = await run_in_worker(os.getpid)
+        with anyio.move_on_after(0.02) as scope:
+            await run_in_worker(eval, "__import__('time').sleep(0.1)", {})
+        assert scope.cancelled_caught and await run_in_worker(os.getpid) == worker
+
+
 async def test_a_cancelled_or_crashed_worker_is_replaced():
     async with workers_kept():
         worker = await run_in_worker(os.getpid)

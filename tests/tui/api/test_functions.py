@@ -44,7 +44,7 @@ def test_a_closure_gets_objects_back_and_gives_rows_and_figures():
     assert "Recommended: #1" in repr(result)
     assert "&lt;b&gt;" in result._repr_html_() and "<b>" not in result._repr_html_()
     assert len(result.plot_front().axes) == 1 and len(result.plot_runs().axes) == 2
-    assert paretune.open_session(result.number).best == {"mode": "<b>", "combine": "min"}
+    assert paretune.open_session(result.number).best == result.best
 
 
 def test_a_changed_callable_meets_no_stale_runs_and_the_same_one_reuses_them(monkeypatch):
@@ -113,8 +113,13 @@ def test_a_function_that_always_fails_shows_its_traceback():
         tune(lambda config: config["y"], {"x": [1, 2]})
 
 
+def test_failed_runs_are_told_of(capsys):
+    assert tune(lambda c: 1 / c["x"], {"x": [1, 0, 2]}, progress=True).best == {"x": 2}
+    assert "1 run failed. The first: the function failed: ZeroDivision" in capsys.readouterr().err
+
+
 def test_bad_input_is_a_value_error():
-    with pytest.raises(ValueError, match=r"^'x' needs a lower bound|^[^/]*'x'"):
+    with pytest.raises(ValueError, match=r"^[^/]*'x'"):
         tune(scaled, {"x": (5, 1)})
     with pytest.raises(ValueError, match="no session 99999"):
         paretune.open_session(99999)
