@@ -235,7 +235,9 @@ class HealthCheck:
             change = await self._controls.change_in(known, repeat)
         if not change:
             return
-        if change.kind != "time" and self._bound.problem.deterministic:
+        scenario = self._bound.scenario  # an assumption may have missed a rare noise
+        is_exact = scenario.target.deterministic and not scenario.assumes_determinism
+        if change.kind != "time" and is_exact:
             self._runs.cache.forget(unchecked + self._unchecked)
             raise StoredRunsDiffer(change.words)
         self._has_changed = True
