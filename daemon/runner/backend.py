@@ -173,10 +173,13 @@ class _LocalLease(Lease):
         self._executor, self._pin = executor, pin
 
     async def perform(self, run_request: RunRequest[Result]) -> Result:
-        return await run_request.perform(partial(execute_in, self._slot, self._executor, self._pin))
+        execute = partial(execute_in, self._slot, self._executor, pin=self._pin)
+        return await run_request.perform(execute)
 
 
-async def execute_in(slot: Slot, executor: LocalExecutor, pin: bool, job: Job) -> Measurement:
+async def execute_in(
+    slot: Slot, executor: LocalExecutor, job: Job, pin: bool = False
+) -> Measurement:
     """Others have the cores during a slow import."""
     return await executor.prepare(slot.lent) or await executor.execute(
         job, slot.cpus if pin else None, slot.note_curve

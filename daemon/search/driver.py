@@ -196,7 +196,11 @@ class Tuner:
         if not self._problem.resolutions().any():
             repeated = list(dict.fromkeys([default, *finalists[:REPEATED_FINALISTS]]))
             known = (case for case in cases if exact_run(history, repeated[-1], case.instance))
-            await run_all(self._evaluator, product(repeated, islice(known, 1)))
+            runs = list(product(repeated, islice(known, 1)))
+            if len(runs) == 2:  # a sole finalist may owe its place to luck, and be lucky once more
+                config, case = runs[-1]
+                runs.append((config, case._replace(repeat=case.repeat + 1)))
+            await run_all(self._evaluator, runs)
         if history.exact_objectives([default, *finalists]).all():
             for config, case in product([default, *finalists], cases):
                 if outcome := exact_run(history, config, case.instance):

@@ -49,6 +49,8 @@ def reserve_for(evaluator: Evaluator, shortlist: Shortlist) -> float:
     if (unknown := _to_be_run(evaluator, shortlist, everyone)) != everyone:
         whole = problem.train_count * _case_share(evaluator, shortlist, unknown) if unknown else 0.0
         repeats = _case_share(evaluator, shortlist, everyone[:REPEATED_FINALISTS])
+        if len(everyone) == 1:  # it is repeated twice
+            repeats += evaluator.budget.share_of(shortlist.seconds[everyone[0]], 1)
         return min(whole + repeats, MOST_RESERVE)
     has_front = len(problem.objectives) > 1
     # Without noise a few runs each are enough, so the whole front is worth validating.

@@ -169,7 +169,7 @@ class ScenarioHandlers:
         run = (bound.space.default, Case(0), bound.problem.cutoff)
         slot = self._scheduler.slot(_NO_SESSION, bound.problem.cores_of(bound.space.default))
         async with slot, LocalExecutor(bound.context) as executor:
-            execute = partial(execute_in, slot, executor, False)
+            execute = partial(execute_in, slot, executor)
             return bound.report_result(*run, await bound.perform(execute, *run))
 
     def _environment(self, caller: Caller | None) -> dict[str, str]:

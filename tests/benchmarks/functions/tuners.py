@@ -14,7 +14,12 @@ from paretune.daemon.sessions.kinds.determinism import check_determinism
 from paretune.daemon.space import Space
 from paretune.protocol import Budget, Home, Session, State
 from paretune.protocol.launch import stop_daemon
-from paretune.tui.api.scenario import EXACT_FRONT_SIZE, objective_tables
+from paretune.tui.api.scenario import (
+    LONGEST_CUTOFF,
+    DeclaredInstances,
+    objective_tables,
+    scenario_tables,
+)
 from paretune.tui.api.space import declare_space
 from tests.memory import MemoryEvaluator, run_virtually
 
@@ -50,12 +55,9 @@ def through_the_daemon(problem, trials, seed):
 
 def in_memory(problem, trials, seed):
     """The same session with no processes. Its control runs are only taken off the budget."""
-    tables = {
-        **declare_space(our_space(problem, seed)).keys,
-        "target": {"function": "unused:run", "cutoff": "1d", "deterministic": "auto"},
-        "objectives": objective_tables(problem.objectives),
-        "search": {"front_size": EXACT_FRONT_SIZE} if problem.reference else {},
-    }
+    space, goals = declare_space(our_space(problem, seed)), objective_tables(problem.objectives)
+    keys = {"function": "unused:run", "cutoff": LONGEST_CUTOFF, "deterministic": "auto"}
+    tables = scenario_tables("test", space, keys, DeclaredInstances(), goals, (), None, ())
     scenario = load_scenario(tables, Path.cwd(), env={})
     task = problem_of(scenario, Space(scenario.space))
 
