@@ -15,20 +15,26 @@ BASELINES = {"single": "the best single configuration", "default": "the default"
 class Extraction(Struct, kw_only=True):
     """Where the features came from, and the CPU time that took, which the budget does not pay."""
 
-    source: Literal["table", "command", "function", "built-in"]
+    source: Literal["table", "command", "function", "built-in", "probe"]
     features: int
     instances: int
     seconds: float = 0.0
     failed: int = 0
+    probe_seconds: Annotated[
+        float | None, Meta(description="Of all probes. The budget pays for those in training")
+    ] = None
 
 
 class PolicyCosts(Struct):
     costs: dict[str, float]
     unsolved: float
+    sample: Annotated[
+        list[float], Meta(description="Of the first 200 cases, with the objectives weighted")
+    ] = []
 
 
 class PolicyComparison(Struct, kw_only=True):
-    """Real runs of the model's choices, the best single configuration and the default.
+    """Runs of the model's choices, the best single configuration and the default.
 
     None of them was chosen with knowledge of the instance that it ran on.
     """
@@ -40,6 +46,10 @@ class PolicyComparison(Struct, kw_only=True):
     default: PolicyCosts
     confidence: Annotated[
         float | None, Meta(description="The share of resamples in which the model beats `fallback`")
+    ] = None
+    estimated: Annotated[
+        float | None,
+        Meta(description="If the runs are imported: the share of them that the table lacks"),
     ] = None
 
 
@@ -84,7 +94,8 @@ class Learning(Struct, kw_only=True):
         dict[str, Value], Meta(description="Its part that is no default")
     ] = {}
     hyperparameters: dict[str, float] = {}
-    support_vectors: int = 0
+    support_vectors: Annotated[int, Meta(description="Of the paper's model")] = 0
+    members: Annotated[int, Meta(description="Of a portfolio")] = 0
     test: PolicyComparison | None = None
     test_overhead: Annotated[
         float | None, Meta(description="Mean seconds for a test instance's features and choice")
@@ -99,7 +110,7 @@ class Recommendation(Struct, kw_only=True):
     config: dict[str, Value]
     predicted: float
     arguments: Annotated[list[str], Meta(description="`config` as the target gets it")]
-    command: Annotated[str, Meta(description="A shell line that runs the target")]
+    command: Annotated[str, Meta(description="A shell line that runs the target, if there is one")]
     source: Policy
     reason: Annotated[str, Meta(description="Why the source is not the model")] = ""
     method: Annotated[str, Meta(description="How the search problem was solved")] = ""

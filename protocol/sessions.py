@@ -113,6 +113,7 @@ class SessionSummary(Struct, kw_only=True):
     name: str
     state: State
     phase: Phase = "search"
+    step: Annotated[str, Meta(description="Within a phase that makes no runs")] = ""
     strategy: str
     created: Annotated[float, Meta(description="Unix time")]
     budget: Budget

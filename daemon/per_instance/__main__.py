@@ -26,6 +26,8 @@ from paretune.protocol.wire import ErrorCode, RequestError
 async def _recommend(file: str, trusted: bool, request: Recommend) -> Advice:
     model = _on_this_machine(decode_model(read_text(Path(file)), file))
     options = model.scenario.learn
+    if options.probe and not trusted:
+        raise InputError("it probes instances by running its target. Allow it with --trust", file)
     computes = source_of(model.scenario) != "table" and request.instances and not request.features
     if computes and not trusted and not is_our_own(model.scenario):
         code = options.feature_function or " ".join(options.feature_command)
@@ -34,11 +36,10 @@ async def _recommend(file: str, trusted: bool, request: Recommend) -> Advice:
             file,
         )
     try:
-        _recommendr = Recommender(model, sys.executable)
+        service = RecommendService(Recommender(model, sys.executable), sys.executable, os.environ)
     except (LookupError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"the model file is damaged: {error!r}", file) from None
-    service = RecommendService(_recommendr, sys.executable, os.environ)
-    async with service.extractor.executor:
+    async with service.running():
         return await service.recommend(request, available_cores())
 
 

@@ -23,7 +23,7 @@ from paretune.daemon.target.spec import Instance
 from paretune.daemon.target.template import Template, number_text
 from paretune.protocol.runs import RunStatus
 
-Source = Literal["table", "command", "function", "built-in"]
+Source = Literal["table", "command", "function", "built-in", "probe"]
 
 MAX_FEATURES = 1000
 _WALL_FACTOR, _WALL_MARGIN = 3, 2.0  # the wall-clock limit, from the CPU limit
@@ -50,9 +50,12 @@ def with_feature_source(scenario: Scenario) -> Scenario:
     for function, pattern in BUILT_IN.items():
         if all(re.search(pattern, each.name, re.IGNORECASE) for each in scenario.train):
             return replace(scenario, learn=replace(options, feature_function=function))
+    if options.probe:
+        return scenario
     raise InputError(
         "there are no features to learn from. They are built in for MPS, LP and CNF files; else "
-        "give features under [instances], or a feature_command or feature_function under [learn]",
+        "give features under [instances], or a feature_command, a feature_function or a probe "
+        "under [learn]",
         scenario.source,
     )
 
@@ -61,7 +64,9 @@ def source_of(scenario: Scenario) -> Source:
     """How the features of an instance that is in no table are found."""
     if function := scenario.learn.feature_function:
         return "built-in" if function.startswith(_SOLVERS) else "function"
-    return "command" if scenario.learn.feature_command else "table"
+    if scenario.learn.feature_command:
+        return "command"
+    return "probe" if scenario.learn.probe and not scenario.features else "table"
 
 
 def is_our_own(scenario: Scenario) -> bool:

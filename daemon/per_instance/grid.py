@@ -75,7 +75,7 @@ class Grid:
                 hint = suggestion(name, self.space.index)
                 raise InputError(f"unknown parameter {shown(name)}{hint}")
             value = checked(self.spec.parameters[at], written)
-            pinned[at] = self._code(at, value)
+            pinned[at] = int(self._column(at, [value])[0])
             values[at][pinned[at]] = value
         return Grid(constrained(self.spec, constraints), values, pinned, self.excluded)
 
@@ -85,15 +85,25 @@ class Grid:
 
     def codes(self, config: Config) -> Codes:
         """Numbers between grid points go to the nearest."""
-        pairs = enumerate(config)
-        return np.array([self.unset[at] if v is None else self._code(at, v) for at, v in pairs])
+        return np.asarray(self.codes_of_all([config])[0])
 
-    def _code(self, at: int, value: ConfigValue) -> int:
-        if (code := self._codes[at].get(value)) is None:
+    def codes_of_all(self, configs: Sequence[Config]) -> Codes:
+        codes = np.empty((len(configs), len(self.sizes)), dtype=np.intp)
+        for at, column in enumerate(zip(*configs, strict=True)):
+            default = self.spec.parameters[at].default
+            codes[:, at] = self._column(at, [default if v is None else v for v in column])
+        return codes
+
+    def _column(self, at: int, values: Sequence[ConfigValue]) -> Codes:
+        codes = np.array([self._codes[at].get(value, -1) for value in values])
+        if between := [values[row] for row in np.flatnonzero(codes < 0).tolist()]:
             scale = Scale([self.spec.parameters[at]])
-            positions = scale.positions(np.array([value, *self.values[at]], dtype=float)[:, None])
-            code = self._codes[at][value] = int(np.abs(positions[1:] - positions[0]).argmin())
-        return code
+            given, own = (
+                scale.positions(np.array(each, dtype=float)[:, None])
+                for each in (between, self.values[at])
+            )
+            codes[codes < 0] = np.abs(given - own.T).argmin(axis=1)
+        return codes
 
     def configs(self, codes: Codes) -> list[Config]:
         states = np.where(self.apply_rules(codes).active, codes, -1).tolist()
@@ -132,6 +142,10 @@ class Grid:
         is_active = self.sizes > states.T
         legal &= is_active[:, list(self.pins)].all(axis=1)
         return Settled(np.where(is_active, states.T, self.unset), is_active, legal)
+
+    def if_legal(self, wanted: Codes, otherwise: Codes) -> Codes:
+        codes, _, legal = self.apply_rules(wanted)
+        return np.where(legal[:, None], codes, otherwise)
 
     def settle(self, codes: Codes) -> Settled:
         settled = self.apply_rules(codes)

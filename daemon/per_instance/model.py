@@ -5,28 +5,44 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from paretune.daemon.arrays import are_indices
 from paretune.daemon.inputs import InputError
-from paretune.daemon.per_instance.cssp.problem import MAX_DISTANCE
-from paretune.daemon.per_instance.performance_map import PerformanceMap
+from paretune.daemon.per_instance.grid import Grid
+from paretune.daemon.per_instance.maps.portfolio import PortfolioMap
+from paretune.daemon.per_instance.maps.support_vectors import SupportVectorMap
 from paretune.daemon.per_instance.scaling import Scaling
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.space import ConfigValue
 from paretune.protocol.learning import BaselinePolicy, Policy
 
+PerformanceMap = PortfolioMap | SupportVectorMap
+
 
 class LearnedModel(msgspec.Struct, frozen=True, kw_only=True, eq=False):
-    format: Literal["paretune-model-1"] = "paretune-model-1"
+    """It has one of the two maps. The first format had neither portfolios nor probes."""
+
+    format: Literal["paretune-model-1", "paretune-model-2"] = "paretune-model-2"
     scenario: Scenario  # without instances; constraints and unsafe values are in its space
     values: list[list[ConfigValue]]  # the grid
     excluded: list[tuple[int, ...]]  # codes of configurations that gave wrong answers
     feature_names: tuple[str, ...]
     scaling: Scaling
-    performance: PerformanceMap
+    svr: SupportVectorMap | None = msgspec.field(default=None, name="performance")
+    portfolio: PortfolioMap | None = None
     unit: float  # of labels
     sign: int  # of predictions: -1 for one objective that is maximised
     policy: Policy
     fallback: BaselinePolicy
     single: list[int]
+
+    @property
+    def performance(self) -> PerformanceMap:
+        fitted = self.portfolio or self.svr
+        assert fitted
+        return fitted
+
+    def grid(self) -> Grid:
+        return Grid(self.scenario.space, self.values, excluded=self.excluded)
 
     def encode(self) -> bytes:
         return msgspec.json.encode(self, enc_hook=np.ndarray.tolist)
@@ -50,32 +66,19 @@ def _array(_: type, numbers: Any) -> Any:
 
 
 def _is_consistent(model: LearnedModel) -> bool:
-    fitted, scaling, features = model.performance, model.scaling, len(model.feature_names)
-    sizes, inputs = [len(each) for each in model.values], features + len(scaling.gappy)
-    supports = len(fitted.alphas)
+    scaling, features = model.scaling, len(model.feature_names)
+    sizes = [len(each) for each in model.values]
     shapes = [
         *((each, (features,)) for each in (scaling.knees, scaling.centres, scaling.spreads)),
         (scaling.landmarks, (len(scaling.landmarks), features)),
-        (fitted.projection, (inputs, fitted.points.shape[-1])),
-        (fitted.points, (len(fitted.points), fitted.projection.shape[-1])),
-        (fitted.level_weights, (inputs,)),
-        (fitted.alphas, (supports,)),
-        (fitted.support_points, (supports,)),
-        (fitted.support_codes, (supports, len(sizes))),
-        *((table, (size, size)) for table, size in zip(fitted.distances, sizes, strict=False)),
     ]
-    lists = (model.scenario.space.parameters, fitted.distances, model.single, *model.excluded)
-    if any(len(each) != len(sizes) for each in lists):
-        return False
-    indices = [
-        (fitted.support_codes, sizes),
-        (np.array([model.single, *model.excluded]), sizes),
-        (fitted.support_points, len(fitted.points)),
-        *((each, features) for each in (scaling.gappy, scaling.usual) if len(each)),
-    ]
+    lists = (model.scenario.space.parameters, model.single, *model.excluded)
     return (
-        all(array.shape == shape for array, shape in shapes)
-        and all(a.dtype.kind == "i" and ((a >= 0) & (a < limit)).all() for a, limit in indices)
-        and all(0 <= table.min() <= table.max() <= 2 * MAX_DISTANCE for table in fitted.distances)
+        all(len(each) == len(sizes) for each in lists)
+        and all(array.shape == shape for array, shape in shapes)
+        and are_indices(np.array([model.single, *model.excluded]), sizes)
+        and all(are_indices(each, features) for each in (scaling.gappy, scaling.usual) if len(each))
         and bool((scaling.spreads > 0).all())
+        and (model.svr is None) != (model.portfolio is None)
+        and model.performance.is_consistent(sizes, features + len(scaling.gappy))
     )

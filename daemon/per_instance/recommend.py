@@ -15,7 +15,6 @@ from paretune.daemon.per_instance.cssp.problem import CSSP, Solution
 from paretune.daemon.per_instance.cssp.solve import export_minlp, solve
 from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.per_instance.model import LearnedModel
-from paretune.daemon.per_instance.performance_map import Predictor
 from paretune.daemon.per_instance.pmlp.data import unlabelled
 from paretune.daemon.space import Config
 from paretune.daemon.target.runner import TargetRunner
@@ -40,8 +39,8 @@ class Query(NamedTuple):
 class Recommender:
     def __init__(self, model: LearnedModel, python: str = "python") -> None:
         self.model = model
-        self._grid = Grid(model.scenario.space, model.values, excluded=model.excluded)
-        self._predictor = Predictor(model.performance, self._grid)
+        self._grid = model.grid()
+        self._predictor = model.performance.predictor(self._grid)
         self._python, self._arguments = python, TargetArguments(model.scenario)
         self._runner_for = lru_cache(maxsize=_KEPT)(self._runner)
         self._fallback = np.array(model.single)
@@ -97,6 +96,8 @@ class Recommender:
         )
 
     def _command_line(self, config: Config, instance: Instance, cutoff: float) -> str:
+        if self.model.scenario.target.is_external:
+            return ""
         # The command changes folder, where a name relative to the caller would mean nothing.
         located = replace(instance, listed="")
         return self._runner_for(cutoff).command_line(config, located, _SEED, cutoff)

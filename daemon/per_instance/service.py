@@ -1,7 +1,9 @@
 """Answering a `recommend` request, for the daemon and for a model file alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, nullcontext
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
 import anyio
@@ -9,7 +11,8 @@ import numpy as np
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.inputs import InputError
-from paretune.daemon.per_instance.features import Extractor, as_matrix, source_of
+from paretune.daemon.per_instance.features import Extracted, Extractor, as_matrix, source_of
+from paretune.daemon.per_instance.probes import PREFIX, Prober
 from paretune.daemon.per_instance.recommend import Query, Recommender
 from paretune.daemon.scenario.instances.features import feature_number, read_features
 from paretune.daemon.scenario.instances.lists import INSTANCE_FILE, absolute, locate, some
@@ -23,15 +26,23 @@ _KEPT_CONFIGS = 1000
 
 
 class RecommendService:
-    """Use it within `async with service.extractor.executor`, which keeps a helper warm."""
-
     def __init__(self, recommender: Recommender, python: str, env: Mapping[str, str]) -> None:
         self._recommender, self._scenario = recommender, recommender.model.scenario
-        self._names = recommender.model.feature_names
+        names, probes = recommender.model.feature_names, self._scenario.learn.probe
+        self._probe_names = [name for name in names if probes and name.startswith(PREFIX)]
+        self._names = names[: len(names) - len(self._probe_names)]
         python = self._scenario.target.python or python
-        self.extractor = Extractor(self._scenario, python, env)
+        self._extractor = Extractor(self._scenario, python, env)
+        self._prober = Prober(self._scenario, python, env) if probes else None
         self._solvers = Solvers(python, env)
         self._arguments: dict[str, list[str]] = {}  # the solver's own, by configuration
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Recommend within this block, which keeps helpers warm."""
+        probing = self._prober.executor if self._prober else nullcontext()
+        async with self._extractor.executor, probing:
+            yield
 
     async def recommend(self, request: Recommend, cores: int) -> Advice:
         caller = request.caller or Caller()
@@ -49,6 +60,14 @@ class RecommendService:
         instances, features, seconds = await self._described(request, cwd, cores)
         if request.minlp and len(instances) > 1:
             raise InputError("a MINLP is for one instance; name it")
+        if self._prober:
+            probed = _require_features(instances, await self._prober.of(instances, cores))
+            features = np.hstack(
+                [features, as_matrix([p.values for p in probed], self._probe_names)]
+            )
+            seconds = [
+                a + b for a, b in zip_longest(seconds, (p.seconds for p in probed), fillvalue=0.0)
+            ]
         answers = await self._recommender.recommend(instances, features, query)
         for answer, taken in zip(answers, seconds, strict=False):
             answer.feature_seconds = taken
@@ -91,12 +110,9 @@ class RecommendService:
         for instance in instances:
             if INSTANCE_FILE.search(instance.name) and not Path(cwd, instance.name).exists():
                 raise InputError("no such file", instance.name)
-        extracted = await self.extractor.of(instances, cores)
-        for instance, each in zip(instances, extracted, strict=True):
-            if each.failure and not each.ran_out:
-                raise InputError(
-                    f"its features could not be computed: {each.failure}", instance.name
-                )
+        if source_of(self._scenario) == "probe":
+            return instances, np.empty((len(instances), 0)), []
+        extracted = _require_features(instances, await self._extractor.of(instances, cores))
         named = [self._named(each.values) for each in extracted]
         return instances, as_matrix(named, self._names), [each.seconds for each in extracted]
 
@@ -130,6 +146,13 @@ def columns(given: Sequence[str], wanted: Sequence[str], file: Path | None = Non
     if lacking := [name for name in wanted if not {name, name.lower()} & places.keys()]:
         raise InputError(f"the model needs the features {some(lacking)}", file)
     return [places[name if name in places else name.lower()] for name in wanted]
+
+
+def _require_features(instances: list[Instance], extracted: list[Extracted]) -> list[Extracted]:
+    for instance, each in zip(instances, extracted, strict=True):
+        if each.failure and not each.ran_out:
+            raise InputError(f"its features could not be computed: {each.failure}", instance.name)
+    return extracted
 
 
 def _located(names: Sequence[str], *folders: Path) -> list[Instance]:

@@ -29,6 +29,7 @@ class LearnOptions(msgspec.Struct, frozen=True, kw_only=True):
     feature_command: tuple[str, ...] = ()
     feature_function: str | None = None
     feature_cutoff: float = 300.0
+    probe: float = 0.0  # seconds for which the default runs, to give further features
     weights: dict[str, float] = {}  # by objective
     constraints: tuple[str, ...] = ()
 

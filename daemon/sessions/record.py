@@ -62,14 +62,15 @@ class SessionRecord:
     def change(self, state: State, reason: str = "") -> None:
         require_change(self.view, state)
         self.view.state, self.view.reason, self.view.running = state, reason, 0
+        self.view.step = ""
         if state in (State.FINISHED, State.STOPPED):
             self.view.phase = "done"
         # Not the reason: it can quote a target's output.
         log.info("session state", session=self.view.session, state=state.value)
         self._publish("state", message=self.view.reason)
 
-    def enter(self, phase: Phase) -> None:
-        self.view.phase = phase
+    def enter(self, phase: Phase, step: str = "") -> None:
+        self.view.phase, self.view.step = phase, step
         self.publish_progress()
 
     def notice(self, message: str) -> None:

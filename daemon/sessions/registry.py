@@ -90,7 +90,8 @@ class Registry:
         require_cores(self._services, view, scenario.target)
         kind = TimeDefault if scenario.timing else KINDS[request.kind]
         spec = replace(spec, scenario=kind.admit(view, request, scenario))
-        if not budget.limits(view.budget):
+        makes_runs = request.ask_and_tell or not scenario.target.is_external
+        if makes_runs and not budget.limits(view.budget):
             raise InputError("no budget; set one in the scenario or pass --budget", scenario.source)
         async with self._creating:
             known = request.key and await self._services.sessions.find(request.key)
@@ -209,7 +210,7 @@ def _require_runs(request: methods.CreateSession, scenario: Scenario) -> None:
     """Either the daemon makes them or the caller does."""
     if not request.ask_and_tell:
         cause = "nothing to run: [target] needs either 'command' or 'function', or a 'solver'"
-        if scenario.target.is_external:
+        if scenario.target.is_external and request.kind != "learn":  # it can do with imports
             raise InputError(cause, scenario.source)
     elif request.kind != "tune" or not scenario.target.is_external:
         raise InputError("ask and tell tunes a scenario that has no target", scenario.source)

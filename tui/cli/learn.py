@@ -46,7 +46,8 @@ _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 def learn_command(weights: tuple[tuple[str, float], ...], **options: Any) -> int:
     """Learn which configuration suits which instance.
 
-    It is a session like those of `run`. Its model then serves `paretune recommend`.
+    It is a session like those of `run`. Its model then serves `paretune recommend`. A scenario
+    with no target is learnt from what `paretune import` has added to it.
 
     \b
     Examples:
@@ -88,7 +89,7 @@ def learn_command(weights: tuple[tuple[str, float], ...], **options: Any) -> int
     metavar="TIME",
     help="What --run tells the target. Default: as learnt.",
 )
-@click.option("--trust", is_flag=True, help="Let a model file run its own feature code.")
+@click.option("--trust", is_flag=True, help="Let a model file run its feature code or probe.")
 @json_option
 def recommend_command(
     model: str,
@@ -167,6 +168,8 @@ def _explain(advice: Advice) -> None:
 
 def _run(advice: Advice, as_json: bool) -> int:
     """The first status that is not zero. Under --json the target's output goes to stderr."""
+    if not all(each.command for each in advice.recommendations):
+        raise CommandError("bad_input", "the model's scenario has no target to run", status=2)
     statuses = []
     for each in advice.recommendations:
         say(inert(each.command))

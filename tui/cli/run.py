@@ -41,7 +41,8 @@ _strategy_option = click.option(
     "--strategy",
     type=str.lower,
     metavar="NAME",
-    help="For run: guided (the default), focused, basic or random. For learn: steered or uniform.",
+    help="For run: guided (the default), focused, basic or random. "
+    "For learn: steered (the default), uniform or paper.",
 )
 _cores_option = click.option("--cores", type=CORES, metavar="N", help="Use at most N cores.")
 _seed_option = click.option("--seed", type=ID, default=1, metavar="N", help="Default: 1.")

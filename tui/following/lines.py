@@ -11,12 +11,12 @@ _SHORTEST_GAP_SECONDS, _LONGEST_GAP_SECONDS = 2.0, 600.0
 
 
 class ProgressLines:
-    """A line for each phase and each tenth of the budget, and one in ten minutes at least."""
+    """A line for each phase, step and tenth of the budget, and one in ten minutes at least."""
 
     refresh = 10.0  # seconds between fetches of the whole session
 
     def __init__(self, session: Session) -> None:
-        self._phase, self._tenth = session.phase, int(10 * session.progress)
+        self._phase, self._part = session.phase, _part_of(session)
         self._printed = time.monotonic()
 
     def __enter__(self) -> Self:
@@ -26,10 +26,10 @@ class ProgressLines:
         pass
 
     def update(self, session: Session) -> None:
-        tenth, now = int(10 * session.progress), time.monotonic()
-        gap = _SHORTEST_GAP_SECONDS if tenth != self._tenth else _LONGEST_GAP_SECONDS
+        part, now = _part_of(session), time.monotonic()
+        gap = _SHORTEST_GAP_SECONDS if part != self._part else _LONGEST_GAP_SECONDS
         if session.phase != self._phase or now - self._printed > gap:
-            self._phase, self._tenth, self._printed = session.phase, tenth, now
+            self._phase, self._part, self._printed = session.phase, part, now
             self.announce(progress_line(session))
 
     def finish(self, session: Session) -> None:
@@ -41,3 +41,7 @@ class ProgressLines:
     def announce(self, line: str) -> None:
         """A line that stays."""
         echo([line], err=True)
+
+
+def _part_of(session: Session) -> tuple[int, str]:
+    return int(10 * session.progress), session.step

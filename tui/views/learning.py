@@ -22,8 +22,14 @@ def findings(session: Session, width: int) -> Lines:
         text = f"{extraction.features:,} ({extraction.source})"
         if extraction.seconds:
             text += f", {duration(extraction.seconds / extraction.instances)} of CPU an instance"
+        if extraction.probe_seconds:
+            text += f", {duration(extraction.probe_seconds / extraction.instances)} for each probe"
         facts += wrap(text, width, "Features  ")
-    if found.fitted:
+    if found.members:
+        facts += wrap(
+            f"a portfolio of {count(found.members, 'configuration')}", width, "Model     "
+        )
+    elif found.fitted:
         facts += wrap(f"SVR, {count(found.support_vectors, 'support vector')}", width, "Model     ")
     if found.accuracy:
         facts += wrap(_errors(found.accuracy), width, "Error     ")

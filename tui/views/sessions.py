@@ -48,6 +48,7 @@ _PHASES = {
 def activity(session: SessionSummary) -> str:
     """The state, or while it runs, what it is doing."""
     word = _PHASES[session.phase] if session.state is State.RUNNING else session.state.value
+    word += f" ({session.step})" * bool(session.step)
     return style(word, fg=_COLOURS.get(session.state))
 
 

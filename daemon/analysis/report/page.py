@@ -8,12 +8,15 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from paretune.daemon.analysis.instance_costs import TOLERANCE
 from paretune.daemon.analysis.report.data import ReportData
+from paretune.daemon.scenario.spec import Scenario
 from paretune.protocol.sessions import Session
 
 
 def page(data: ReportData) -> str:
     values = data._asdict() | data.plots._asdict()
-    return fill("page.html", **values, command=_command(data), tolerance=TOLERANCE)
+    return fill(
+        "page.html", **values, command=command_for(data.view, data.scenario), tolerance=TOLERANCE
+    )
 
 
 def fill(name: str, view: Session, **values: object) -> str:
@@ -30,8 +33,8 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value + 0:.4g}"
 
 
-def _command(data: ReportData) -> list[str]:
-    view, budget = data.view, data.view.budget
+def command_for(view: Session, scenario: Scenario) -> list[str]:
+    budget, verb = view.budget, "learn" if view.kind == "learn" else "run"
     options = {
         "--strategy": view.strategy,
         "--seed": view.seed,
@@ -40,11 +43,15 @@ def _command(data: ReportData) -> list[str]:
         "--wall-time": budget.wall_time and f"{budget.wall_time:.10g}",
         "--runs": budget.runs,
     }
-    if view.ask_and_tell or not (data.scenario.invocation or view.scenario):  # a program's
+    if view.ask_and_tell or not (scenario.invocation or view.scenario):  # a program's
         return []
-    words = ["paretune", *(data.scenario.invocation or ("run", view.scenario))]
+    words = ["paretune", *(scenario.invocation or (verb, view.scenario))]
     if view.kind == "evaluate":
         return [*words, f"--seed={view.seed}"]
     words += [f"{option}={value}" for option, value in options.items() if value is not None]
     words += [f"--objective={goal.name}:{goal.statistic}" for goal in view.objectives]
-    return words + ["--no-test"] * (not data.scenario.test)
+    if view.learning and len(view.objectives) > 1:
+        words += [
+            f"--weight={name}={weight:.10g}" for name, weight in view.learning.weights.items()
+        ]
+    return words + ["--no-test"] * (not scenario.test)

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from paretune.daemon.analysis.instance_costs import ConfigCosts, tolerance_for
+from paretune.daemon.arrays import Floats
 from paretune.protocol.decisions import Milestone
 from paretune.protocol.figures import BLUE, GREY, ORANGE, draw_front, label_of, scale
 from paretune.protocol.sessions import Costs, ObjectiveInfo, Session
@@ -77,24 +78,24 @@ def progress(view: Session, trajectory: Sequence[Milestone]) -> list[str]:
 def scatters(view: Session, default: ConfigCosts, member: ConfigCosts, place: int) -> list[str]:
     plots, stride = [], -(-len(default.failed) // _MOST_DOTS)
     for index, goal in enumerate(view.objectives[:MOST_PANELS]):
-        theirs, ours = (np.array(each.costs[index][::stride]) for each in (default, member))
-        change = np.sign(ours - theirs) * (
-            np.abs(ours - theirs) > tolerance_for(goal.name) * np.abs(theirs)
-        )
-        xs, ys = (-costs if goal.maximize else costs for costs in (theirs, ours))
-        axes = new_axes(f"{goal.name} of the default", f"{goal.name} of member {place}")
-        both = np.concatenate([xs, ys])
-        axes.plot(*[[both.min(), both.max()]] * 2, color=GREY, lw=0.8)
-        for sign, label, colour in (
-            (-1, "better", BLUE),
-            (0, "alike", GREY),
-            (1, "worse", ORANGE),
-        ):
-            dots = change == sign
-            axes.plot(xs[dots], ys[dots], "o", color=colour, ms=4.5, mew=0, alpha=0.75, label=label)
-        scale(axes, both, both)
-        plots.append(svg(axes))
+        sign = -1 if goal.maximize else 1
+        theirs, ours = (sign * np.array(each.costs[index][::stride]) for each in (default, member))
+        plots.append(scatter(goal, {"the default": theirs, f"member {place}": ours}))
     return plots
+
+
+def scatter(goal: ObjectiveInfo, values: Mapping[str, Floats]) -> str:
+    """The second of two sets of values against the first, by instance."""
+    xs, ys = values.values()
+    change = np.sign(xs - ys if goal.maximize else ys - xs)
+    change *= np.abs(ys - xs) > tolerance_for(goal.name) * np.abs(xs)
+    axes, both = new_axes(*(f"{goal.name} of {name}" for name in values)), np.concatenate([xs, ys])
+    axes.plot(*[[both.min(), both.max()]] * 2, color=GREY, lw=0.8)
+    for sign, label, colour in ((-1, "better", BLUE), (0, "alike", GREY), (1, "worse", ORANGE)):
+        dots = change == sign
+        axes.plot(xs[dots], ys[dots], "o", color=colour, ms=4.5, mew=0, alpha=0.75, label=label)
+    scale(axes, both, both)
+    return svg(axes)
 
 
 def over_time(default: ConfigCosts, others: Mapping[str, ConfigCosts]) -> list[str]:

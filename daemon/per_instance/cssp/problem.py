@@ -15,6 +15,13 @@ MAX_DISTANCE = 30.0  # between two values, so that dividing by their similarity 
 _CHANGE_DISTANCE = 0.1  # of one changed parameter, when the nearest configuration is sought
 
 
+def are_distances(tables: Sequence[Floats], sizes: Sequence[int]) -> bool:
+    """Whether tables from a file can serve a kernel on parameters with so many values."""
+    return [table.shape for table in tables] == [(size, size) for size in sizes] and all(
+        0 <= table.min() <= table.max() <= 2 * MAX_DISTANCE for table in tables
+    )
+
+
 class Kernel:
     """The similarity of a configuration to each anchor: a product with a factor per parameter."""
 

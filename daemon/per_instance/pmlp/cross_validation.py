@@ -1,114 +1,101 @@
-"""Nested cross-validation, split by instance.
+"""The outer loop of nested cross-validation, split by instance. Each fit has an inner one.
 
-A map that is fitted without folds a and b serves twice: tried on b it helps to choose the
-hyperparameters for outer fold a, and the other way round. Each fit has a surrogate of its own, so
-neither the projection nor the labels have seen the instances that it is scored on.
+Each also has a surrogate of its own, so nothing in it has seen the instances that it is tried on.
 """
 
-from itertools import combinations
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, field
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.cssp.local_search import solve_quickly
 from paretune.daemon.per_instance.grid import Codes
-from paretune.daemon.per_instance.performance_map import Predictor
-from paretune.daemon.per_instance.pmlp.data import LabelledRuns, TrainingData
-from paretune.daemon.per_instance.pmlp.policy_evaluation import CrossValidation, HeldOutChoice
-from paretune.daemon.per_instance.pmlp.posterior import fit_posterior
-from paretune.daemon.per_instance.pmlp.svr import SETTINGS, fit
+from paretune.daemon.per_instance.maps.portfolio import PortfolioMap
+from paretune.daemon.per_instance.model import PerformanceMap
+from paretune.daemon.per_instance.pmlp.data import LabelledRuns, TrainingData, joined
 from paretune.protocol.learning import Accuracy, Prediction
 
-_MOST_CHOICES = 300
-_FEW_RUNS = 2000
-_FOLDS_OF_FEW_RUNS, _FOLDS = 4, 3
-_CENSORING_ROUNDS = 3
-_INNER_RUNS, _OUTER_RUNS, _HELD_OUT_RUNS = 1200, 3000, 1000
+_HELD_OUT_RUNS = 1000
 _PREDICTIONS_SHOWN = 200
 
 
-def nested_cross_validation(data: TrainingData, rng: np.random.Generator) -> CrossValidation:
-    """Choose the hyperparameters, measure the error, and make choices for unseen instances."""
-    runs, grid = data.runs, data.grid
-    count = _FOLDS_OF_FEW_RUNS if runs.size <= _FEW_RUNS else _FOLDS
-    folds = _folds(data, count)
-    held_out = [runs.where(folds[runs.instances] == fold) for fold in range(count)]
-    held_out = [each.at_most(_HELD_OUT_RUNS, rng) for each in held_out]
-    errors = np.zeros((count, len(SETTINGS)))  # by outer fold
-    for pair in combinations(range(count), 2):
-        if posterior := fit_posterior(data, runs.where(~np.isin(folds[runs.instances], pair)), rng):
-            for column, setting in enumerate(SETTINGS):
-                predictor = Predictor(fit(data, posterior, setting, _INNER_RUNS, rng), grid)
-                for outer, inner in (pair, pair[::-1]):
-                    misses = _misses(held_out[inner], _predicted(data, predictor, held_out[inner]))
-                    errors[outer, column] += np.sum(misses**2)
-
-    default = grid.codes(grid.space.default)
-    tried, choices, predicted = data.order[:_MOST_CHOICES], {}, []
-    for fold in range(count):
-        posterior = fit_posterior(data, runs.where(folds[runs.instances] != fold), rng)
-        if posterior is None:
-            continue
-        setting = SETTINGS[errors[fold].argmin()]
-        predictor = Predictor(fit(data, posterior, setting, _OUTER_RUNS, rng), grid)
-        predicted.append((held_out[fold], _predicted(data, predictor, held_out[fold])))
-        for instance in tried[folds[tried] == fold].tolist():
-            found = solve_quickly(predictor.problem(data.inputs[instance]))
-            choice = found.codes if found else default
-            choices[instance] = HeldOutChoice(instance, choice.tolist(), posterior.single.tolist())
-    return CrossValidation(
-        setting=int(errors.sum(axis=0).argmin()),
-        choices=[choices[instance] for instance in tried.tolist() if instance in choices],
-        accuracy=_accuracy(data, predicted, count, rng),
-    )
+class Fitted(NamedTuple):
+    performance: PerformanceMap
+    single: Codes  # the best configuration for all instances
+    hyperparameters: dict[str, float]
+    unit: float  # of its labels
 
 
-def _folds(data: TrainingData, count: int) -> Codes:
-    """By instance. Those that have runs are dealt out first, so that every fold gets some."""
-    order = data.order[np.argsort(~np.isin(data.order, data.runs.instances), kind="stable")]
-    turns = {
-        group: turn
-        for turn, group in enumerate(dict.fromkeys(data.instance_groups[order].tolist()))
-    }
-    return np.array([turns[group] % count for group in data.instance_groups.tolist()])
+class HeldOutChoice(Struct, frozen=True, array_like=True):
+    """The codes that were chosen for an instance by a map, and for all, without knowing it."""
+
+    instance: int
+    choice: list[int]
+    single: list[int]
 
 
-def _predicted(data: TrainingData, predictor: Predictor, runs: LabelledRuns) -> Floats:
-    return predictor.labels(data.inputs[runs.instances], runs.codes)
+class Fold(NamedTuple):
+    fitted: Fitted  # without the fold's instances
+    choices: list[HeldOutChoice]
+    runs: LabelledRuns  # some on those instances
+    predicted: Floats  # their labels
 
 
-def _misses(runs: LabelledRuns, predicted: Floats) -> Floats:
-    """Errors less their instance's mean, which no choice depends on."""
-    _, rows = np.unique(runs.instances, return_inverse=True)
-    actual = runs.low
-    # A run that was cut short refutes only predictions outside its range.
-    for _ in range(_CENSORING_ROUNDS):
-        shifted = predicted + (np.bincount(rows, actual - predicted) / np.bincount(rows))[rows]
-        actual = np.clip(shifted, runs.low, runs.high)
-    return np.asarray(actual - shifted)
+class CrossValidation(Struct, frozen=True):
+    """What cross-validation leaves to be run for real. A session keeps it as its checkpoint."""
+
+    choices: list[HeldOutChoice] = field(name="trials")
+    accuracy: Accuracy | None = None
 
 
-def _accuracy(
-    data: TrainingData,
-    predicted: list[tuple[LabelledRuns, Floats]],
-    folds: int,
-    rng: np.random.Generator,
-) -> Accuracy | None:
-    if not any(runs.solved.any() for runs, _ in predicted):
-        return None
-    runs = LabelledRuns._make(
-        map(np.concatenate, zip(*(runs for runs, _ in predicted), strict=True))
-    )
-    labels = np.concatenate([labels for _, labels in predicted])
+def tried_on(
+    fitted: Fitted, held_out: TrainingData, instances: Codes, rng: np.random.Generator
+) -> Fold:
+    """Its choices for these instances, and its predictions for the runs."""
+    grid, runs = held_out.grid, held_out.runs
+    predictor, default = fitted.performance.predictor(grid), grid.codes(grid.space.default)
+    choices = []
+    for instance in instances.tolist():
+        found = solve_quickly(predictor.problem(held_out.inputs[instance]))
+        choice = found.codes if found else default
+        choices.append(HeldOutChoice(instance, choice.tolist(), fitted.single.tolist()))
+    if isinstance(fitted.performance, PortfolioMap):  # of others it claims only that they are worse
+        members = {member.tobytes() for member in fitted.performance.members}
+        runs = runs.where(np.array([codes.tobytes() in members for codes in runs.codes], bool))
+    runs = runs.at_most(_HELD_OUT_RUNS, rng)
+    predicted = np.empty(runs.size)
+    for instance in np.unique(runs.instances):
+        rows = runs.instances == instance
+        predicted[rows] = predictor.problem(held_out.inputs[instance]).values(runs.codes[rows])
+    return Fold(fitted, choices, runs, predicted)
+
+
+def summary_of(data: TrainingData, folds: Sequence[Fold]) -> CrossValidation:
+    """The choices take turns, as the budget may pay for only the first few."""
+    choices = {each.instance: each for fold in folds for each in fold.choices}
+    ordered = [choices[instance] for instance in data.order.tolist() if instance in choices]
+    has_successes = any(fold.runs.solved.any() for fold in folds)
+    return CrossValidation(ordered, _accuracy(data, folds) if has_successes else None)
+
+
+def _accuracy(data: TrainingData, folds: Sequence[Fold]) -> Accuracy:
+    runs, labelling = joined([fold.runs for fold in folds]), data.labelling
+    labels = np.concatenate([fold.predicted for fold in folds])
     freedom = max(runs.size - len(np.unique(runs.instances)), 1)
-    sample = rng.permutation(np.flatnonzero(runs.solved))[:_PREDICTIONS_SHOWN]
-    sign = data.labelling.only.sign if data.labelling.only else 1
-    costs = sign * data.labelling.costs(np.column_stack([labels, runs.low])[sample])
+
+    def squared_error(predicted: Floats) -> float:
+        return float(np.sum((np.clip(predicted, runs.low, runs.high) - predicted) ** 2))
+
+    sample = np.random.default_rng(0).permutation(np.flatnonzero(runs.solved))[:_PREDICTIONS_SHOWN]
+    costs = labelling.sign * labelling.costs(np.column_stack([labels, runs.low])[sample])
     return Accuracy(
-        folds=folds,
+        folds=len(folds),
         runs=runs.size,
-        error=float(np.sqrt(np.mean((np.clip(labels, runs.low, runs.high) - labels) ** 2))),
-        choice_error=float(np.sqrt(np.sum(_misses(runs, labels) ** 2) / freedom)),
-        choice_spread=float(np.sqrt(np.sum(_misses(runs, 0 * labels) ** 2) / freedom)),
+        error=math.sqrt(squared_error(labels) / runs.size),
+        choice_error=math.sqrt(squared_error(labels + runs.levels(labels)) / freedom),
+        choice_spread=math.sqrt(squared_error(runs.levels(0 * labels)) / freedom),
         sample=[Prediction(*pair) for pair in costs.tolist()],
     )

@@ -1,20 +1,25 @@
 """What is learnt from: runs as arrays, with bounded labels."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from anyio.lowlevel import checkpoint
 
 from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.per_instance.grid import Codes, Grid
-from paretune.daemon.search.problem import Problem
+from paretune.daemon.search.problem import Case, Problem
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.stats.objectives import TIMES, Objective
 from paretune.protocol.runs import RunStatus
 
+Runs = TypeVar("Runs", "LabelledRuns", "MeasuredRuns")
+
+STRATEGIES = ("steered", "uniform", "paper")
+
 _OFFSET_SHARE = 0.1  # of a usual cost: below it, ratios cease to matter
 _CONFIGS_BETWEEN_CHECKPOINTS = 200
+_CENSORING_ROUNDS = 3
 
 
 class Labelling(NamedTuple):
@@ -30,6 +35,16 @@ class Labelling(NamedTuple):
         return self.objectives[int(self.weights.argmax())] if self.weights.max() == 1 else None
 
     @property
+    def clock(self) -> str:
+        """The one of TIMES that bounds a label from below, if any does."""
+        return self.only.clock if self.only and self.only.clock in TIMES else ""
+
+    @property
+    def sign(self) -> int:
+        """From a cost to the user's value."""
+        return self.only.sign if self.only else 1
+
+    @property
     def unit(self) -> float:
         return float(np.prod(self.offsets**self.weights))
 
@@ -40,6 +55,10 @@ class Labelling(NamedTuple):
 
     def costs(self, labels: Floats) -> Floats:
         return unlabelled(labels, self.unit)
+
+    def summarise(self, costs: Floats) -> Floats:
+        """The user's statistic of such costs, along the last axis."""
+        return self.only.summarise(costs) if self.only else np.asarray(costs.mean(axis=-1))
 
 
 def unlabelled(labels: Floats, unit: float) -> Floats:
@@ -65,6 +84,16 @@ class LabelledRuns(NamedTuple):
     def size(self) -> int:
         return len(self.low)
 
+    def levels(self, effects: Floats) -> Floats:
+        """By run: what its instance adds to the effects of all its runs, to fit their labels."""
+        _, rows = np.unique(self.instances, return_inverse=True)
+        labels = self.low
+        # A run that was cut short refutes only predictions outside its range.
+        for _ in range(_CENSORING_ROUNDS):
+            levels = (np.bincount(rows, labels - effects) / np.bincount(rows))[rows]
+            labels = np.clip(effects + levels, self.low, self.high)
+        return np.asarray(levels)
+
     def at_most(self, limit: int, rng: np.random.Generator) -> "LabelledRuns":
         """A sample of whole instances, as only runs on the same one can be compared."""
         if self.size <= limit:
@@ -76,19 +105,73 @@ class LabelledRuns(NamedTuple):
         return self.where(np.lexsort((turns, thinned))[:limit])
 
 
+class MeasuredRuns(NamedTuple):
+    """Runs before their objectives are weighed. A failed one has its failure costs."""
+
+    instances: Codes
+    codes: Codes
+    costs: Floats  # by run and objective
+    reached: Floats  # by run and each of TIMES
+    solved: Flags
+    capped: Flags
+    timed_out: Flags
+
+    def where(self, rows: Flags) -> "MeasuredRuns":
+        return MeasuredRuns._make(column[rows] for column in self)
+
+
+class Described(NamedTuple):
+    """What is known of the instances before any run."""
+
+    inputs: Floats  # scaled features
+    order: Codes  # the training instances, as they come into use
+    groups: Codes  # equal for the same instance under another seed or name
+
+    @classmethod
+    def of(cls, inputs: Floats, seed: int, groups: Codes | None = None) -> "Described":
+        """`groups` are those of the training instances, whose inputs come first."""
+        groups = np.arange(len(inputs)) if groups is None else groups
+        return cls(inputs, np.random.default_rng(seed).permutation(len(groups)), groups)
+
+
 class TrainingData(NamedTuple):
     """All that a compute worker is told."""
 
     grid: Grid
-    inputs: Floats  # scaled features, by training instance
-    order: Codes  # in which instances come into use
-    instance_groups: (
-        Codes  # equal for entries that are the same instance under another seed or name
-    )
+    inputs: Floats  # these three as in `Described`
+    order: Codes
+    groups: Codes
     labelling: Labelling
     runs: LabelledRuns
     cutoff: float
     deterministic: bool
+    strategy: str
+
+    @classmethod
+    def of(
+        cls,
+        problem: Problem,
+        grid: Grid,
+        described: Described,
+        measured: MeasuredRuns,
+        weights: Floats,
+        strategy: str,
+    ) -> "TrainingData":
+        labelling, runs = labelled(measured, problem, weights)
+        cutoff = problem.cutoff_for(labelling.only) if labelling.only else problem.cutoff
+        return cls(grid, *described, labelling, runs, cutoff, problem.deterministic, strategy)
+
+    def folds(self, count: int) -> Codes:
+        """By instance. Those that have runs are dealt out first, so that every fold gets some."""
+        groups = self.groups
+        with_runs = np.isin(groups[self.order], groups[self.runs.instances])
+        dealt = dict.fromkeys(groups[self.order[np.argsort(~with_runs, kind="stable")]].tolist())
+        turns = {group: turn for turn, group in enumerate(dealt)}
+        return np.array([turns.get(group, 0) % count for group in groups.tolist()])
+
+
+def joined(parts: Sequence[Runs]) -> Runs:
+    return type(parts[0])._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def weight_vector(problem: Problem, weights: Mapping[str, float]) -> Floats:
@@ -97,39 +180,51 @@ def weight_vector(problem: Problem, weights: Mapping[str, float]) -> Floats:
 
 
 async def gather(
-    history: RunHistory, problem: Problem, grid: Grid, weights: Floats
-) -> tuple[Labelling, LabelledRuns]:
-    """The training runs so far. A failed one has its failure cost as its upper label."""
-    rows, costs, codes = [], [], []
-    for count, (config, outcomes) in enumerate(list(history.outcomes.items())):
+    history: RunHistory, problem: Problem, grid: Grid, wanted: Callable[[Case], bool]
+) -> MeasuredRuns:
+    rows, costs, configs = [], [], list(history.outcomes)
+    codes = [grid.codes_of_all([])]
+    for count, config in enumerate(configs):
         if count % _CONFIGS_BETWEEN_CHECKPOINTS == 0:
             await checkpoint()
-        cases = [case for case in outcomes if case.instance < problem.train_count]
-        codes.append(grid.codes(config))
+            codes.append(grid.codes_of_all(configs[count : count + _CONFIGS_BETWEEN_CHECKPOINTS]))
+        outcomes, wrong = history.of(config), history.gave_wrong_answer(config)
+        cases = list(filter(wanted, outcomes))
         costs.append(history.run_costs(config, cases))
-        wrong = history.gave_wrong_answer(config)
         for case in cases:
             status = RunStatus.WRONG if wrong else outcomes[case].status
             flags = (status is s for s in (RunStatus.SUCCESS, RunStatus.CAPPED, RunStatus.TIMEOUT))
-            times = map(outcomes[case].reached, ("runtime", "wall_time"))
-            rows.append((case.instance, count, *times, *flags))
+            rows.append((case.instance, count, *map(outcomes[case].reached, TIMES), *flags))
     table = np.array(rows, dtype=float).reshape(-1, 7).T
-    (instances, configs), (seconds, wall_times) = table[:2].astype(np.intp), table[2:4]
-    solved, capped, timed_out = table[4:] > 0
-    by_objective = np.hstack([np.empty((len(weights), 0)), *costs])
-    labelling = Labelling(
-        problem.objectives, weights, np.array([_offset(c[solved]) for c in by_objective])
+    instances, which = table[:2].astype(np.intp)
+    by_objective = np.hstack([np.empty((len(problem.objectives), 0)), *costs])
+    return MeasuredRuns(
+        instances, np.vstack(codes)[which], by_objective.T, table[2:4].T, *(table[4:] > 0)
     )
-    all_codes = np.array(codes, dtype=np.intp).reshape(-1, len(grid.sizes))[configs]
-    high = low = labelling.labels(by_objective)
-    timed = labelling.only is not None and labelling.only.name in TIMES
-    if timed:
-        by_wall = labelling.only is not None and labelling.only.name == "wall_time"
-        reached = np.arcsinh((wall_times if by_wall else seconds) / labelling.unit)
-        low = np.where(capped | timed_out, np.minimum(reached, high), high)
-    on_clock = wall_times if problem.clock == "wall_time" else seconds
-    runs = LabelledRuns(instances, all_codes, low, high, on_clock, solved, capped)
-    return labelling, runs if timed else runs.where(~capped)
+
+
+def without_wrong(grid: Grid, history: RunHistory) -> Grid:
+    """Without the configurations that gave wrong answers, and the values that cause them."""
+    wrong = grid.codes_of_all(list(filter(history.gave_wrong_answer, history.outcomes)))
+    return grid.without(
+        wrong.tolist(), [each.clause(grid.space) for each in history.unsafe_values()]
+    )
+
+
+def labelled(
+    measured: MeasuredRuns, problem: Problem, weights: Floats
+) -> tuple[Labelling, LabelledRuns]:
+    """A capped run tells nothing, unless its time bounds the one objective."""
+    instances, codes, costs, reached, solved, capped, timed_out = measured
+    offsets = np.array([_offset(column[solved]) for column in costs.T])
+    labelling = Labelling(problem.objectives, weights, offsets)
+    high = low = labelling.labels(costs.T)
+    if clock := labelling.clock:
+        bounds = np.arcsinh(reached[:, TIMES.index(clock)] / labelling.unit)
+        low = np.where(capped | timed_out, np.minimum(bounds, high), high)
+    seconds = reached[:, TIMES.index(problem.clock)]
+    runs = LabelledRuns(instances, codes, low, high, seconds, solved, capped)
+    return labelling, runs if clock else runs.where(~capped)
 
 
 def _offset(costs: Floats) -> float:

@@ -4,7 +4,7 @@
             + loadings[values] . factors[instance] + noise
     factors[instance] = inputs[instance] @ mapping + a part of the instance's own
 
-The surrogate steers the training runs and shapes the kernel. It recommends nothing itself.
+The surrogate steers the training runs and fills the gaps in the table of costs.
 """
 
 from dataclasses import dataclass
@@ -42,3 +42,21 @@ class Draw:
         """What configurations do on every instance."""
         effects: Floats = self.main[codes + grid.starts].sum(axis=1) + self.pair_effects(codes)
         return effects
+
+
+def minimise(grid: Grid, effects: Floats, pairs: dict[Pair, Floats]) -> Codes:
+    """Coordinate descent from the default, on a model of its own for each row."""
+    rows = np.arange(len(effects))
+    codes = np.tile(grid.codes(grid.space.default), (len(rows), 1))
+    for with_pairs in (False, True, True) if pairs or grid.ruled else (False,):
+        for at in grid.rules.order:
+            by_value = effects[:, grid.columns(at)].copy()
+            for (first, second), table in pairs.items() if with_pairs else ():
+                if at == first:
+                    by_value += table[rows, :, codes[:, second]]
+                elif at == second:
+                    by_value += table[rows, codes[:, first]]
+            moved = codes.copy()
+            moved[:, at] = by_value.argmin(axis=1)
+            codes = grid.if_legal(moved, codes) if at in grid.ruled else moved
+    return codes

@@ -14,7 +14,7 @@ from scipy.special import log_ndtr, ndtri_exp
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes, Grid
-from paretune.daemon.per_instance.pmlp.data import LabelledRuns, TrainingData
+from paretune.daemon.per_instance.pmlp.data import TrainingData
 from paretune.daemon.per_instance.pmlp.draw import Draw, Pair
 
 _MOST_RUNS, _MOST_CELLS = 10_000, 1_500_000
@@ -43,13 +43,9 @@ class GibbsSampler:
     """It works on labels divided by `unit`, their spread within instances."""
 
     def __init__(
-        self,
-        data: TrainingData,
-        runs: LabelledRuns,
-        rng: np.random.Generator,
-        draw: Draw | None = None,
+        self, data: TrainingData, rng: np.random.Generator, draw: Draw | None = None
     ) -> None:
-        self.grid, self.rng = data.grid, rng
+        self.grid, self.rng, runs = data.grid, rng, data.runs
         self.draw = draw or _first_draw(data.grid, data.inputs, rng)
         informative = np.bincount(runs.instances, runs.solved, len(data.inputs)) > 0
         limit = min(_MOST_RUNS, _MOST_CELLS // len(data.grid.owners))

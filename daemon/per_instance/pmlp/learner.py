@@ -1,29 +1,36 @@
-"""The steps of a learning session, against any evaluator. Each is safe to repeat."""
+"""The runs of a learning session, against any evaluator. Each step is safe to repeat."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, islice, product, takewhile
 
+import anyio
 import numpy as np
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.per_instance.pmlp import jobs
-from paretune.daemon.per_instance.pmlp.data import TrainingData, gather, weight_vector
-from paretune.daemon.per_instance.pmlp.draw import Draw
-from paretune.daemon.per_instance.pmlp.policy_evaluation import (
-    CrossValidation,
-    PolicyCase,
-    PolicyDecision,
-    choose_policy,
+from paretune.daemon.per_instance.pmlp.cross_validation import HeldOutChoice
+from paretune.daemon.per_instance.pmlp.data import (
+    STRATEGIES,
+    Described,
+    MeasuredRuns,
+    TrainingData,
+    gather,
+    joined,
+    weight_vector,
+    without_wrong,
 )
+from paretune.daemon.per_instance.pmlp.draw import Draw
+from paretune.daemon.per_instance.pmlp.policy_evaluation import PolicyCase
+from paretune.daemon.per_instance.pmlp.uniform import uniform_runs
 from paretune.daemon.search.batch import BatchRun, default_runs_on_disputes, run_all
 from paretune.daemon.search.evaluator import Evaluator
-from paretune.daemon.search.problem import HELD_OUT, Case
+from paretune.daemon.search.problem import HELD_OUT, Case, Problem
+from paretune.daemon.space import Config
 
-STRATEGIES = ("steered", "uniform")
-TRAINING_SHARE = (
-    0.75  # of the budget; what the policy evaluation leaves of the rest is for training too
-)
+TRAINING_SHARE = 0.75  # of the budget; training also gets what the held-out runs leave of the rest
+# Held-out instances: where training could use more runs, and where runs cost nothing of use.
+FEW_CHOICES, MANY_CHOICES = 300, 2000
 
 _FIRST_INSTANCES = 4
 _ROUND_SHARE = 0.15  # of the runs so far, that are proposed at once
@@ -32,60 +39,72 @@ _CAP_GROWTH = 3  # when a capped run is made again
 _LEAST_POLICY_CASES = 100  # fewer instances are run with further seeds
 
 
+def starts_of(problem: Problem) -> list[Config]:
+    """The configurations that the user or a known solver suggests."""
+    options = problem.options
+    return list(dict.fromkeys(map(problem.space.config, options.initial + options.starts)))
+
+
 class Learner:
     def __init__(
         self,
         evaluator: Evaluator,
         grid: Grid,
-        inputs: Floats,
+        described: Described,
         weights: Mapping[str, float],
         seed: int,
         strategy: str = STRATEGIES[0],
-        instance_groups: Codes | None = None,
+        imported: MeasuredRuns | None = None,
     ) -> None:
+        """`described` and `imported` are of the training instances alone."""
         self._evaluator, self._problem, self._grid = evaluator, evaluator.problem, grid
-        self._history, self._inputs, self._seed = evaluator.history, inputs, seed
-        self._weights = weight_vector(self._problem, weights)
-        self._steered = strategy == "steered"
-        self._order = np.random.default_rng(seed).permutation(len(inputs))
-        self._instance_groups = (
-            np.arange(len(inputs)) if instance_groups is None else instance_groups
-        )
+        self._history, self._described, self._seed = evaluator.history, described, seed
+        self._weights, self._strategy = weight_vector(self._problem, weights), strategy
+        self._order, self._imported = described.order.tolist(), imported
         self._draw: Draw | None = None
 
     async def training_data(self) -> TrainingData:
         """What is known now. Wrong configurations and unsafe values are not on its grid."""
-        problem, history = self._problem, self._history
-        labelling, runs = await gather(self._history, problem, self._grid, self._weights)
-        wrong = [
-            self._grid.codes(config).tolist()
-            for config in history.outcomes
-            if history.gave_wrong_answer(config)
-        ]
-        unsafe = [each.clause(problem.space) for each in history.unsafe_values()]
-        known = self._inputs, self._order, self._instance_groups, labelling, runs
-        cutoff = problem.cutoff_for(labelling.only) if labelling.only else problem.cutoff
-        return TrainingData(
-            self._grid.without(wrong, unsafe), *known, cutoff, problem.deterministic
-        )
+        problem, described = self._problem, self._described
+        measured = await gather(self._history, problem, self._grid, self._trains)
+        if theirs := self._imported:
+            # Another machine has another speed, so its runs count as on copies of the instances.
+            measured = joined(
+                [measured, theirs._replace(instances=theirs.instances + problem.train_count)]
+            )
+            inputs, order, groups = described
+            described = Described(np.tile(inputs, (2, 1)), order, np.tile(groups, 2))
+        grid = without_wrong(self._grid, self._history)
+        return TrainingData.of(problem, grid, described, measured, self._weights, self._strategy)
+
+    def _trains(self, case: Case) -> bool:
+        if self._strategy == "paper":  # the runs of a model's choices are not uniform
+            return not self._problem.is_held_out(case)
+        return case.instance < self._problem.train_count
 
     async def train(self, stop_at: float) -> bool:
         """Make training runs up to this share of the budget. False if none is left to make."""
         with self._evaluator.budget.stopping_at(stop_at):
-            return await self._train()
+            if self._strategy != "paper":
+                return await self._train()
+            runs = uniform_runs(self._grid, self._order, self._problem.deterministic, self._seed)
+            return not await run_all(self._evaluator, runs)
 
     async def _train(self) -> bool:
-        evaluator = self._evaluator
-        first = map(Case, self._order[:_FIRST_INSTANCES].tolist())
+        evaluator, starts = self._evaluator, self._grid.codes_of_all(starts_of(self._problem))
+        first = map(Case, self._order[:_FIRST_INSTANCES])
         await run_all(evaluator, product(self._problem.initial_configs(), first))
         while evaluator.budget.left > 0:
             await run_all(evaluator, default_runs_on_disputes(evaluator))
             data = await self.training_data()
             least = max(_LEAST_ROUND, _LEAST_RUNS_PER_SLOT * evaluator.slots)
             size = max(min(int(_ROUND_SHARE * data.runs.size), _LARGEST_ROUND), least)
-            self._draw, instances, codes, caps = await evaluator.run_in_worker(
-                jobs.next_runs, data, self._draw, size, self._steered, self._seed
-            )
+            with anyio.move_on_after(evaluator.budget.wall_time_left) as time_limit:
+                self._draw, instances, codes, caps = await evaluator.run_in_worker(
+                    jobs.next_runs, data, self._draw, starts, size, self._seed
+                )
+            if time_limit.cancelled_caught:
+                break
             requests = list(self._requests(data, instances, codes, caps))
             if not (requests := requests or list(islice(self._left_over(), size))):
                 return False
@@ -95,10 +114,8 @@ class Learner:
     def _requests(
         self, data: TrainingData, instances: Codes, codes: Codes, caps: Floats
     ) -> Iterator[BatchRun]:
-        only, taken = data.labelling.only, set()
-        may_cap = (
-            self._problem.options.capping and only is not None and only.name == self._problem.clock
-        )
+        may_cap = self._problem.options.capping and data.labelling.clock == self._problem.clock
+        taken = set()
         proposals = zip(instances.tolist(), self._grid.configs(codes), caps.tolist(), strict=True)
         for instance, config, cap in proposals:
             for repeat in range(1) if self._problem.deterministic else count():
@@ -114,18 +131,12 @@ class Learner:
         """The gaps in the table of instances and configurations, once proposals run dry."""
         history = self._history
         configs = [config for config in history.outcomes if not history.is_barred(config)]
-        for instance, config in product(self._order.tolist(), configs):
+        for instance, config in product(self._order, configs):
             if not history.has_run(config, Case(instance)):
                 yield config, Case(instance), None
 
-    async def cross_validate(self) -> CrossValidation:
-        return await self._evaluator.run_in_worker(
-            jobs.cross_validate, await self.training_data(), self._seed
-        )
-
-    async def run_held_out(self, cross_validation: CrossValidation) -> list[PolicyCase]:
+    async def run_held_out(self, choices: Sequence[HeldOutChoice]) -> list[PolicyCase]:
         """Run the cross-validated choices beside the fallbacks, as far as the budget goes."""
-        choices = cross_validation.choices
         if not choices:
             return []
         chosen = self._grid.configs(np.array([held_out.choice for held_out in choices]))
@@ -148,17 +159,3 @@ class Learner:
         await run_all(self._evaluator, runs)
         has_run = self._history.has_run
         return list(takewhile(lambda c: all(has_run(x, c.case) for x in c.configs), policy_cases))
-
-    def choose_policy(
-        self, data: TrainingData, policy_cases: Sequence[PolicyCase]
-    ) -> PolicyDecision:
-        return choose_policy(
-            self._history, self._problem, data.labelling, policy_cases, data.instance_groups
-        )
-
-    async def fit(
-        self, data: TrainingData, cross_validation: CrossValidation
-    ) -> jobs.Fitted | None:
-        return await self._evaluator.run_in_worker(
-            jobs.fit_all, data, cross_validation.setting, self._seed
-        )

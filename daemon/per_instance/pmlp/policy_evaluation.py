@@ -1,12 +1,13 @@
-"""Whether to follow the model, the single best solver or the default, by real runs of each."""
+"""Whether to follow the model, the single best solver or the default, by what each costs."""
 
+import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct, field
 
-from paretune.daemon.arrays import Floats
+from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.per_instance.grid import Codes
 from paretune.daemon.per_instance.pmlp.data import Labelling
 from paretune.daemon.search.problem import Case, Problem
@@ -17,7 +18,6 @@ from paretune.daemon.stats.objectives import Objective
 from paretune.protocol.learning import (
     BASELINES,
     POLICIES,
-    Accuracy,
     BaselinePolicy,
     Learning,
     Policy,
@@ -29,22 +29,7 @@ _RESAMPLES = 1000
 _MODEL_CONFIDENCE = 0.8
 # One timeout can decide a PAR10 mean. A gain that is certain on the log scale lowers the bar.
 _CERTAIN, _NOT_REFUTED = 0.975, 0.5
-
-
-class HeldOutChoice(Struct, frozen=True, array_like=True):
-    """The codes that were chosen for an instance by a map, and for all, without knowing it."""
-
-    instance: int
-    choice: list[int]
-    single: list[int]
-
-
-class CrossValidation(Struct, frozen=True):
-    """What cross-validation leaves to be run for real. A session keeps it as its checkpoint."""
-
-    setting: int  # which hyperparameters did best
-    choices: list[HeldOutChoice] = field(name="trials")
-    accuracy: Accuracy | None = None
+_CASES_SHOWN = 200
 
 
 class PolicyCase(NamedTuple):
@@ -54,6 +39,34 @@ class PolicyCase(NamedTuple):
     configs: tuple[Config, Config, Config]
 
 
+class PolicyRuns(NamedTuple):
+    """By case and each of POLICIES."""
+
+    cases: list[Case]
+    costs: Floats  # and by objective
+    failed: Floats
+    estimated: Flags | None = None  # where the costs are from a table: those that it lacks
+
+    @classmethod
+    def of(cls, history: RunHistory, policy_cases: Sequence[PolicyCase]) -> "PolicyRuns | None":
+        """All the runs must be known."""
+        if not policy_cases:
+            return None
+        runs = [[(config, [case]) for config in configs] for case, configs in policy_cases]
+        return cls(
+            [each.case for each in policy_cases],
+            np.array([[history.run_costs(*run)[:, 0] for run in row] for row in runs]),
+            np.array([[history.failed(*run)[0] for run in row] for row in runs], dtype=float),
+        )
+
+    @classmethod
+    def of_table(cls, parts: Sequence["PolicyRuns"]) -> "PolicyRuns | None":
+        if not parts:
+            return None
+        cases, *arrays = zip(*parts, strict=True)
+        return cls(list(chain(*cases)), *map(np.concatenate, arrays))
+
+
 class PolicyDecision(NamedTuple):
     comparison: PolicyComparison | None
     policy: Policy
@@ -61,29 +74,25 @@ class PolicyDecision(NamedTuple):
 
 
 def choose_policy(
-    history: RunHistory,
-    problem: Problem,
-    labelling: Labelling,
-    policy_cases: Sequence[PolicyCase],
-    instance_groups: Codes,
+    problem: Problem, labelling: Labelling, runs: PolicyRuns | None, instance_groups: Codes
 ) -> PolicyDecision:
-    """The costs of the policies, and the one to follow. All the runs must be known."""
-    if not policy_cases:
+    """The costs of the policies, and the one to follow."""
+    if runs is None:
         return PolicyDecision(None, "default", "default")
-    costs, summaries = {}, {}
-    for index, policy in enumerate(POLICIES):
-        runs = [(policy_case.configs[index], policy_case.case) for policy_case in policy_cases]
-        costs[policy] = np.hstack([history.run_costs(config, [case]) for config, case in runs])
+    costs, summaries = dict(zip(POLICIES, runs.costs.transpose(1, 2, 0), strict=True)), {}
+    for policy, failed in zip(POLICIES, runs.failed.T, strict=True):
         statistics = zip(problem.objectives, problem.summarise(costs[policy]).tolist(), strict=True)
-        failed = [history.failed(config, [case])[0] for config, case in runs]
         summaries[policy] = PolicyCosts(
             costs={objective.name: objective.sign * cost + 0.0 for objective, cost in statistics},
-            unsolved=sum(failed) / len(failed),
+            unsolved=float(failed.mean()),
+            sample=[
+                float(f"{labelling.sign * cost:.4g}")
+                for cost in labelling.costs(labelling.labels(costs[policy][:, :_CASES_SHOWN]))
+            ],
         )
-    cases = [policy_case.case for policy_case in policy_cases]
     cases = [
         Case(int(instance_groups[c.instance]), c.repeat) if c.instance < len(instance_groups) else c
-        for c in cases
+        for c in runs.cases
     ]
     instances = len({case.instance for case in cases})
     rates = _WinRates(problem, labelling, cases, costs)
@@ -96,6 +105,7 @@ def choose_policy(
         runs=len(cases),
         instances=instances,
         confidence=rates.of_statistic("model", fallback) if can_tell else None,
+        estimated=None if runs.estimated is None else float(runs.estimated.mean()),
         **{str(policy): summary for policy, summary in summaries.items()},
     )
     return PolicyDecision(comparison, "model" if earned else fallback, fallback)
@@ -128,15 +138,19 @@ def verdict_for(found: Learning) -> str:
     """What a learning session's results mean, in plain words."""
     compared, fallback = found.validation, BASELINES[found.fallback]
     if compared is None:
-        return f"The budget left too few runs to assess the model, so {fallback} is recommended."
+        return f"There were too few runs to assess the model, so {fallback} is recommended."
     if compared.confidence is None:
         return (
-            f"Assessing the model takes {MIN_UNITS} distinct instances, and the training set and "
-            f"the budget gave {compared.instances}, so {fallback} is recommended."
+            f"Assessing the model takes {MIN_UNITS} distinct instances, and there were runs "
+            f"for {compared.instances}, so {fallback} is recommended."
         )
-    evidence = (
-        f"it did better in {compared.confidence:.0%} of resamples of {compared.runs:,} unseen runs"
-    )
+    evidence = f"it did better in {compared.confidence:.0%} of resamples of {compared.runs:,} "
+    if compared.estimated is None:
+        evidence += "unseen runs"
+    else:
+        evidence += "held-out instances, by the imported runs and not on this machine"
+        if compared.estimated:
+            evidence += f" ({math.ceil(100 * compared.estimated)}% of the costs are estimates)"
     if found.policy == "model":
         return f"Recommendations follow the model. Against {fallback}, {evidence}."
     return f"The model was not shown to beat {fallback}, which is recommended: {evidence}."

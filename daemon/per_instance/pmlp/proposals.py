@@ -1,4 +1,4 @@
-"""The next training runs: Thompson sampling from the surrogate, under caps."""
+"""The next training runs, under caps: starts, neighbours' bests, and Thompson sampling."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,9 @@ import numpy as np
 from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.per_instance.grid import Codes, Grid
 from paretune.daemon.per_instance.pmlp.data import TrainingData
-from paretune.daemon.per_instance.pmlp.draw import Draw, Pair
+from paretune.daemon.per_instance.pmlp.draw import Draw, minimise
 from paretune.daemon.per_instance.pmlp.gibbs import GibbsSampler
+from paretune.daemon.per_instance.scaling import squared_distances
 
 _WARM_SWEEPS, _COLD_SWEEPS = 4, 12
 _RUNS_PER_INSTANCE = 5  # at which further instances come into use
@@ -19,6 +20,8 @@ _SINGLE_CAP_FACTOR = 3  # a configuration for all instances need not be near the
 _UNSOLVED_WEIGHT = 0.5  # of an instance that no run has solved, when instances are drawn
 _CHANGE_TRIES = 8  # to turn a run that is known already into a new one
 _FIRST_CHANGES = 1.5  # parameters that the first try redraws
+_BORROWED_SHARE, _NEIGHBOURS = 0.4, 6  # of the runs that seek an instance's own best configuration
+_START_SHARE, _START_INSTANCES = 0.6, 16  # of a round, until each start has run on so many
 
 
 class ProposalKind(NamedTuple):
@@ -40,10 +43,10 @@ _PROPOSAL_KINDS = (
 
 
 def propose(
-    data: TrainingData, draw: Draw | None, count: int, steered: bool, rng: np.random.Generator
+    data: TrainingData, draw: Draw | None, starts: Codes, count: int, rng: np.random.Generator
 ) -> tuple[Draw, Codes, Codes, Floats]:
     """The surrogate's new state, and instances, configurations and time caps for the runs."""
-    sampler, grid, runs = GibbsSampler(data, data.runs, rng, draw), data.grid, data.runs
+    sampler, grid, runs = GibbsSampler(data, rng, draw), data.grid, data.runs
     for sweep in range(_WARM_SWEEPS if draw else _COLD_SWEEPS):
         if sweep % _WARM_SWEEPS == 0:
             sampler.choose_pairs()
@@ -55,10 +58,17 @@ def propose(
     best = np.full(len(data.inputs), np.inf)
     np.minimum.at(best, runs.instances[runs.solved], runs.seconds[runs.solved])
     # The first run on an instance has no cap, so it takes no risks.
-    kinds[~np.isin(instances, runs.instances), 2:] = 0
+    is_first = ~np.isin(instances, runs.instances[~runs.capped])
+    kinds[is_first, 2:] = 0
     is_single, thompson_scale, prior_scale = kinds[:, 1] > 0, kinds[:, 2], kinds[:, 3]
     codes = _thompson_choices(data, sampler, instances, is_single, thompson_scale, prior_scale)
-    if not steered:
+    if data.strategy == "steered":
+        rows = np.flatnonzero(~is_single & (rng.random(count) < _BORROWED_SHARE))
+        if runs.solved.any():
+            codes[rows] = _borrowed(data, instances[rows], rng)
+        is_start = _put_in_starts(data, starts, instances, codes, np.flatnonzero(~is_first))
+        is_single &= ~is_start
+    else:
         codes = _changed(grid, codes, np.ones(count), rng)
     codes, fresh = _made_new(data, instances, codes, rng)
     margin = _CAP_DEVIATIONS * sampler.unit * np.sqrt(sampler.draw.noise_variance)
@@ -71,7 +81,8 @@ def propose(
 
 def _instances(data: TrainingData, count: int, rng: np.random.Generator) -> Codes:
     """Some new ones, and otherwise those that have had few runs, are quick and can be solved."""
-    runs, total = data.runs, len(data.inputs)
+    total = len(data.order)
+    runs = data.runs.where(data.runs.instances < total)  # others were made elsewhere
     tried = np.bincount(runs.instances, minlength=total)
     seen, unseen = np.flatnonzero(tried), data.order[tried[data.order] == 0]
     wanted = (runs.size + count) // _RUNS_PER_INSTANCE - len(seen)
@@ -109,35 +120,39 @@ def _thompson_choices(
         * np.sqrt(draw.main_variances)[grid.owners]
         * rng.normal(size=main.shape)
     )
-    return _minimise(grid, main + np.einsum("ijk,ik->ij", loadings, factors) + jitter, pairs)
+    return minimise(grid, main + np.einsum("ijk,ik->ij", loadings, factors) + jitter, pairs)
 
 
-def _minimise(grid: Grid, effects: Floats, pairs: dict[Pair, Floats]) -> Codes:
-    """Coordinate descent from the default, on a model of its own for each row."""
-    rows = np.arange(len(effects))
-    codes = np.tile(grid.codes(grid.space.default), (len(rows), 1))
-    for with_pairs in (False, True, True) if pairs or grid.ruled else (False,):
-        for at in grid.rules.order:
-            by_value = effects[:, grid.columns(at)].copy()
-            for (first, second), table in pairs.items() if with_pairs else ():
-                if at == first:
-                    by_value += table[rows, :, codes[:, second]]
-                elif at == second:
-                    by_value += table[rows, codes[:, first]]
-            moved = codes.copy()
-            moved[:, at] = by_value.argmin(axis=1)
-            codes = _if_legal(grid, moved, codes) if at in grid.ruled else moved
-    return codes
+def _borrowed(data: TrainingData, instances: Codes, rng: np.random.Generator) -> Codes:
+    """What did best on a neighbour of each. It spreads gains that the surrogate cannot express."""
+    solved = data.runs.where(data.runs.solved)
+    solved = solved.where(np.argsort(solved.high, kind="stable"))
+    known, bests = np.unique(solved.instances, return_index=True)
+    gaps = squared_distances(data.inputs[instances], data.inputs[known])
+    nearest = np.argsort(gaps, axis=1)[:, :_NEIGHBOURS]
+    chosen = nearest[np.arange(len(instances)), rng.integers(nearest.shape[1], size=len(instances))]
+    return np.asarray(solved.codes[bests[chosen]])
 
 
-def _if_legal(grid: Grid, wanted: Codes, otherwise: Codes) -> Codes:
-    codes, _, legal = grid.apply_rules(wanted)
-    return np.where(legal[:, None], codes, otherwise)
+def _put_in_starts(
+    data: TrainingData, starts: Codes, instances: Codes, codes: Codes, rows: Codes
+) -> Flags:
+    """Gives some of the rows to the starts that are short of runs, and says which."""
+    runs, is_start = data.runs, np.zeros(len(codes), dtype=bool)
+    tried = [set(runs.instances[(runs.codes == start).all(axis=1)].tolist()) for start in starts]
+    enough = min(_START_INSTANCES, len(data.order))
+    for row in rows[: int(_START_SHARE * len(codes))]:
+        due = [(len(t), at) for at, t in enumerate(tried) if instances[row] not in t]
+        if due and min(due)[0] < enough:
+            _, at = min(due)
+            codes[row], is_start[row] = starts[at], True
+            tried[at].add(instances[row])
+    return is_start
 
 
 def _changed(grid: Grid, codes: Codes, rates: Floats, rng: np.random.Generator) -> Codes:
     redrawn = rng.random(codes.shape) < rates[:, None]
-    return _if_legal(grid, np.where(redrawn, grid.random(rng, len(codes)), codes), codes)
+    return grid.if_legal(np.where(redrawn, grid.random(rng, len(codes)), codes), codes)
 
 
 def _made_new(

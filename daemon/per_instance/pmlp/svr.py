@@ -1,99 +1,74 @@
-"""Fitting the performance map by support vector regression."""
+"""The paper's map: a support vector regression with one Gaussian kernel on features and values."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import RidgeCV
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.svm import SVR
 
-from paretune.daemon.arrays import Floats
-from paretune.daemon.per_instance.cssp.problem import MAX_DISTANCE
-from paretune.daemon.per_instance.performance_map import PerformanceMap
-from paretune.daemon.per_instance.pmlp.data import TrainingData
-from paretune.daemon.per_instance.pmlp.posterior import Posterior
+from paretune.daemon.arrays import Floats, Indices
+from paretune.daemon.per_instance.maps.support_vectors import SupportVectorMap
+from paretune.daemon.per_instance.pmlp.data import LabelledRuns, TrainingData
 
+_MOST_RUNS, _INNER_RUNS, _INNER_FOLDS = 5000, 1500, 3
 _CACHE_MB = 100
-_SVR_TOLERANCE = 0.01
-_RIDGE_PENALTIES = np.geomspace(0.3, 3000, 9)
-_LEAST_RIDGE_INSTANCES = 3
+_TOLERANCE = 0.01
 
 
 class SVRSettings(NamedTuple):
-    """Hyperparameters. Each gamma scales one part of the squared distance."""
-
-    config_gamma: float
-    projection_gamma: float
-    feature_gamma: float  # of all features alike, for what the projection misses
-    c: float  # in units of the labels' spread, as is epsilon
+    gamma: float  # times the mean squared distance between two runs
+    c: float  # in standard deviations of the labels, as is epsilon
     epsilon: float
-    residual_share: float  # how much of a label's departure from the surrogate is kept
 
 
-SETTINGS = (
-    SVRSettings(0.15, 0.5, 0.0, 3.0, 0.05, 0.25),
-    SVRSettings(0.5, 1.0, 0.0, 1.0, 0.05, 0.25),
-    SVRSettings(0.5, 1.0, 0.0, 1.0, 0.2, 1.0),
-    SVRSettings(0.5, 4.0, 0.0, 3.0, 0.05, 0.5),
-    SVRSettings(0.3, 0.5, 0.3, 1.0, 0.1, 0.5),
-    SVRSettings(0.5, 0.0, 1.0, 1.0, 0.2, 1.0),
-)
+_SETTINGS = [SVRSettings(*each) for each in product((1.0, 0.25, 4.0), (1.0, 10.0), (0.1, 0.4))]
 
 
-def fit(
-    data: TrainingData,
-    posterior: Posterior,
-    setting: SVRSettings,
-    limit: int,
-    rng: np.random.Generator,
-) -> PerformanceMap:
-    """An SVR on at most `limit` runs, and a ridge regression of the instances' levels."""
-    features = data.inputs.shape[1]
-    projection = np.sqrt(setting.projection_gamma) * posterior.projection
-    if setting.feature_gamma:
-        alike = np.sqrt(setting.feature_gamma / (2 * features)) * np.eye(features)
-        projection = np.hstack([projection, alike])
-    distances = [setting.config_gamma * table for table in posterior.distances]
-    distances = [table / max(1, table.max() / MAX_DISTANCE) for table in distances]
-    rows = rng.permutation(posterior.runs.size)[:limit]
-    instances, codes = posterior.runs.instances[rows], posterior.runs.codes[rows]
-    placed = [_embedding(table)[codes[:, at]] for at, table in enumerate(distances)]
-    svr = SVR(
-        kernel="rbf",
-        gamma=1.0,
-        C=setting.c,
-        epsilon=setting.epsilon,
-        tol=_SVR_TOLERANCE,
-        cache_size=_CACHE_MB,
-    ).fit(
-        np.hstack([data.inputs[instances] @ projection, *placed]),
-        (posterior.smooth + setting.residual_share * posterior.residuals)[rows] / posterior.unit,
-    )
+def fit_svr(
+    data: TrainingData, rng: np.random.Generator
+) -> tuple[SupportVectorMap, dict[str, float]]:
+    """With the hyperparameters of the least squared error on held-out instances."""
+    runs = data.runs.where(~data.runs.capped)
+    runs = runs.where(rng.permutation(runs.size)[:_MOST_RUNS])
+    points = np.hstack([data.inputs[runs.instances], data.grid.one_hot(runs.codes)])
+    mean, spread = runs.high.mean(), runs.high.std() or 1.0
+    usual_distance = max(2 * points.var(axis=0).sum(), 1.0)
+    labels, folds = (runs.high - mean) / spread, data.folds(_INNER_FOLDS)[runs.instances]
+
+    def unfitted(settings: SVRSettings) -> SVR:
+        gamma, c, epsilon = settings
+        options = {"tol": _TOLERANCE, "cache_size": _CACHE_MB}
+        return SVR(gamma=gamma / usual_distance, C=c, epsilon=epsilon, **options)
+
+    sample = points[:_INNER_RUNS], labels[:_INNER_RUNS], folds[:_INNER_RUNS]
+    settings = min(_SETTINGS, key=lambda each: _held_out_error(unfitted(each), *sample))
+    svr = unfitted(settings).fit(points, labels)
+    return _as_map(data, runs, svr, float(mean), float(spread)), settings._asdict()
+
+
+def _held_out_error(svr: SVR, points: Floats, labels: Floats, folds: Indices) -> float:
+    if not np.ptp(folds):
+        return 0.0
+    predicted = cross_val_predict(svr, points, labels, cv=PredefinedSplit(folds))
+    return float(np.mean((predicted - labels) ** 2))
+
+
+def _as_map(
+    data: TrainingData, runs: LabelledRuns, svr: SVR, mean: float, spread: float
+) -> SupportVectorMap:
     # Labels that all lie within epsilon leave no support vector.
     support, alphas = (svr.support_, svr.dual_coef_[0]) if len(svr.support_) else ([0], np.zeros(1))
-    used, support_points = np.unique(instances[support], return_inverse=True)
-    level_weights, level_intercept = _fit_levels(data.inputs[posterior.seen], posterior.levels)
-    return PerformanceMap(
+    used, support_points = np.unique(runs.instances[support], return_inverse=True)
+    projection = np.sqrt(svr.gamma) * np.eye(data.inputs.shape[1])
+    return SupportVectorMap(
         projection=projection,
-        distances=distances,
+        distances=[2 * svr.gamma * (1 - np.eye(size)) for size in data.grid.sizes],
         points=data.inputs[used] @ projection,
         support_points=support_points,
-        support_codes=codes[support],
-        alphas=posterior.unit * alphas,
-        intercept=posterior.unit * float(svr.intercept_[0]),
-        level_weights=level_weights,
-        level_intercept=level_intercept,
+        support_codes=runs.codes[support],
+        alphas=spread * alphas,
+        intercept=mean + spread * float(svr.intercept_[0]),
+        level_weights=np.zeros(len(projection)),
+        level_intercept=0.0,
     )
-
-
-def _embedding(distances: Floats) -> Floats:
-    """Points with these squared distances, by classical scaling."""
-    centring = np.eye(len(distances)) - 1 / len(distances)
-    sizes, directions = np.linalg.eigh(-centring @ distances @ centring / 2)
-    return np.asarray((directions * np.sqrt(np.maximum(sizes, 0)))[:, 1:])
-
-
-def _fit_levels(inputs: Floats, levels: Floats) -> tuple[Floats, float]:
-    if len(levels) < _LEAST_RIDGE_INSTANCES:
-        return np.zeros(inputs.shape[1]), float(levels.mean())
-    ridge = RidgeCV(alphas=_RIDGE_PENALTIES).fit(inputs, levels)
-    return ridge.coef_, float(ridge.intercept_)

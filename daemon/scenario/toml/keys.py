@@ -131,6 +131,7 @@ class LearnKeys(Struct, kw_only=True):
     feature_command: Words | None = None
     feature_function: Text | None = None
     feature_cutoff: Duration = 300.0
+    probe: Duration | None = None
     weights: dict[str, Annotated[float, Meta(ge=0, le=1e12)]] = {}
     constraints: tuple[Text, ...] = ()
 

@@ -37,6 +37,10 @@ def build_learn(
         except ValueError as error:
             raise document.error(str(error), *place) from None
     function = keys.feature_function
+    probe = document.seconds(keys.probe, "learn", "probe") if keys.probe else 0.0
+    if probe and (target.is_external or probe >= target.cutoff):
+        cause = "a probe runs the target, for less than its cutoff"
+        raise document.error(cause, "learn", "probe")
     if keys.weights:
         with located(document.place("learn", "weights")):
             checked_weights(keys.weights, objectives)
@@ -52,6 +56,7 @@ def build_learn(
         feature_function=function
         and read_function(document, function, "learn", "feature_function"),
         feature_cutoff=document.seconds(keys.feature_cutoff, "learn", "feature_cutoff"),
+        probe=probe,
         weights=keys.weights,
         constraints=keys.constraints,
     )

@@ -34,7 +34,7 @@ class RecommendHandlers:
         self._loading = anyio.Lock()
 
     async def export(self, view: Session) -> ModelText:
-        return ModelText((await self._stored(view)).decode())
+        return ModelText((await stored_model(self._services, view)).decode())
 
     async def recommend(self, view: Session, request: Recommend) -> Advice:
         key = view.session, _fitted(view)
@@ -49,14 +49,11 @@ class RecommendHandlers:
         finally:
             ready.users, ready.last_used = ready.users - 1, time.monotonic()
 
-    async def _stored(self, view: Session) -> bytes:
-        _fitted(view)
-        if (text := await self._services.sessions.part(view.session, "model")) is None:
-            raise RequestError(ErrorCode.NO_SUCH_SESSION, f"session {view.session} was removed")
-        return text
-
     async def _load(self, view: Session) -> RecommendService:
-        text, spec = await self._stored(view), await self._services.sessions.spec(view.session)
+        text, spec = (
+            await stored_model(self._services, view),
+            await self._services.sessions.spec(view.session),
+        )
         recommender = await anyio.to_thread.run_sync(
             lambda: Recommender(decode_model(text), spec.python)
         )
@@ -65,12 +62,19 @@ class RecommendHandlers:
     async def _keep_ready(
         self, key: tuple[int, float], service: RecommendService, task_status: TaskStatus[None]
     ) -> None:
-        async with service.extractor.executor:
+        async with service.running():
             ready = self._ready[key] = _Ready(service)
             task_status.started()
             while ready.users or time.monotonic() - ready.last_used < _IDLE_SECONDS:
                 await anyio.sleep(_LOOK_SECONDS)
             del self._ready[key]
+
+
+async def stored_model(services: Services, view: Session) -> bytes:
+    _fitted(view)
+    if (text := await services.sessions.part(view.session, "model")) is None:
+        raise RequestError(ErrorCode.NO_SUCH_SESSION, f"session {view.session} was removed")
+    return text
 
 
 def _fitted(view: Session) -> float:

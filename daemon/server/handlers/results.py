@@ -4,10 +4,13 @@ import anyio
 
 from paretune.daemon.analysis.report.data import Plots, ReportData
 from paretune.daemon.analysis.report.jobs import draw, render, render_comparison
+from paretune.daemon.per_instance.report import render_learning
 from paretune.daemon.runner.compute_pool import run_in_worker, workers_kept
 from paretune.daemon.server.handlers.explain import explain, latest_ablation
 from paretune.daemon.server.handlers.export import export
 from paretune.daemon.server.handlers.pick import pick
+from paretune.daemon.server.handlers.recommend import stored_model
+from paretune.daemon.sessions.features import stored_features
 from paretune.daemon.sessions.registry import Registry
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.snapshot import Snapshot
@@ -38,6 +41,12 @@ class ResultHandlers:
         if view.comparison:
             snapshot.require_assessment()
             return Page(number, await run_in_worker(render_comparison, view, self._version, cpu))
+        if view.kind == "learn":
+            model = await stored_model(self._services, view)
+            features = await stored_features(self._services, number)
+            assert features
+            learnt = view, snapshot.bound.scenario, model, features.matrix(), self._version, cpu
+            return Page(number, await run_in_worker(render_learning, *learnt))
         snapshot.require_results()
         choice = await pick(snapshot, methods.Pick(session=number)) if view.front else None
         trajectory = await snapshot.trajectory()

@@ -55,7 +55,7 @@ def model_on(space, rng):
         excluded=[],
         feature_names=NAMES,
         scaling=fit_scaling(rng.normal(size=(1000, FEATURES))),
-        performance=fitted,
+        svr=fitted,
         unit=1.0,
         sign=1,
         policy="model",

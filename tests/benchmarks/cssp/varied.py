@@ -8,48 +8,27 @@ import time
 
 import numpy as np
 
-from paretune.daemon.per_instance.cssp.local_search import solve_quickly
-from paretune.daemon.per_instance.grid import Grid
-from paretune.daemon.per_instance.performance_map import Predictor
-from paretune.daemon.per_instance.pmlp.learner import STRATEGIES, TRAINING_SHARE, Learner
-from paretune.daemon.per_instance.scaling import fit_scaling
+from paretune.daemon.per_instance.pmlp.data import STRATEGIES
 from tests.benchmarks.simulated.session import problem_of, scorer_for, solver_named
+from tests.learning import learn
 from tests.memory import MemoryEvaluator, run_virtually
 
 
-def learner_for(solver, share, strategy="steered", seed=1):
-    problem, scaling = problem_of(solver), fit_scaling(solver.features[solver.train])
-
+def learnt_on(solver, share, strategy):
     def target(values, case):
         return solver.run(solver.encode(values), case.instance, case.repeat, solver.cutoff)
 
-    evaluator = MemoryEvaluator(problem, target, seconds=share * solver.budget)
-    inputs = scaling(solver.features[solver.train])
-    grid = Grid.of(problem.space)
-    return Learner(evaluator, grid, inputs, {"runtime": 1}, seed, strategy), scaling
+    evaluator = MemoryEvaluator(problem_of(solver), target, seconds=share * solver.budget)
+    return run_virtually(learn(evaluator, solver.features[solver.train], strategy=strategy))
 
 
-async def learn(learner):
-    await learner.train(TRAINING_SHARE)
-    cross_validation = await learner.cross_validate()
-    policy_cases = await learner.run_held_out(cross_validation)
-    await learner.train(1.0)
-    data = await learner.training_data()
-    return (
-        data,
-        await learner.fit(data, cross_validation),
-        learner.choose_policy(data, policy_cases),
-        cross_validation,
-    )
-
-
-def test_cost(solver, grid, performance, inputs):
-    """The mean true cost of the map's choices. On these solvers a code is a value's index."""
-    predictor, by_choice = Predictor(performance, grid), {}
-    for row, each in enumerate(inputs):
-        by_choice.setdefault(tuple(solve_quickly(predictor.problem(each)).codes), []).append(row)
+def test_cost(solver, recommendations):
+    """Their mean true cost. On these solvers a code is a value's index."""
+    by_choice = {}
+    for row, codes in enumerate(recommendations):
+        by_choice.setdefault(tuple(codes), []).append(row)
     costs = (solver.test_costs(np.array(codes))[0, rows] for codes, rows in by_choice.items())
-    return sum(each.sum() for each in costs) / len(inputs)
+    return sum(each.sum() for each in costs) / len(recommendations)
 
 
 def main():
@@ -60,16 +39,14 @@ def main():
     options = parser.parse_args()
     for name in options.landscapes:
         solver, start = solver_named(name), time.process_time()
-        learner, scaling = learner_for(solver, options.share, options.strategy)
-        data, fitted, decision, _ = run_virtually(learn(learner))
+        learnt = learnt_on(solver, options.share, options.strategy)
         seconds, best = time.process_time() - start, scorer_for(name).known.min()
-        inputs = scaling(solver.features[solver.test])
-        cost = test_cost(solver, data.grid, fitted.performance, inputs)
+        cost = test_cost(solver, learnt.recommendations(solver.features[solver.test]))
         print(
             f"{name} over_default={solver.test_cost(solver.default)[0] / cost:.3g}",
             f"over_best_single={best / cost:.3g}",
-            f"own_single={best / solver.test_cost(fitted.single)[0]:.3g}",
-            f"policy={decision.policy} runs={data.runs.size} cpu_s={seconds:.0f}",
+            f"own_single={best / solver.test_cost(learnt.fitted.single)[0]:.3g}",
+            f"policy={learnt.decision.policy} runs={learnt.data.runs.size} cpu_s={seconds:.0f}",
             flush=True,
         )
 

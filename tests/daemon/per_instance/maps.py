@@ -6,7 +6,7 @@ import numpy as np
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.per_instance.grid import Grid
-from paretune.daemon.per_instance.performance_map import PerformanceMap
+from paretune.daemon.per_instance.maps.support_vectors import SupportVectorMap
 from paretune.daemon.per_instance.scaling import squared_distances
 from paretune.daemon.space import Space, space_from_table
 
@@ -45,7 +45,7 @@ def random_space(rng, parameters=5, most_values=3, conditions=0.4, clauses=2):
 def random_map(rng, grid, supports, gamma=1.0):
     values = [rng.normal(size=(size, 3)) for size in grid.sizes]
     instances = max(supports // 4, 1)
-    return PerformanceMap(
+    return SupportVectorMap(
         projection=rng.normal(size=(FEATURES, 2)) / 4,
         distances=[gamma * squared_distances(each, each) / (3 * len(values)) for each in values],
         points=rng.normal(size=(instances, 2)) / 2,

@@ -15,7 +15,6 @@ from paretune.daemon.per_instance.cssp.enumeration import enumerate_all
 from paretune.daemon.per_instance.cssp.local_search import search_locally
 from paretune.daemon.per_instance.cssp.solve import export_minlp, solve
 from paretune.daemon.per_instance.grid import Grid
-from paretune.daemon.per_instance.performance_map import Predictor
 from paretune.daemon.space import Space, read_space
 from tests.daemon.per_instance.maps import (
     FEATURES,
@@ -46,10 +45,10 @@ def case_on(space, supports=8):
 @given(seeds)
 def test_the_pyomo_objective_is_the_predictor(seed):
     grid, fitted, inputs = random_case(seed)
-    predictor = Predictor(fitted, grid)
+    predictor = fitted.predictor(grid)
     model = minlp.formulate(predictor.problem(inputs))
     codes, active, _ = grid.settle(grid.random(np.random.default_rng(seed), 5))
-    labels = predictor.labels(np.tile(inputs, (5, 1)), codes)
+    labels = predictor.problem(inputs).values(codes)
     for row, states, label in zip(codes, np.where(active, codes, grid.sizes), labels, strict=True):
         for (at, state), x in model.x.items():
             x.value = int(states[at] == state)
@@ -61,7 +60,10 @@ def test_the_pyomo_objective_is_the_predictor(seed):
 @given(seeds)
 def test_scip_enumeration_and_brute_force_agree(seed):
     grid, fitted, inputs = random_case(seed, supports=8)
-    problem, best = Predictor(fitted, grid).problem(inputs), brute_force(grid, fitted, inputs)
+    problem, best = (
+        fitted.predictor(grid).problem(inputs),
+        brute_force(grid, fitted, inputs),
+    )
     exact, (result, value) = enumerate_all(problem), by_scip(problem)
     assert exact.proved and exact.value == pytest.approx(best, abs=1e-9)
     assert value == pytest.approx(best, abs=1e-5) and result.bound == pytest.approx(best, abs=1e-4)
@@ -72,7 +74,7 @@ def test_local_search_is_legal_and_nearly_always_optimal():
     hits = 0
     for seed in range(20):
         grid, fitted, inputs = random_case(seed, 150, parameters=9, most_values=4, clauses=3)
-        problem = Predictor(fitted, grid).problem(inputs)
+        problem = fitted.predictor(grid).problem(inputs)
         found = search_locally(problem)
         assert is_legal(grid, found.codes) and not found.proved
         assert found.value == pytest.approx(slow_label(fitted, inputs, found.codes))
@@ -98,7 +100,7 @@ SUMS["c"]["when"] = "a != 1"
 )
 def test_every_solver_keeps_to_linear_constraints(constraint, holds):
     grid, fitted, inputs = case_on(space_of(SUMS))
-    problem = Predictor(fitted, grid).problem(inputs, grid.restricted({}, [constraint]))
+    problem = fitted.predictor(grid).problem(inputs, grid.restricted({}, [constraint]))
     best = brute_force(grid, fitted, inputs, lambda v: holds({n: int(x) for n, x in v.items()}))
     assert enumerate_all(problem).value == pytest.approx(best)
     assert by_scip(problem)[1] == pytest.approx(best, abs=1e-5)
@@ -109,7 +111,10 @@ def test_bounds_that_depend_on_other_parameters_hold(tmp_path):
     path = tmp_path / "parameters.txt"
     path.write_text('m "-m " c (x, y)\nn "-n " i (2, 5) | m == "x"\nk "-k " i (1, "n")\n')
     grid, fitted, inputs = case_on(Space(read_space(path)))
-    problem, best = Predictor(fitted, grid).problem(inputs), brute_force(grid, fitted, inputs)
+    problem, best = (
+        fitted.predictor(grid).problem(inputs),
+        brute_force(grid, fitted, inputs),
+    )
     assert enumerate_all(problem).value == pytest.approx(best)
     assert by_scip(problem)[1] == pytest.approx(best, abs=1e-5)
 
@@ -118,7 +123,7 @@ def test_a_pinned_child_is_made_active_and_keeps_a_value_off_the_grid():
     rate = {"type": "real", "range": [0, 1], "default": 0.5, "when": "mode == 2"}
     grid, fitted, inputs = case_on(space_of({"mode": listed(3), "rate": rate, "b": listed(3)}))
     pinned = pickle.loads(pickle.dumps(grid.restricted({"rate": "0.123"}, [])))
-    problem = Predictor(fitted, grid).problem(inputs, pinned)
+    problem = fitted.predictor(grid).problem(inputs, pinned)
     found = [enumerate_all(problem).codes, search_locally(problem).codes, by_scip(problem)[0].codes]
     [config] = set(pinned.configs(np.array(found)))
     assert config[:2] == ("2", 0.123)
@@ -126,7 +131,7 @@ def test_a_pinned_child_is_made_active_and_keeps_a_value_off_the_grid():
 
 def test_an_excluded_configuration_is_never_chosen():
     grid, fitted, inputs = random_case(3)
-    predictor = Predictor(fitted, grid)
+    predictor = fitted.predictor(grid)
     best = enumerate_all(predictor.problem(inputs))
     problem = predictor.problem(inputs, grid.without([best.codes.tolist()]))
     second = enumerate_all(problem)
@@ -137,7 +142,7 @@ def test_an_excluded_configuration_is_never_chosen():
 
 def test_contradictions_and_unknown_names_are_refused():
     grid, fitted, inputs = case_on(space_of(SUMS))
-    problem = Predictor(fitted, grid).problem(inputs, grid.restricted({"a": 1, "c": 2}, []))
+    problem = fitted.predictor(grid).problem(inputs, grid.restricted({"a": 1, "c": 2}, []))
     with pytest.raises(InputError, match="no configuration"):
         anyio.run(solve, problem, "auto", 60)
     assert minlp.solve(problem, "scip", time.monotonic() + 100).bound == math.inf
@@ -157,14 +162,14 @@ def test_scip_finds_the_one_legal_configuration_that_chance_misses():
     names = [f"p{at}" for at in range(12)]
     grid, fitted, inputs = case_on(space_of(dict.fromkeys(names, listed(6, "ordinal"))), 2)
     narrow = grid.restricted({}, [f"{' + '.join(names)} >= 60"])
-    found = anyio.run(solve, Predictor(fitted, grid).problem(inputs, narrow), "auto", 100)
+    found = anyio.run(solve, fitted.predictor(grid).problem(inputs, narrow), "auto", 100)
     assert found.codes.tolist() == [5] * 12
     assert (found.method, found.proved) == ("scip", True)
 
 
 def test_a_solver_that_runs_out_of_time_leaves_a_legal_unproved_answer():
     grid, fitted, inputs = random_case(0, 400, parameters=30, most_values=5)
-    found = anyio.run(solve, Predictor(fitted, grid).problem(inputs), "scip", 0.3)
+    found = anyio.run(solve, fitted.predictor(grid).problem(inputs), "scip", 0.3)
     assert is_legal(grid, found.codes) and not found.proved
 
 
@@ -172,7 +177,7 @@ def test_the_exported_minlp_is_one_that_scip_reads_and_agrees_with(tmp_path):
     from pyscipopt import Model
 
     grid, fitted, inputs = random_case(5, supports=6)
-    problem, scip = Predictor(fitted, grid).problem(inputs), Model()
+    problem, scip = fitted.predictor(grid).problem(inputs), Model()
     (tmp_path / "cssp.nl").write_text(anyio.run(export_minlp, problem, "nl"))
     scip.hideOutput()
     scip.readProblem(str(tmp_path / "cssp.nl"))
@@ -182,14 +187,14 @@ def test_the_exported_minlp_is_one_that_scip_reads_and_agrees_with(tmp_path):
 
 def test_with_every_parameter_pinned_the_answer_is_the_pins():
     grid, fitted, inputs = case_on(space_of(SUMS))
-    problem = Predictor(fitted, grid).problem(inputs, grid.restricted(dict.fromkeys("abc", 2), []))
+    problem = fitted.predictor(grid).problem(inputs, grid.restricted(dict.fromkeys("abc", 2), []))
     for solver in ("auto", "local"):
         assert anyio.run(solve, problem, solver, 60).codes.tolist() == [2, 2, 2]
 
 
 def test_what_scip_has_at_its_time_limit_is_a_true_bound():
     grid, fitted, inputs = random_case(0, 40, parameters=10, most_values=4)
-    problem = Predictor(fitted, grid).problem(inputs)
+    problem = fitted.predictor(grid).problem(inputs)
     result = minlp.solve(problem, "scip", time.monotonic() + 0.5)
     assert result.bound <= enumerate_all(problem).value + 1e-5
     assert result.codes is None or is_legal(grid, result.codes)
@@ -199,7 +204,7 @@ def test_a_solver_is_found_on_the_callers_path(tmp_path):
     (tmp_path / "bonmin").write_text(f"#!/bin/sh\n: > '{tmp_path}/called'\nexit 1\n")
     (tmp_path / "bonmin").chmod(0o755)
     grid, fitted, inputs = random_case(0)
-    problem = Predictor(fitted, grid).problem(inputs)
+    problem = fitted.predictor(grid).problem(inputs)
     with pytest.raises(InputError):
         anyio.run(solve, problem, "bonmin", 60, {"PATH": str(tmp_path)})
     assert (tmp_path / "called").exists()
@@ -208,7 +213,7 @@ def test_a_solver_is_found_on_the_callers_path(tmp_path):
 def test_gurobi_proves_the_optimum_or_that_nothing_is_legal():
     pytest.importorskip("gurobipy")
     grid, fitted, inputs = case_on(space_of(SUMS))
-    problem = Predictor(fitted, grid).problem(inputs)
+    problem = fitted.predictor(grid).problem(inputs)
     found = anyio.run(solve, problem, "gurobi", 60)
     assert (found.method, found.proved) == ("gurobi", True)
     assert found.value == pytest.approx(brute_force(grid, fitted, inputs))

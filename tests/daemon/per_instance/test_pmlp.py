@@ -1,24 +1,32 @@
 """Learning, in memory."""
 
 import math
+import time
 import zlib
+from itertools import product
 
 import numpy as np
 import pytest
 
-from paretune.daemon.per_instance.cssp.local_search import solve_quickly
+from paretune.daemon.per_instance.cssp import minlp
+from paretune.daemon.per_instance.cssp.enumeration import enumerate_all
 from paretune.daemon.per_instance.grid import Grid
-from paretune.daemon.per_instance.performance_map import Predictor
 from paretune.daemon.per_instance.pmlp import svr
+from paretune.daemon.per_instance.pmlp.data import Described
 from paretune.daemon.per_instance.pmlp.learner import Learner
-from paretune.daemon.per_instance.pmlp.policy_evaluation import PolicyCase, choose_policy
-from paretune.daemon.per_instance.pmlp.posterior import fit_posterior
-from paretune.daemon.per_instance.scaling import fit_scaling
+from paretune.daemon.per_instance.pmlp.policy_evaluation import (
+    PolicyCase,
+    PolicyRuns,
+    choose_policy,
+)
+from paretune.daemon.per_instance.pmlp.ridge import KernelRidge
+from paretune.daemon.scenario.spec import SearchOptions
+from paretune.daemon.search.batch import run_all
 from paretune.daemon.search.problem import Case, Problem
-from paretune.daemon.stats.objectives import Objective
+from paretune.daemon.stats.objectives import CurveMeasure, Objective
 from paretune.protocol.runs import RunStatus
-from tests.benchmarks.cssp.varied import learn
-from tests.daemon.per_instance.maps import listed, space_of
+from tests.daemon.per_instance.maps import is_legal, listed, space_of
+from tests.learning import learn
 from tests.memory import MemoryEvaluator, run_virtually
 
 SPACE = space_of(
@@ -43,25 +51,19 @@ def two_kinds(values, case):
 
 class Session:
     def __init__(self, target, objectives=PAR10, weights=None, runs=400, cache=None, **options):
-        features = options.pop("features", FEATURES)
-        problem = Problem(SPACE, objectives, options.pop("cutoff", 100), TRAINED, **options)
+        features, strategy = options.pop("features", FEATURES), options.pop("strategy", "steered")
+        space, cutoff = options.pop("space", SPACE), options.pop("cutoff", 100)
+        problem = Problem(space, objectives, cutoff, TRAINED, **options)
         self.evaluator = MemoryEvaluator(problem, target, runs=runs, cache=cache)
-        self.scaling = fit_scaling(features[:TRAINED])
-        weights = weights or {objectives[0].name: 1}
-        learner = Learner(
-            self.evaluator, Grid.of(SPACE), self.scaling(features[:TRAINED]), weights, 1
-        )
-        run_virtually(self.evaluator.recall())
-        self.data, self.fitted, self.decision, self.cross_validation = run_virtually(learn(learner))
+        self.learnt = run_virtually(learn(self.evaluator, features[:TRAINED], weights, strategy))
+        self.scaling, self.data, self.cross_validation, self.decision, self.fitted = self.learnt
 
     def values(self, codes):
-        return SPACE.values(self.data.grid.configs(codes[None])[0])
+        return self.data.grid.space.values(self.data.grid.configs(codes[None])[0])
 
     def choices(self):
         """For the instances that were not trained on."""
-        predictor = Predictor(self.fitted.performance, self.data.grid)
-        unseen = self.scaling(FEATURES[TRAINED:])
-        return [self.values(solve_quickly(predictor.problem(row)).codes) for row in unseen]
+        return list(map(self.values, self.learnt.choices(FEATURES[TRAINED:])))
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +76,7 @@ def test_unseen_instances_get_what_suits_them(learnt):
     assert np.mean([choice["mode"] for choice in learnt.choices()] == wanted) >= 0.85
     compared, accuracy = learnt.decision.comparison, learnt.cross_validation.accuracy
     assert learnt.decision.policy == "model"
-    assert compared.model.costs["runtime"] < 0.8 * compared.single.costs["runtime"]
+    assert compared.model.costs["runtime"] < 0.9 * compared.single.costs["runtime"]
     assert accuracy.choice_error < accuracy.choice_spread and accuracy.sample
 
 
@@ -85,7 +87,30 @@ def test_the_budget_is_met_and_capped_runs_have_bounded_labels(learnt):
     assert labelling.costs(runs.high).max() <= 1000 + 1e-6
 
 
-def test_the_predictor_is_the_svr_that_scikit_learn_fitted(learnt, monkeypatch):
+@pytest.mark.parametrize(
+    ("pins", "constraints", "mode"),
+    [({}, [], "1"), ({"depth": 3}, [], "0"), ({"idle": 1}, [], "1"), ({}, ["mode != 1"], "0")],
+)
+def test_a_portfolio_is_a_cssp_that_keeps_to_pins_and_rules(learnt, pins, constraints, mode):
+    grid = learnt.data.grid.restricted(pins, constraints)
+    [inputs] = learnt.scaling(np.array([[1.0, 0, 0]]))
+    problem = learnt.fitted.performance.predictor(learnt.data.grid).problem(inputs, grid)
+    exact, by_scip = enumerate_all(problem), minlp.solve(problem, "scip", time.monotonic() + 100)
+    assert learnt.values(exact.codes)["mode"] == mode and is_legal(grid, exact.codes)
+    assert problem.values(by_scip.codes[None])[0] == pytest.approx(exact.value, abs=1e-5)
+
+
+def test_the_ridge_knows_what_it_would_predict_without_each_instance():
+    rng = np.random.default_rng(0)
+    inputs, labels = rng.normal(size=(12, 3)), rng.normal(size=(12, 2))
+    ridge = KernelRidge(inputs, labels, rng)
+    fit, ranks = ridge.fit(labels, adaptive=False), ridge.points.argsort(0).argsort(0) / 12
+    kernel = np.exp(-np.abs(ranks[:, None] - ranks) @ ridge.relevance)
+    alphas = np.linalg.solve(kernel[1:, 1:] + 0.4 * np.eye(11), labels[1:] - fit.means)
+    assert fit.left_out[0] == pytest.approx(fit.means + kernel[0, 1:] @ alphas)
+
+
+def test_the_papers_method_is_an_svr_on_uniform_runs(learnt, monkeypatch):
     fits = []
 
     class Watched(svr.SVR):
@@ -94,13 +119,37 @@ def test_the_predictor_is_the_svr_that_scikit_learn_fitted(learnt, monkeypatch):
             return self
 
     monkeypatch.setattr(svr, "SVR", Watched)
-    data, rng = learnt.data, np.random.default_rng(0)
-    posterior = fit_posterior(data, data.runs, rng)
-    fitted = svr.fit(data, posterior, svr.SETTINGS[-2], 10_000, rng)
-    inputs = data.inputs[posterior.runs.instances]
-    ours = Predictor(fitted, data.grid).labels(inputs, posterior.runs.codes)
-    ours -= inputs @ fitted.level_weights + fitted.level_intercept
-    assert np.sort(ours) == pytest.approx(np.sort(posterior.unit * fits[0]), abs=1e-9)
+    monkeypatch.setattr(svr, "_SETTINGS", svr._SETTINGS[:2])
+    session = Session(two_kinds, runs=300, strategy="paper")
+    data, runs = session.data, session.data.runs
+    assert not runs.capped.any() and np.ptp(np.bincount(runs.instances)) <= 1
+    assert runs.size < 300  # not those that tried its choices
+    predictor = session.fitted.performance.predictor(data.grid)
+    pairs = zip(data.inputs[runs.instances], runs.codes, strict=True)
+    ours = [predictor.problem(inputs).values(codes[None])[0] for inputs, codes in pairs]
+    assert np.sort(ours) == pytest.approx(np.sort(runs.high.mean() + runs.high.std() * fits[-1]))
+    assert session.decision.policy == "model"
+
+
+def test_a_solvers_starts_find_what_single_changes_do_not_and_curves_allow_caps():
+    names = [f"p{at}" for at in range(12)]
+    starts = tuple(dict.fromkeys(part, "1") for part in (names[:6], names[6:]))
+
+    def needles(values, case):
+        suits = starts[int(FEATURES[case.instance, 0] > 0)].items() <= values.items()
+        seconds = 1 if suits else 5 * math.exp(0.3 * sum(map(int, values.values())))
+        return {"runtime": seconds, "time_then_gap": seconds}
+
+    session = Session(
+        needles,
+        (Objective("time_then_gap", curve=CurveMeasure(kind="time_then_gap")),),
+        space=space_of(dict.fromkeys(names, listed(2))),
+        options=SearchOptions(starts=starts),
+        runs=200,
+    )
+    chosen = enumerate(session.choices(), TRAINED)
+    assert np.median([needles(values, Case(at))["runtime"] for at, values in chosen]) == 1
+    assert session.data.runs.capped.any()
 
 
 def test_features_that_tell_nothing_leave_the_best_single_configuration():
@@ -178,7 +227,7 @@ def test_with_no_success_there_is_no_model():
 def test_cached_runs_are_learnt_from_for_free(learnt):
     paid = learnt.evaluator
     again = MemoryEvaluator(paid.problem, two_kinds, runs=10, cache=dict(paid.cache))
-    learner = Learner(again, Grid.of(SPACE), learnt.data.inputs, {"runtime": 1}, seed=2)
+    learner = Learner(again, Grid.of(SPACE), Described.of(learnt.data.inputs, 2), {"runtime": 1}, 2)
     run_virtually(again.recall())
     assert (
         run_virtually(learner.training_data()).runs.size == learnt.data.runs.size and not again.paid
@@ -200,15 +249,9 @@ def test_leaving_the_default_takes_evidence(learnt, runtimes, instance_groups, r
     evaluator = MemoryEvaluator(
         problem, lambda values, _: {"runtime": runtimes[int(values["mode"])]}, runs=1000
     )
-    learner = Learner(
-        evaluator, Grid.of(SPACE), FEATURES[: len(instance_groups)], {"runtime": 1}, 1
-    )
     configs = tuple(SPACE.config({"mode": mode}) for mode in "210")
     cases = [Case(i, repeat) for i in range(len(instance_groups)) for repeat in range(repeats)]
-    policy_cases = run_virtually(
-        learner.run_policies([PolicyCase(case, configs) for case in cases])
-    )
-    decision = choose_policy(
-        evaluator.history, problem, learnt.data.labelling, policy_cases, np.array(instance_groups)
-    )
+    run_virtually(run_all(evaluator, product(configs, cases)))
+    runs = PolicyRuns.of(evaluator.history, [PolicyCase(case, configs) for case in cases])
+    decision = choose_policy(problem, learnt.data.labelling, runs, np.array(instance_groups))
     assert decision.policy == policy

@@ -1,8 +1,10 @@
 """Learning sessions and their advice, through a real daemon and the command line."""
 
 import json
+import re
 import subprocess
 import sys
+from itertools import takewhile
 
 import pytest
 
@@ -75,6 +77,14 @@ def test_show_prints_the_comparison(daemon, learnt):
         assert words in shown
 
 
+def test_the_report_says_which_configuration_goes_where_and_why(daemon, learnt):
+    page = daemon.call("session.report", session=learnt["session"])["html"]
+    choices, features = page.split("Which configuration goes where")[1].split("that decide")
+    assert "mode=b" in choices and "mode=c" in choices and "<code>i19</code>" in choices
+    assert re.search("(kind|number) ≤", features) and "unknown" not in features
+    assert page.count("<svg") == 2 and "paretune learn" in page
+
+
 def test_advice_is_proved_optimal_and_heeds_pins_and_constraints(recommend):
     low, high = recommend("i9", "i19")
     assert (low.config["mode"], high.config["mode"]) == ("b", "c")
@@ -126,7 +136,9 @@ def test_a_model_file_advises_with_no_daemon_and_runs_no_code_unasked(daemon, le
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda model: model["performance"]["alphas"].pop(),
+        lambda model: model["portfolio"]["alphas"].pop(),
+        lambda model: model["portfolio"]["features"].__setitem__(0, 99),
+        lambda model: model.update(portfolio=None),
         lambda model: model["single"].__setitem__(0, 99),
         lambda model: model["scaling"].update(centres=[[1], "a"]),
         lambda model: model.update(format="other"),
@@ -150,6 +162,7 @@ def test_a_damaged_model_is_refused(daemon, learnt, damage):
         ({"objectives": ["error", "size"]}, "--weight"),
         ({"learn": 'constraints = ["x <= 1"]'}, r"scenario.toml:\d+: the default must meet"),
         ({"learn": "weights = { eror = 1 }"}, "did you mean 'error'"),
+        ({"learn": "probe = 1e6"}, "less than its cutoff"),
         ({"instances": 'train = ["a", "b"]'}, "at least 4 training instances"),
     ],
 )
@@ -208,3 +221,26 @@ def test_what_is_wrong_on_a_test_instance_is_not_advised(daemon, tmp_path):
     view = daemon.tune(path, kind="learn", strategy=None)
     assert view["state"] == "finished" and any("fitted again" in n for n in view["notices"])
     assert json.loads(daemon.call("model.export", session=view["session"])["text"])["excluded"]
+
+
+def test_a_probe_gives_features_and_is_charged_and_fits_show_their_progress(daemon, tmp_path):
+    path = scenario_in(tmp_path, "probe = 0.5", budget="runs = 120")
+    solver = tmp_path / "solver.sh"
+    reports = 'echo "{\\"rows\\": $((${instance#i} >= 10))}"\nbest=b;'
+    solver.write_text(solver.read_text().replace("best=b;", reports))
+    path.write_text(path.read_text().replace("[target]", "[target]\nprogress = true"))
+    with Client.connect(daemon.home, "never") as client:
+        events, session = client.events(), daemon.create(path, kind="learn", strategy=None)
+        active = takewhile(lambda event: event.summary.state.is_active, events)
+        assert any(event.summary.step.startswith("fold") for event in active)
+    view = daemon.call("session.wait", session=session)
+    found = view["learning"]
+    assert found["extraction"]["source"] == "probe" and found["policy"] == "model"
+    assert len(ledger(tmp_path)) == view["spent"]["runs"] + view["test_spent"]["runs"]
+    model = tmp_path / "model.json"
+    model.write_text(daemon.call("model.export", session=view["session"])["text"])
+    request = Recommend(instances=["i9", "i19"], fall_back=False)
+    with pytest.raises(RequestError, match="--trust"):
+        recommend_from_file(model, request)
+    answers = recommend_from_file(model, request, trust=True).recommendations
+    assert [each.config["mode"] for each in answers] == ["b", "c"] and answers[0].feature_seconds

@@ -196,6 +196,5 @@ def test_a_learning_session_is_explained_and_exported_but_has_no_front(paretune,
     session = learnt["session"]
     assert paretune("explain", session, "--json").json["importance"][0]["shares"] == {"x": 1}
     assert paretune("export", session, "--json").json["runs"] == learnt["spent"]["runs"] > 0
-    for command in ("pick", "report"):
-        refusal = paretune(command, session)
-        assert refusal.status == 1 and "paretune recommend" in refusal.err
+    refusal = paretune("pick", session)
+    assert refusal.status == 1 and "paretune recommend" in refusal.err

@@ -1,0 +1,1 @@
+"""Performance maps as data, and their predictions. Each gives an instance its CSSP."""
