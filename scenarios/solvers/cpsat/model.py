@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 from contextlib import suppress
+from typing import Any
 
-from google.protobuf import text_format
 from google.protobuf.message import DecodeError
 from ortools.sat import cp_model_pb2
 from ortools.sat.python.cp_model import CpModel
@@ -44,18 +44,30 @@ def _text(instance: str) -> str:
 
 
 def features(instance: str) -> Features:
-    proto = text_format.Parse(str(loaded(instance).proto), cp_model_pb2.CpModelProto())
-    widths = [variable.domain[-1] - variable.domain[0] for variable in proto.variables]
-    kinds = Counter(constraint.WhichOneof("constraint") for constraint in proto.constraints)
-    costs = proto.objective.coeffs or proto.floating_point_objective.coeffs
+    return features_of(loaded(instance))
+
+
+def features_of(model: CpModel) -> Features:
+    proto = model.proto
+    domains = [list(variable.domain) for variable in proto.variables]
+    widths = [domain[-1] - domain[0] for domain in domains]
+    constraints = list(proto.constraints)
+    kinds = Counter(map(_kind_of, constraints))
+    lengths = [len(each.linear.vars) for each in constraints if each.has_linear()]
+    objective = proto.objective if proto.has_objective() else proto.floating_point_objective
+    costs = objective.coeffs
     return {
         "log_variables": math.log1p(len(widths)),
         "log_constraints": math.log1p(kinds.total()),
         "boolean_variables": share([width == 1 for width in widths]),
         "variables_with_cost": len(costs) / len(widths),
-        "enforced_constraints": share([bool(c.enforcement_literal) for c in proto.constraints]),
+        "enforced_constraints": share([len(c.enforcement_literal) > 0 for c in constraints]),
         **{f"{kind.name}_constraints": kinds[kind.name] / (kinds.total() or 1) for kind in _KINDS},
         **spread_of("domain", widths),
-        **spread_of("linear_length", [n for c in proto.constraints if (n := len(c.linear.vars))]),
+        **spread_of("linear_length", list(filter(None, lengths))),
         **spread_of("cost", list(costs)),
     }
+
+
+def _kind_of(constraint: Any) -> str | None:
+    return next((kind.name for kind in _KINDS if getattr(constraint, f"has_{kind.name}")()), None)
