@@ -14,7 +14,7 @@ from paretune.daemon.stats.objectives import TIMES
 _NOISE_QUANTILES = [NormalDist().inv_cdf((step + 0.5) / 7) for step in range(7)]
 _BEYOND_CAP = 0.5  # noise deviations by which a capped run is taken to outlast its cap, at least
 _MOST_RUN, _MOST_CONSIDERED, _CONSULTED_INSTANCES = 200, 3000, 200
-_DOUBT = 0.5  # noise deviations held against a configuration with one run; less with more
+_DOUBT = 0.5  # deviations held against a configuration with one run; less with more
 _LEAST_RUNS = 0.5  # what a configuration without runs counts as
 
 
@@ -45,7 +45,9 @@ def completed(
     run_levels, levels = runs.levels(effects), np.empty(shape[0])
     levels[posterior.rows] = run_levels
     expected = levels[:, None] + posterior.effects(configs)
-    expected += doubt * noise / np.sqrt(np.maximum(sums(runs.solved).sum(axis=0), _LEAST_RUNS))
+    # On few runs the surrogate fits too well for its noise to tell what it misses.
+    error = max(noise, data.scarcity * posterior.spread)
+    expected += doubt * error / np.sqrt(np.maximum(sums(runs.solved).sum(axis=0), _LEAST_RUNS))
     layers = np.zeros((3, *shape))
     for quantile in _NOISE_QUANTILES:
         layers += _layers(data, expected + noise * quantile) / len(_NOISE_QUANTILES)

@@ -20,6 +20,7 @@ STRATEGIES = ("steered", "uniform", "paper")
 _OFFSET_SHARE = 0.1  # of a usual cost: below it, ratios cease to matter
 _CONFIGS_BETWEEN_CHECKPOINTS = 200
 _CENSORING_ROUNDS = 3
+_RUNS_PER_VALUE = 4  # of the grid, at which runs are half scarce
 
 
 class Labelling(NamedTuple):
@@ -160,6 +161,18 @@ class TrainingData(NamedTuple):
         labelling, runs = labelled(measured, problem, weights)
         cutoff = problem.cutoff_for(labelling.only) if labelling.only else problem.cutoff
         return cls(grid, *described, labelling, runs, cutoff, problem.deterministic, strategy)
+
+    @property
+    def scarcity(self) -> float:
+        """Of runs, for the size of the space: from 1 with none, towards 0."""
+        enough = _RUNS_PER_VALUE * len(self.grid.owners)
+        return enough / (enough + self.runs.size)
+
+    def best_seconds(self) -> Floats:
+        """By instance: the time of its quickest success, or infinity."""
+        best, solved = np.full(len(self.inputs), np.inf), self.runs.solved
+        np.minimum.at(best, self.runs.instances[solved], self.runs.seconds[solved])
+        return best
 
     def folds(self, count: int) -> Codes:
         """By instance. Those that have runs are dealt out first, so that every fold gets some."""

@@ -1,5 +1,7 @@
 """The runs of a learning session, against any evaluator. Each step is safe to repeat."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, islice, product, takewhile
 
@@ -28,6 +30,8 @@ from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import HELD_OUT, Case, Problem
 from paretune.daemon.space import Config
 
+Run = tuple[Config, Case]
+
 TRAINING_SHARE = 0.75  # of the budget; training also gets what the held-out runs leave of the rest
 # Held-out instances: where training could use more runs, and where runs cost nothing of use.
 FEW_CHOICES, MANY_CHOICES = 300, 2000
@@ -35,6 +39,7 @@ FEW_CHOICES, MANY_CHOICES = 300, 2000
 _FIRST_INSTANCES = 4
 _ROUND_SHARE = 0.15  # of the runs so far, that are proposed at once
 _LEAST_ROUND, _LARGEST_ROUND, _LEAST_RUNS_PER_SLOT = 10, 2000, 4
+_CAP_OFFSET = 0.1  # of the labels' unit, so that very quick instances have room too
 _CAP_GROWTH = 3  # when a capped run is made again
 _LEAST_POLICY_CASES = 100  # fewer instances are run with further seeds
 
@@ -100,40 +105,52 @@ class Learner:
             least = max(_LEAST_ROUND, _LEAST_RUNS_PER_SLOT * evaluator.slots)
             size = max(min(int(_ROUND_SHARE * data.runs.size), _LARGEST_ROUND), least)
             with anyio.move_on_after(evaluator.budget.wall_time_left) as time_limit:
-                self._draw, instances, codes, caps = await evaluator.run_in_worker(
+                self._draw, instances, codes, cap_factors = await evaluator.run_in_worker(
                     jobs.next_runs, data, self._draw, starts, size, self._seed
                 )
             if time_limit.cancelled_caught:
                 break
-            requests = list(self._requests(data, instances, codes, caps))
-            if not (requests := requests or list(islice(self._left_over(), size))):
+            runs = self._new_runs(instances, codes, cap_factors)
+            if not (runs := runs or dict.fromkeys(islice(self._left_over(), size), math.inf)):
                 return False
-            await run_all(evaluator, requests)
+            await run_all(evaluator, self._with_caps(data, runs))
         return True
 
-    def _requests(
-        self, data: TrainingData, instances: Codes, codes: Codes, caps: Floats
-    ) -> Iterator[BatchRun]:
-        may_cap = self._problem.options.capping and data.labelling.clock == self._problem.clock
-        taken = set()
-        proposals = zip(instances.tolist(), self._grid.configs(codes), caps.tolist(), strict=True)
-        for instance, config, cap in proposals:
+    def _new_runs(self, instances: Codes, codes: Codes, cap_factors: Floats) -> dict[Run, float]:
+        """Each with its cap factor, on the first seed that it has not had."""
+        runs: dict[Run, float] = {}
+        configs = self._grid.configs(codes)
+        for instance, config, factor in zip(instances.tolist(), configs, cap_factors, strict=True):
             for repeat in range(1) if self._problem.deterministic else count():
-                case = Case(instance, repeat)
-                if (config, case) not in taken and not self._history.has_run(config, case):
-                    taken.add((config, case))
-                    if capped := self._history.of(config).get(case):
-                        cap = max(cap, _CAP_GROWTH * capped.runtime)
-                    yield config, case, cap if may_cap and cap < data.cutoff else None
+                run = config, Case(instance, repeat)
+                if run not in runs and not self._history.has_run(*run):
+                    runs[run] = float(factor)
                     break
+        return runs
 
-    def _left_over(self) -> Iterator[BatchRun]:
+    def _with_caps(self, data: TrainingData, runs: dict[Run, float]) -> Iterator[BatchRun]:
+        """A cap is set as its run starts, so it follows the successes of this round too."""
+        may_cap = self._problem.options.capping and data.labelling.clock == self._problem.clock
+        best, history = data.best_seconds().tolist(), self._history
+        started: dict[int, list[Run]] = defaultdict(list)
+        for (config, case), factor in runs.items():
+            ended = (history.of(other).get(seeded) for other, seeded in started[case.instance])
+            seconds = min(
+                [best[case.instance], *(run.runtime for run in ended if run and run.costs)]
+            )
+            cap = factor * (seconds + _CAP_OFFSET * data.labelling.unit)
+            if capped := history.of(config).get(case):
+                cap = max(cap, _CAP_GROWTH * capped.runtime)
+            started[case.instance].append((config, case))
+            yield config, case, cap if may_cap and cap < data.cutoff else None
+
+    def _left_over(self) -> Iterator[Run]:
         """The gaps in the table of instances and configurations, once proposals run dry."""
         history = self._history
         configs = [config for config in history.outcomes if not history.is_barred(config)]
         for instance, config in product(self._order, configs):
             if not history.has_run(config, Case(instance)):
-                yield config, Case(instance), None
+                yield config, Case(instance)
 
     async def run_held_out(self, choices: Sequence[HeldOutChoice]) -> list[PolicyCase]:
         """Run the cross-validated choices beside the fallbacks, as far as the budget goes."""

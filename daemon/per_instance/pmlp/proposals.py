@@ -15,12 +15,12 @@ _WARM_SWEEPS, _COLD_SWEEPS = 4, 12
 _RUNS_PER_INSTANCE = 5  # at which further instances come into use
 _CAP_DEVIATIONS = 3.0  # of noise, by which a run may be slower than its instance's best
 _LOG_CAP_SLACK = (1.1, 2.0)  # the least and the most that this comes to
-_CAP_OFFSET = 0.1  # of the labels' unit, so that very quick instances have room too
 _SINGLE_CAP_FACTOR = 3  # a configuration for all instances need not be near the best on each
 _UNSOLVED_WEIGHT = 0.5  # of an instance that no run has solved, when instances are drawn
 _CHANGE_TRIES = 8  # to turn a run that is known already into a new one
 _FIRST_CHANGES = 1.5  # parameters that the first try redraws
-_BORROWED_SHARE, _NEIGHBOURS = 0.4, 6  # of the runs that seek an instance's own best configuration
+_BORROWED_SHARES = (0.1, 0.65)  # of the runs, as they go from plenty to scarce
+_NEAREST_CHANCE = 0.5  # that the nearest neighbour lends, and if not, the next
 _START_SHARE, _START_INSTANCES = 0.6, 16  # of a round, until each start has run on so many
 
 
@@ -28,24 +28,28 @@ class ProposalKind(NamedTuple):
     share: float
     is_single: bool  # it seeks the best configuration for all instances
     thompson_scale: float  # of its draw from the posterior; 0 takes the mean
-    prior_scale: (
-        float  # the scale of a draw from the prior, so that runs on one instance keep differing
-    )
+    prior_scale: float  # of a draw from the prior, so that runs on one instance keep differing
+    # What each change must promise where runs are scarce, in spreads of the labels. Most changes
+    # to a real solver do harm, and of many at once none can be told from the rest.
+    price: float
 
 
 _PROPOSAL_KINDS = (
-    ProposalKind(0.15, True, 0.0, 0.0),
-    ProposalKind(0.1, True, 1.0, 0.2),
-    ProposalKind(0.3, False, 1.0, 0.0),
-    ProposalKind(0.3, False, 1.0, 0.3),
-    ProposalKind(0.15, False, 1.0, 0.7),
+    ProposalKind(0.15, True, 0.0, 0.0, 0.2),
+    ProposalKind(0.1, True, 1.0, 0.2, 0.5),
+    ProposalKind(0.3, False, 1.0, 0.0, 0.5),
+    ProposalKind(0.3, False, 1.0, 0.3, 0.2),
+    ProposalKind(0.15, False, 1.0, 0.7, 0.0),
 )
 
 
 def propose(
     data: TrainingData, draw: Draw | None, starts: Codes, count: int, rng: np.random.Generator
 ) -> tuple[Draw, Codes, Codes, Floats]:
-    """The surrogate's new state, and instances, configurations and time caps for the runs."""
+    """The surrogate's new state, and the runs: instances, configurations and cap factors.
+
+    A cap factor says how many times as long as the best on its instance a run may take.
+    """
     sampler, grid, runs = GibbsSampler(data, rng, draw), data.grid, data.runs
     for sweep in range(_WARM_SWEEPS if draw else _COLD_SWEEPS):
         if sweep % _WARM_SWEEPS == 0:
@@ -55,28 +59,29 @@ def propose(
     kinds = np.array(_PROPOSAL_KINDS)[
         rng.choice(len(_PROPOSAL_KINDS), count, p=[kind.share for kind in _PROPOSAL_KINDS])
     ]
-    best = np.full(len(data.inputs), np.inf)
-    np.minimum.at(best, runs.instances[runs.solved], runs.seconds[runs.solved])
     # The first run on an instance has no cap, so it takes no risks.
     is_first = ~np.isin(instances, runs.instances[~runs.capped])
-    kinds[is_first, 2:] = 0
-    is_single, thompson_scale, prior_scale = kinds[:, 1] > 0, kinds[:, 2], kinds[:, 3]
-    codes = _thompson_choices(data, sampler, instances, is_single, thompson_scale, prior_scale)
+    kinds[is_first, 2:4] = 0
+    # Where all has failed so far, small steps are in vain.
+    limit = data.cutoff if data.labelling.clock else np.inf
+    is_stuck = ~is_first & (data.best_seconds()[instances] >= limit)
+    kinds[is_stuck] = _PROPOSAL_KINDS[-1]
+    is_single = kinds[:, 1] > 0
+    codes = _thompson_choices(data, sampler, instances, is_single, *kinds[:, 2:].T)
     if data.strategy == "steered":
-        rows = np.flatnonzero(~is_single & (rng.random(count) < _BORROWED_SHARE))
+        borrows = rng.random(count) < np.interp(data.scarcity, (0, 1), _BORROWED_SHARES)
         if runs.solved.any():
-            codes[rows] = _borrowed(data, instances[rows], rng)
+            codes[borrows] = _borrowed(data, instances[borrows], rng)
         is_start = _put_in_starts(data, starts, instances, codes, np.flatnonzero(~is_first))
-        is_single &= ~is_start
+        is_single &= ~(borrows | is_start)
     else:
         codes = _changed(grid, codes, np.ones(count), rng)
     codes, fresh = _made_new(data, instances, codes, rng)
     margin = _CAP_DEVIATIONS * sampler.unit * np.sqrt(sampler.draw.noise_variance)
     slack = np.exp(np.clip(margin, *_LOG_CAP_SLACK))
-    caps = slack * (best[instances] + _CAP_OFFSET * data.labelling.unit)
-    caps *= np.where(is_single, _SINGLE_CAP_FACTOR, 1)
+    cap_factors = slack * np.where(is_single, _SINGLE_CAP_FACTOR, 1)
     kept = grid.settle(codes).legal & (fresh | (not data.deterministic))
-    return sampler.draw, instances[kept], codes[kept], caps[kept]
+    return sampler.draw, instances[kept], codes[kept], cap_factors[kept]
 
 
 def _instances(data: TrainingData, count: int, rng: np.random.Generator) -> Codes:
@@ -105,6 +110,7 @@ def _thompson_choices(
     is_single: Flags,
     thompson_scale: Floats,
     prior_scale: Floats,
+    price: Floats,
 ) -> Codes:
     draw, grid, rng = sampler.draw, data.grid, sampler.rng
     # Only what features reveal of the factors: a choice that knew more would bias the labels.
@@ -120,7 +126,10 @@ def _thompson_choices(
         * np.sqrt(draw.main_variances)[grid.owners]
         * rng.normal(size=main.shape)
     )
-    return minimise(grid, main + np.einsum("ijk,ik->ij", loadings, factors) + jitter, pairs)
+    prices = data.scarcity * price[:, None] * (1 - grid.one_hot(grid.unset[None]))
+    return minimise(
+        grid, main + np.einsum("ijk,ik->ij", loadings, factors) + jitter + prices, pairs
+    )
 
 
 def _borrowed(data: TrainingData, instances: Codes, rng: np.random.Generator) -> Codes:
@@ -129,8 +138,8 @@ def _borrowed(data: TrainingData, instances: Codes, rng: np.random.Generator) ->
     solved = solved.where(np.argsort(solved.high, kind="stable"))
     known, bests = np.unique(solved.instances, return_index=True)
     gaps = squared_distances(data.inputs[instances], data.inputs[known])
-    nearest = np.argsort(gaps, axis=1)[:, :_NEIGHBOURS]
-    chosen = nearest[np.arange(len(instances)), rng.integers(nearest.shape[1], size=len(instances))]
+    ranks = np.minimum(rng.geometric(_NEAREST_CHANCE, len(instances)), len(known)) - 1
+    chosen = np.argsort(gaps, axis=1)[np.arange(len(instances)), ranks]
     return np.asarray(solved.codes[bests[chosen]])
 
 
