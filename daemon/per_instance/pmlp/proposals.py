@@ -148,6 +148,7 @@ def _put_in_starts(
 ) -> Flags:
     """Gives some of the rows to the starts that are short of runs, and says which."""
     runs, is_start = data.runs, np.zeros(len(codes), dtype=bool)
+    starts = starts[data.grid.settle(starts).legal]
     tried = [set(runs.instances[(runs.codes == start).all(axis=1)].tolist()) for start in starts]
     enough = min(_START_INSTANCES, len(data.order))
     for row in rows[: int(_START_SHARE * len(codes))]:

@@ -6,6 +6,7 @@ import pytest
 cp_model = pytest.importorskip("ortools.sat.python.cp_model")
 
 from paretune.scenarios.jobshop import shops, target  # noqa: E402
+from paretune.scenarios.medley import target as medley  # noqa: E402
 from paretune.scenarios.solvers import cpsat  # noqa: E402
 from paretune.scenarios.solvers.cpsat.solve import checked_value  # noqa: E402
 
@@ -51,3 +52,13 @@ def test_a_job_shop_file_is_solved(tmp_path):
     path.write_text("2 2\n0 3 1 2\n0 1 1\n")
     with pytest.raises(ValueError, match=r"shop\.txt:3: expected pairs"):
         shops.read(str(path))
+
+
+@pytest.mark.parametrize("family", medley.FAMILIES)
+def test_each_family_of_the_medley_can_be_described_and_solved(family):
+    config = {"linearization_level": 2 if family in ("cover", "tour") else 0}
+    assert medley.run(config, f"{family}-1", 1, 1)["answer"] > 0
+    kinds = [
+        v for name, v in medley.features(f"{family}-1").items() if name.endswith("_constraints")
+    ]
+    assert sum(kinds[2:]) == pytest.approx(1)
