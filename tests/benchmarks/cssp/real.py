@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import fmean, geometric_mean
 
 import anyio
+import msgspec
 
 from paretune.daemon.evaluation.bound_scenario import BoundScenario, stored_form
 from paretune.daemon.per_instance.pmlp.data import STRATEGIES
@@ -25,6 +26,8 @@ from paretune.daemon.search.problem import HELD_OUT, Case
 from paretune.daemon.search.run_history import RunHistory
 from paretune.daemon.store.runs import Purpose
 from paretune.daemon.store.sessions import SessionSpec
+from paretune.protocol import Client
+from paretune.protocol.methods import WaitSession
 from tests.benchmarks.overhead.support import print_heading, print_row, tree_cpu, workplace
 
 CHOOSING, JUDGING = 2 * HELD_OUT, 3 * HELD_OUT  # repeats
@@ -41,13 +44,15 @@ def advice_of(name, instances, tuner, seed, budget):
     with workplace() as (daemon, _):
         options = {"seed": seed, "test": False, "budget": budget and {"target_time": budget}}
         kind = "learn" if tuner in STRATEGIES else "tune"
-        view = daemon.start(cores=1).tune(name, kind=kind, strategy=tuner, **options)
+        session = daemon.start(cores=1).create(name, kind=kind, strategy=tuner, **options)
+        with Client.connect(daemon.home, "never") as client:
+            view = msgspec.to_builtins(client.call(WaitSession(session)))
         assert view["state"] == "finished", view["reason"]
         found = {"session": view, "cpu": tree_cpu(daemon)}
         if kind == "tune":
             return found | {"choices": [(view["recommended"]["config"], 0)] * len(instances)}
         for key, fall_back in ("own", False), ("choices", True):
-            asked = {"session": view["session"], "instances": instances, "fall_back": fall_back}
+            asked = {"session": session, "instances": instances, "fall_back": fall_back}
             answers = daemon.call("model.recommend", **asked)["recommendations"]
             found[key] = [
                 (a["config"], a["feature_seconds"] + a["search_seconds"]) for a in answers
