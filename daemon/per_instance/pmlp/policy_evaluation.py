@@ -27,8 +27,8 @@ from paretune.protocol.learning import (
 
 _RESAMPLES = 1000
 _MODEL_CONFIDENCE = 0.8
-# One timeout can decide a PAR10 mean. A gain that is certain on the log scale lowers the bar.
-_CERTAIN, _NOT_REFUTED = 0.975, 0.5
+# One timeout can decide a PAR10 mean. A gain that is clear on the log scale lowers the bar.
+_CLEAR, _NOT_REFUTED = 0.9, 0.5
 _CASES_SHOWN = 200
 
 
@@ -130,8 +130,8 @@ class _WinRates:
         return float(np.mean(self._statistics[policy] < self._statistics[fallback]))
 
     def beats(self, policy: Policy, fallback: Policy, confidence: float) -> bool:
-        certain = np.mean(self._labels[policy] < self._labels[fallback]) >= _CERTAIN
-        return self.of_statistic(policy, fallback) >= (_NOT_REFUTED if certain else confidence)
+        is_clear = np.mean(self._labels[policy] < self._labels[fallback]) >= _CLEAR
+        return self.of_statistic(policy, fallback) >= (_NOT_REFUTED if is_clear else confidence)
 
 
 def verdict_for(found: Learning) -> str:
