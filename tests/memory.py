@@ -99,12 +99,16 @@ class MemoryEvaluator:
         known = self.cache.get(key)
         return known and (known.status is not RunStatus.CAPPED or known.runtime >= limit)
 
-    async def _fly(self, config, case, limit, rule):
+    def _measure(self, config, case, limit, rule):
         metrics = self._target(self.problem.space.values(config), case)
         outcome = self._outcome(metrics, limit)
         if "curve" in metrics:
             outcome = outcome._replace(curve=Curve.of(until(metrics["curve"], limit)))
             outcome = outcome.cut_short(None, rule) or outcome
+        return outcome
+
+    async def _fly(self, config, case, limit, rule):
+        outcome = self._measure(config, case, limit, rule)
         await asyncio.sleep(outcome.runtime)
         self.cache[config, case] = outcome
         self.history.add(config, case, outcome)

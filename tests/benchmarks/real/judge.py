@@ -1,105 +1,59 @@
-"""Scores the saved sessions on their scenarios' test instances.
+"""What a tuner's answer is worth, on seeds or instances that no tuner has used."""
 
-    python -m tests.benchmarks.real.judge RESULTS
-
-A front's score is its hypervolume over that of all fronts merged. Costs are on a log scale, from 0
-at the best of the merged front and the default to 1 at their worst, with the reference at 1.1.
-Test runs are kept in RESULTS/tested, so a second call pays only for new configurations.
-"""
-
-import argparse
-import hashlib
-import json
-from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from pathlib import Path
+from math import log
 
 import moocore
 import numpy as np
 
-from tests.benchmarks.real.problem import Problem
+from paretune.daemon.search.problem import Case
 
-MOST_MEMBERS = 5
-REFERENCE = 1.1
-DEFAULT = "{}"  # no options at all: the spaces' defaults are the solvers' own
-
-
-def thinned(front, objectives):
-    """The ends of the front and members at even ranks between them, as JSON texts."""
-    ranked = sorted(front, key=lambda member: [member["costs"][name] for name in objectives])
-    ranks = np.linspace(0, len(ranked) - 1, min(len(ranked), MOST_MEMBERS)).round().astype(int)
-    return [json.dumps(ranked[rank]["config"], sort_keys=True) for rank in ranks]
+_SEEDS, _FIRST_REPEAT = 12, 2 * 10**6
+_JUDGING_SECONDS = 30  # of the default, which lessens the seeds of a long solve
+_LEAST_SEEDS = 3
+_GAP_FLOOR = 0.1  # of the default's gap, which keeps a closed gap from counting without bound
+_FRONT_MEMBERS = 6
+_GAP_OFFSET, _WORST_GAP = 0.1, 100.0  # in percent
+_FASTEST, _SLOWEST = 0.05, 2.0  # the times that hypervolume spans, over the default's
 
 
-def tested(problem, folder, config):
-    """The configuration's costs over the test instances, each with the same seed for all."""
-    path = folder / f"{hashlib.sha256(config.encode()).hexdigest()[:16]}.json"
-    if not path.exists():
-        with problem.measurer() as measurer:
-            runs = [
-                measurer.run(json.loads(config), instance, seed)
-                for seed, instance in enumerate(problem.test, start=1)
-            ]
-        path.write_text(json.dumps({"config": json.loads(config), "runs": runs}))
-    return np.mean([problem.costs(run) for run in json.loads(path.read_text())["runs"]], axis=0)
+def score(solves, configs):
+    """The log of the speed-up, or of the factor by which the gap fell; else hypervolume gained."""
+    default = solves.space.default
+    seconds, gap = _costs(solves, default)
+    if solves.task.kind == "front":
+        steps = np.linspace(0, len(configs) - 1, min(len(configs), _FRONT_MEMBERS))
+        points = [_costs(solves, configs[round(at)]) for at in steps]
+        return _hypervolume([*points, (seconds, gap)], seconds) - _hypervolume(
+            [(seconds, gap)], seconds
+        )
+    own_seconds, own_gap = _costs(solves, configs[0])
+    if solves.task.kind == "gap":
+        return log((1 + _GAP_FLOOR) * gap / (own_gap + _GAP_FLOOR * gap))
+    return log(seconds / own_seconds)
 
 
-def scorer(points, default):
-    """A function that gives a front's share of the hypervolume of all the points."""
-    corners = np.vstack([moocore.filter_dominated(points), default])
-    best, span = corners.min(axis=0), np.ptp(corners, axis=0)
-
-    def volume(front):
-        scaled = (np.reshape(front, (-1, len(best))) - best) / np.where(span > 0, span, 1)
-        return moocore.hypervolume(scaled, ref=REFERENCE) if len(front) else 0.0
-
-    return lambda front: volume(front) / volume(points)
-
-
-def judge(results, scenario, sessions, quarter_of, jobs):
-    """Yields a row for the default, and for each tuner at each budget."""
-    problem, folder = Problem(scenario), results / "tested" / scenario
-    folder.mkdir(parents=True, exist_ok=True)
-    fronts = defaultdict(list, {("default", 0): [[DEFAULT]]})
-    for session in sessions:
-        for stage in session["stages"][0 if session["tuner"] in quarter_of else -1 :]:
-            front = thinned(stage["front"], problem.objectives)
-            fronts[session["tuner"], stage["budget"]].append(front)
-    configs = sorted({config for seeds in fronts.values() for front in seeds for config in front})
-    with ThreadPoolExecutor(jobs) as pool:
-        points = problem.logs(list(pool.map(partial(tested, problem, folder), configs)))
-    point = dict(zip(configs, points, strict=True))
-    score = scorer(points, point[DEFAULT])
-    for (tuner, budget), seeds in fronts.items():
-        scores = [score([point[config] for config in front]) for front in seeds]
-        yield {"scenario": scenario, "tuner": tuner, "budget": budget, "scores": scores}
+def _costs(solves, config):
+    """The mean time, with twice the cutoff for a run that does not finish, and the mean gap."""
+    problem = solves.problem
+    count = int(np.clip(_JUDGING_SECONDS / solves.seconds, _LEAST_SEEDS, _SEEDS))
+    cases = [Case(problem.train_count + at, _FIRST_REPEAT) for at in range(problem.test_count)]
+    cases = cases or [Case(0, _FIRST_REPEAT + at) for at in range(count)]
+    runs = [solves.run(config, case) for case in cases]
+    seconds = [run.runtime if run.is_solved else 2 * problem.cutoff for run in runs]
+    return np.mean(seconds), np.mean(list(map(_gap, runs)))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("results", type=Path)
-    parser.add_argument(
-        "--quarter-of", nargs="*", default=["guided"], help="tuners also scored at a quarter"
-    )
-    parser.add_argument("--jobs", type=int, default=2, help="test runs at a time")
-    options = parser.parse_args()
-    sessions = defaultdict(list)
-    for path in sorted(options.results.glob("*-*-*.json")):
-        session = json.loads(path.read_text())
-        sessions[session["scenario"]].append(session)
-    rows = [
-        row
-        for scenario, saved in sessions.items()
-        for row in judge(options.results, scenario, saved, options.quarter_of, options.jobs)
-    ]
-    (options.results / "scores.json").write_text(json.dumps(rows, indent=1))
-    print("| Scenario | Tuner | Budget (s) | Hypervolume | By seed |\n|---|---|---|---|---|")
-    for row in rows:
-        each = ", ".join(f"{score:.2f}" for score in row["scores"])
-        cells = row["scenario"], row["tuner"], f"{row['budget']:g}", f"{np.mean(row['scores']):.2f}"
-        print(f"| {' | '.join(cells)} | {each} |")
+def _gap(run):
+    if len(run.costs) > 1:
+        return run.costs[1]
+    if run.is_solved:
+        return 0.0
+    return run.curve.points()[-1].get("gap", _WORST_GAP) if run.curve and run.costs else _WORST_GAP
 
 
-if __name__ == "__main__":
-    main()
+def _hypervolume(points, seconds):
+    def scaled(points):
+        return np.log(np.add(points, [0, _GAP_OFFSET]))
+
+    best, worst = scaled([[_FASTEST * seconds, 0], [_SLOWEST * seconds, _WORST_GAP]])
+    return float(moocore.hypervolume(np.maximum((scaled(points) - best) / (worst - best), 0), ref=1))

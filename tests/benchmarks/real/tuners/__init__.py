@@ -1,0 +1,1 @@
+"""Each `tune(solves, budget, seed)` gives its answer: the best configuration, or a front."""
