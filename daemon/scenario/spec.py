@@ -2,6 +2,7 @@
 
 import msgspec
 
+from paretune.daemon.scenario.priors import Priors
 from paretune.daemon.space import Space, SpaceSpec, Value
 from paretune.daemon.stats.objectives import Objective
 from paretune.daemon.target.runner import TargetRunner
@@ -15,6 +16,7 @@ class SearchOptions(msgspec.Struct, frozen=True, kw_only=True):
     strategy: str | None = None
     initial: tuple[dict[str, Value], ...] = ()  # tried at the start, beside the default
     starts: tuple[dict[str, Value], ...] = ()  # a known solver's suggestions, tried under caps
+    priors: Priors = msgspec.field(default_factory=Priors)
     random_starts: int = 10  # the paper's r
     perturbation: int = 3  # s
     restart_probability: float = 0.01

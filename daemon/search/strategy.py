@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol, TypeVar
 
 import msgspec
 
+from paretune.daemon.scenario.priors import Effects
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.problem import Front
 from paretune.daemon.space import Config
@@ -23,6 +24,7 @@ class Shortlist(NamedTuple):
     )
     ends: int = 1  # so many are needed to span the front
     simpler: Sequence[Config] = ()  # the first with fewer changes, and with fewer still
+    effects: Effects = {}  # noqa: RUF012. Of a final one: on time, or else on the first objective
 
 
 class Strategy(Protocol):

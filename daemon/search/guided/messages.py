@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from paretune.daemon.arrays import Floats, Indices
+from paretune.daemon.scenario.priors import Effects
 from paretune.daemon.search.guided.surrogate.hyperparameters import Hyperparameters
 from paretune.daemon.search.guided.surrogate.training_data import FitRequest
 from paretune.daemon.space import Config
@@ -25,6 +26,7 @@ class ProposalRequest(NamedTuple):
     seed: tuple[int, ...]
     challengers: int
     settings: AcquisitionSettings
+    is_final: bool
 
 
 class ProposalBatch(NamedTuple):
@@ -38,3 +40,4 @@ class ProposalBatch(NamedTuple):
     effect: float  # as in `Shortlist`
     front_ends: int  # how many ends the front has
     hyperparameters: dict[int, Hyperparameters]
+    effects: Effects  # as in `Shortlist`

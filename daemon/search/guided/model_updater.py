@@ -9,6 +9,7 @@ import numpy as np
 
 from paretune.daemon.search.evaluator import Evaluator
 from paretune.daemon.search.guided.messages import ProposalBatch, ProposalRequest
+from paretune.daemon.search.guided.prior import effect_priors
 from paretune.daemon.search.guided.schedule import Schedule
 from paretune.daemon.search.guided.settings import (
     FIRST_UPDATE_RUNS,
@@ -27,7 +28,7 @@ from paretune.daemon.search.guided.settings import (
     WORTHWHILE_GROWTH,
 )
 from paretune.daemon.search.guided.surrogate.design import MAX_EXTRA_ROWS
-from paretune.daemon.search.guided.surrogate.training_data import FitRequest
+from paretune.daemon.search.guided.surrogate.training_data import EffectPrior, FitRequest
 from paretune.daemon.search.guided.training_window import TrainingWindow
 from paretune.daemon.search.problem import Case
 from paretune.daemon.search.strategy import Shortlist
@@ -51,6 +52,7 @@ class ModelUpdater:
         size = start.settings.window_size
         self._window = TrainingWindow(evaluator.problem, evaluator.history, size)
         self._due = FIRST_UPDATE_RUNS
+        self._priors: dict[int, EffectPrior] | None = None
         self.latest: Proposals | None = None
         self._add_case_pool(start)
 
@@ -70,7 +72,7 @@ class ModelUpdater:
     def is_due(self, runs: int) -> bool:
         return runs >= self._due and self._evaluator.history.has_success
 
-    async def update(self, schedule: Schedule) -> None:
+    async def update(self, schedule: Schedule, *, is_final: bool = False) -> None:
         evaluator, window, runs = self._evaluator, self._window, schedule.runs
         self._add_case_pool(schedule)
         configs, seen = window.observe()
@@ -89,18 +91,32 @@ class ModelUpdater:
             self.latest.batch.hyperparameters if self.latest else {},
             schedule.settings.default_prior_mean,
             schedule.settings.relevance_sharing,
+            self._effect_priors(schedule),
         )
         count = max(min(needed, MAX_CHALLENGERS), 1)
-        request = ProposalRequest(fit, (self._seed, runs), count, schedule.acquisition)
+        request = ProposalRequest(fit, (self._seed, runs), count, schedule.acquisition, is_final)
         batch = await evaluator.run_in_worker(_propose, request)
         timed = [configs[row] for row in [0, *batch.ranking]]
         window.shrink(set(configs).difference(timed), self._rng)
         on_clock = zip([*timed, *batch.simpler], batch.seconds.tolist(), strict=True)
         seconds = {c: each * evaluator.history.cpu_per_second(c) for c, each in on_clock}
         shortlist = Shortlist(
-            timed[1:], seconds, batch.loss_noise, batch.effect, batch.front_ends, batch.simpler
+            timed[1:],
+            seconds,
+            batch.loss_noise,
+            batch.effect,
+            batch.front_ends,
+            batch.simpler,
+            batch.effects,
         )
         self.latest = Proposals(batch, instances, shortlist)
+
+    def _effect_priors(self, schedule: Schedule) -> dict[int, EffectPrior]:
+        problem = self._evaluator.problem
+        runs = self._evaluator.history.of(problem.space.default)
+        if self._priors is None and runs:
+            self._priors = effect_priors(problem, list(runs.values()), schedule.settings)
+        return self._priors or {}
 
     def _add_case_pool(self, schedule: Schedule) -> None:
         self._window.add_instances(case.instance for case in self._cases[: schedule.case_pool])

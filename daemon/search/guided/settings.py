@@ -19,7 +19,18 @@ class GuidedSettings(NamedTuple):
     cheap_instance_bias: float = 3.5  # how strongly the early search prefers cheap instances
     fast_config_bias: float = 2.5  # how strongly it prefers fast configurations
     window_size: int = 700  # configurations in the surrogate
+    prior_trust: float = 1.0  # how much of the effects that were seen elsewhere is expected here
 
+
+# Priors
+PRIOR_TRUST_VARIANCE = 0.5
+EFFECT_DEVIATION_VARIANCE = 1.0  # of how far the problem at hand follows a single experience
+EVEN_RELEVANCE_SHARE = 0.4  # that is spread over all parameters, whatever the experience
+# An experience counts less by the factor e for this much difference.
+SECONDS_LOG_WIDTH = 3.0
+REMOTENESS_WIDTH = 1.0
+OTHER_ENDING_WEIGHT = 0.1  # if the default finishes there and not here, or the other way round
+START_AVERAGE_WEIGHT = 0.1  # of a start's own loss, beside what it adds to the starts before it
 
 # The schedule
 MIN_CASE_POOL = 6

@@ -55,7 +55,7 @@ class Guided:
     async def shortlist(self, *, is_final: bool = True) -> Shortlist:
         await self._start()
         if self._evaluator.history.has_success and (is_final or not self._updater.latest):
-            await self._update_model()
+            await self._updater.update(self._schedule, is_final=is_final)
         latest = self._updater.latest
         return (
             latest.shortlist if latest else plain_shortlist(self._evaluator, self.front().members)

@@ -56,4 +56,6 @@ def _hypervolume(points, seconds):
         return np.log(np.add(points, [0, _GAP_OFFSET]))
 
     best, worst = scaled([[_FASTEST * seconds, 0], [_SLOWEST * seconds, _WORST_GAP]])
-    return float(moocore.hypervolume(np.maximum((scaled(points) - best) / (worst - best), 0), ref=1))
+    return float(
+        moocore.hypervolume(np.maximum((scaled(points) - best) / (worst - best), 0), ref=1)
+    )

@@ -1,5 +1,6 @@
 """A task's runs, made by Paretune's runner for every tuner alike, and each made only once."""
 
+import dataclasses
 import json
 import os
 import pickle
@@ -57,7 +58,7 @@ class Solves:
                 yield self
 
     def run(self, config, case, cap=None):
-        limit = min(cap or self.problem.cutoff, self.problem.cutoff)
+        limit = float(min(cap or self.problem.cutoff, self.problem.cutoff))
         key = self.task.name, json.dumps(self.space.changes(config), sort_keys=True), *case
         where = "task = ? AND changes = ? AND instance = ? AND repeat = ?"
         row = self._runs.execute(f"SELECT outcome FROM runs WHERE {where}", key).fetchone()
@@ -67,6 +68,11 @@ class Solves:
             stored = (*key, pickle.dumps(outcome))
             self._runs.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", stored)
         return (limit < self.problem.cutoff and outcome.cut_short(limit, None)) or outcome
+
+    def problem_with(self, **options):
+        """Without its test instances, which are the judge's."""
+        options = replace(self.problem.options, **options)
+        return dataclasses.replace(self.problem, test_count=0, options=options)
 
     def recorded(self):
         """Every run that was made on the task, by configuration and case."""

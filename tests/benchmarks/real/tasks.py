@@ -55,7 +55,7 @@ SUITES = {"quick": DEVELOPMENT[::2], "development": DEVELOPMENT, "aside": SET_AS
 
 # Priors are learnt from these, and from the development tasks. Each is tuned.
 TRAINING = parse("""
-    highs:model:bell5,dsbmip,enigma,mod010,rgn,stein27,auction-200,corridor-6,cover-130,tour-12
+    highs:model:bell5,dsbmip,enigma,mod010,rgn,stein27,auction-150,corridor-6,cover-130,tour-12
     highs:model:machine-8,independent-110
     scip:model:enigma,lseu,mod010,rgn,stein27,auction-170,corridor-5,cover-130,independent-70
     scip:model:knapsack-27,machine-7
@@ -66,11 +66,13 @@ TRAINING = parse("""
     cadical:family:random5-40,colours-95,pigeons-7,progressions-173,communities-75
     clasp:family:random3-190,colours-100,pigeons-8,parities-25,progressions-170,communities-75
     cpsat:family:circuit-18,ruler-8,stable-65,project-20,packing-36
+    highs:gap:cover-400,auction-500,knapsack-100,tour-25,machine-14 scip:gap:auction-500,tour-25
+    cplex:gap:cover-450,machine-16
 """)
 # These take too long to be tuned, so only the starts that the others suggest are run on them.
 SLOW_TRAINING = parse("""
-    highs:model:air03,cap6000,gesa3,l152lav,mitre,10teams,rentacar,air05
-    scip:model:air03,bell3a,gesa3,l152lav,dsbmip,10teams,mitre,rentacar
+    highs:model:air03,cap6000,gesa3,l152lav,mitre,10teams,rentacar
+    scip:model:air03,bell3a,gesa3,l152lav,dsbmip,10teams,mitre
     cplex:model:auction-700,knapsack-60,tour-24,machine-10,pk1,mas76
     gurobi:model:bell3a,l152lav,auction-700,machine-13,pk1,mas76
     cadical:model:random3-250,colours-130,parities-38

@@ -24,6 +24,7 @@ from paretune.daemon.search.guided.settings import (
     RESTART_SHARE,
     THOMPSON_SCALE_DEVIATION,
 )
+from paretune.daemon.search.guided.surrogate.effects import EffectTable
 from paretune.daemon.search.guided.surrogate.encoding import encoder_of
 from paretune.daemon.search.guided.surrogate.fit import fit
 from paretune.daemon.search.guided.surrogate.response import ObjectiveModel
@@ -69,6 +70,7 @@ def propose(request: ProposalRequest) -> ProposalBatch:
     # A challenger that is meant to trade time for something else gets room for that.
     room = 2 ** (settings.cap_slack * scalarisations.trade[chosen, None])
     perfect_ends = sum(each.missed_objective is not None for each in surrogate.failure_models)
+    main = surrogate.objectives[timed_objective(problem) or 0].gp
     return ProposalBatch(
         challengers=[decode(problem.space, row) for row in codes],
         cap_seconds=np.clip(runtimes.expected(encoder(codes)), usual, room * usual),
@@ -84,6 +86,7 @@ def propose(request: ProposalRequest) -> ProposalBatch:
         ),
         front_ends=objectives + perfect_ends,
         hyperparameters=surrogate.hyperparameters,
+        effects=EffectTable(problem.space).effects(main.learnt_effect) if request.is_final else {},
     )
 
 

@@ -33,12 +33,16 @@ class PosteriorSamples:
         common, hardness_slope = draws @ basis.T
         hardness_slope -= (mean_slope := hardness_slope.mean(axis=1, keepdims=True))
         simulated += common * gp.loadings[:, 0] + hardness_slope * gp.loadings[:, 1]
+        shape = count, len(gp.trend_variances)
+        trends = rng.standard_normal(shape) * np.sqrt(gp.trend_variances) * thompson_scale[:, None]
+        simulated += trends @ gp.trends.T
         self._weights = response.effect_weights(gp.weights - simulated @ gp.precision)
         self._offset = response.offset - response.target[1] * mean_slope[:, 0]
         prior = np.tensordot(response.target[:2], draws, 1)
         self._amplitudes = self._height * prior[:, width:]
         self._slopes = prior[:, :width] + self._weights @ gp.features
-        self._slopes += gp.default_prior_mean * gp.encoder.is_change
+        residual = simulated @ gp.precision @ gp.trends * gp.trend_variances
+        self._slopes += gp.trend_slopes + (trends - residual) @ gp.trend_basis.T
 
     def _angles(self, scaled: Floats) -> NDArray[np.float32]:
         """In single precision, in which NumPy's cosine is vectorised."""

@@ -34,13 +34,15 @@ class Surrogate(NamedTuple):
 def fit(request: FitRequest, encoder: FeatureEncoder, features: Floats) -> Surrogate:
     problem, seen = request.problem, request.observations
     timed = timed_objective(problem)
-    prior = Hyperparameters(np.full(len(encoder.defaults), _RELEVANCE / len(encoder.defaults)))
+    even = np.full(len(encoder.defaults), _RELEVANCE / len(encoder.defaults))
     surrogate, count = Surrogate([], [], {}), len(problem.objectives)
     exact, succeeded = np.zeros(len(seen.config), dtype=bool), ~np.isnan(seen.costs[:, 0])
     stopped = seen.capped if timed is None else seen.capped | seen.timed_out
 
     def learn(key: int, costs: Floats, censored: Flags = exact) -> GaussianProcess:
         """`costs` is NaN where a run tells nothing."""
+        effects = request.priors.get(key)
+        prior = Hyperparameters(even * effects.relevance if effects else even)
         known, hyper = ~np.isnan(costs), request.hyperparameters.get(key, prior)
         configs, instances = seen.config[known], seen.instance[known]
         latest = (request.hyperparameters | surrogate.hyperparameters).items()
@@ -50,7 +52,7 @@ def fit(request: FitRequest, encoder: FeatureEncoder, features: Floats) -> Surro
         for _ in range(1 if key in request.hyperparameters else first_steps):
             design = RunDesign(configs, instances, hyper.hardness_of(seen.instance_count))
             data = encoder, features[design.configs], design, costs[known], censored[known]
-            gp = GaussianProcess(*data, hyper, request.default_prior_mean, is_time=key == timed)
+            gp = GaussianProcess(*data, hyper, request.default_prior_mean, key == timed, effects)
             surrogate.hyperparameters[key] = hyper = next_hyperparameters(gp, usual)
         return gp
 

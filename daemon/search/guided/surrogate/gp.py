@@ -12,6 +12,7 @@ from paretune.daemon.arrays import Flags, Floats
 from paretune.daemon.search.guided.surrogate.design import RunDesign
 from paretune.daemon.search.guided.surrogate.encoding import FeatureEncoder
 from paretune.daemon.search.guided.surrogate.hyperparameters import Hyperparameters
+from paretune.daemon.search.guided.surrogate.training_data import EffectPrior
 from paretune.daemon.search.guided.surrogate.transform import adapted_warp
 from paretune.daemon.stats.censored import truncated_normal
 
@@ -38,6 +39,7 @@ class GaussianProcess:
         hyper: Hyperparameters,
         default_prior_mean: float,
         is_time: bool = False,
+        prior: EffectPrior | None = None,
     ) -> None:
         self.encoder, self.design, self.hyper = encoder, design, hyper
         self.costs, self.censored = costs, censored
@@ -58,12 +60,19 @@ class GaussianProcess:
             ]
         )
         self.loadings = design.shares @ self.instance_loadings
-        self.change_sizes = self.features @ encoder.is_change * self.loadings[:, 0]
-        self.prior_mean = default_prior_mean * self.change_sizes
+        # The first trend is the loss of leaving defaults, and the others are the prior's.
+        known = prior.slopes / self.scales[:, None] if prior else np.zeros((len(self.scales), 0))
+        self.trend_basis = np.column_stack([encoder.is_change, known])
+        means = np.append(default_prior_mean, prior.means if prior else [])
+        self.trend_variances = np.append(_PRIOR_MEAN_VARIANCE, prior.variances if prior else [])
+        self.trends = self.features @ self.trend_basis * self.loadings[:, :1]
+        self.prior_mean = self.trends @ means
         self._factorise()
         self._condition((warped - self._centre) / self.spread)
-        self.default_prior_mean = (
-            default_prior_mean + _PRIOR_MEAN_VARIANCE * self.change_sizes @ self.weights
+        coefficients = means + self.trend_variances * (self.weights @ self.trends)
+        self.default_prior_mean, self.trend_slopes = (
+            coefficients[0],
+            self.trend_basis @ coefficients,
         )
         self.level = _LEVEL_VARIANCE * self.weights.sum()
 
@@ -86,7 +95,7 @@ class GaussianProcess:
         trends = np.column_stack(
             [
                 design.shares @ np.linalg.cholesky(self.uncertainty),
-                np.sqrt(_PRIOR_MEAN_VARIANCE) * self.change_sizes,
+                np.sqrt(self.trend_variances) * self.trends,
                 np.full(len(gram), np.sqrt(_LEVEL_VARIANCE)),
             ]
         )
@@ -141,10 +150,8 @@ class GaussianProcess:
 
     def mean_effect(self) -> float:
         """Of the configurations that have run."""
-        change_sizes = self.default_prior_mean * self.features @ self.encoder.is_change
-        return float(
-            self.kernel.mean(axis=0) @ (self.weights * self.loadings[:, 0]) + change_sizes.mean()
-        )
+        trend = self.features.mean(axis=0) @ self.trend_slopes
+        return float(self.kernel.mean(axis=0) @ (self.weights * self.loadings[:, 0]) + trend)
 
     def interactions_with(self, features: Floats) -> Floats:
         """The interaction kernel between scaled features and the rows."""
@@ -170,8 +177,15 @@ class GaussianProcess:
         own = kernel @ weights
         own[:, 1:] -= self.kernel.mean(axis=0) @ weights[:, 1:]
         own = own @ self.instance_loadings.T
-        prior = np.outer(self.default_prior_mean * scaled @ self.encoder.is_change, self.gain)
+        prior = np.outer(scaled @ self.trend_slopes, self.gain)
         return np.asarray(self.level + self.effects + own + prior)
+
+    def learnt_effect(self, features: Floats) -> Floats:
+        """On an average instance, without the loss that any change is expected to bring."""
+        scaled = features * self.scales
+        kernel = scaled @ self.features.T + self.interactions_with(scaled)
+        slopes = self.trend_slopes - self.default_prior_mean * self.encoder.is_change
+        return np.asarray(kernel @ (self.weights * self.loadings[:, 0]) + scaled @ slopes)
 
     def effect_variance(self) -> Floats:
         """About the variance that is left in each instance's effect."""

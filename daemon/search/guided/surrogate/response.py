@@ -50,7 +50,7 @@ class Response(ABC):
         )
         self.effects, self._hardness_slopes = gp.explained(scaled, by_row).T
         self._hardness_slopes -= self._hardness_slopes[gp.design.configs].mean()
-        self.effects += self.offset + gp.default_prior_mean * scaled @ gp.encoder.is_change
+        self.effects += self.offset + scaled @ gp.trend_slopes
         residuals = gp.hyper.residual * gp.loadings[:, 0] * gp.weights
         np.add.at(self.effects, gp.design.configs, residuals)
 

@@ -22,12 +22,22 @@ class Observations(NamedTuple):
     lower_bounds: Floats  # like `costs`, of runs that were stopped; NaN where there is none
 
 
+class EffectPrior(NamedTuple):
+    """Linear trends in the features, each with a normally distributed coefficient."""
+
+    slopes: Floats  # by feature and trend
+    means: Floats
+    variances: Floats
+    relevance: Floats  # by parameter, a factor whose mean is 1
+
+
 class FitRequest(NamedTuple):
     problem: Problem
     observations: Observations
     hyperparameters: dict[int, Hyperparameters]  # from the last fit, by response
     default_prior_mean: float
     relevance_sharing: float
+    priors: dict[int, EffectPrior]  # by objective
 
 
 def timed_objective(problem: Problem) -> int | None:

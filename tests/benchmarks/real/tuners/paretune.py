@@ -1,9 +1,5 @@
 """A session of `guided` without the daemon, and what plain `pick` makes of it."""
 
-from dataclasses import replace
-
-import msgspec
-
 from paretune.daemon.analysis.pick import recommend
 from paretune.daemon.analysis.results import describe
 from paretune.daemon.search.driver import Tuner
@@ -29,8 +25,7 @@ class _RealEvaluator(MemoryEvaluator):
 
 def session(solves, budget, seed, *, progress=True, settings=(), **options):
     """`options` replace those of the scenario's search."""
-    options = msgspec.structs.replace(solves.problem.options, **options)
-    problem = replace(solves.problem, test_count=0, options=options)
+    problem = solves.problem_with(**options)
     strategy = type("Varied", (Guided,), {"settings": Guided.settings._replace(**dict(settings))})
 
     async def tune():

@@ -68,7 +68,9 @@ def _config_space(space, seed):
             result.add(kind(p.name, (p.low, p.high), default=p.default, log=p.log))
         else:
             ordered = p.kind == "ordinal"
-            result.add(ConfigSpace.Categorical(p.name, p.values, default=p.default, ordered=ordered))
+            result.add(
+                ConfigSpace.Categorical(p.name, p.values, default=p.default, ordered=ordered)
+            )
     for child in (p for p in space.parameters if p.condition):
         result.add(
             as_memberships(
@@ -116,7 +118,11 @@ def _facade(solves, seed, folder):
         random_design=Facade.get_random_design(scenario, probability=0.2),
         # Smaller than stock, to hold down SMAC's own CPU time, which its budget does not pay for.
         acquisition_maximizer=LocalAndSortedRandomSearch(
-            scenario.configspace, challengers=500, local_search_iterations=3, max_steps=30, seed=seed
+            scenario.configspace,
+            challengers=500,
+            local_search_iterations=3,
+            max_steps=30,
+            seed=seed,
         ),
         logging_level=40,
         overwrite=True,

@@ -1,0 +1,45 @@
+"""What is known before the first run: of a solver, from earlier sessions, and by its user."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import msgspec
+
+from paretune.daemon.inputs import InputError
+from paretune.daemon.space import Space, Value
+from paretune.daemon.space.values import checked
+
+# By parameter and value as text, what that value adds to a cost, in deviations of the runs' costs.
+Effects = dict[str, dict[str, float]]
+
+
+class Experience(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What the runs on some other instances have shown."""
+
+    name: str = ""
+    objective: str = ""  # that the effects are on; empty for time
+    seconds: float  # of the default
+    finishes: bool = True  # the default mostly does
+    effects: Effects = {}
+    # By start, the log of its cost over the default's. None where it was found or has not run.
+    start_losses: tuple[float | None, ...] = ()
+    remoteness: float = 0.0  # of its instances' features from those at hand; 1 is usual
+
+
+class Priors(msgspec.Struct, frozen=True, kw_only=True):
+    solver: tuple[Experience, ...] = ()
+    sessions: tuple[Experience, ...] = ()
+    beliefs: Effects = {}
+    starts: tuple[dict[str, Value], ...] = ()  # from sessions and beliefs
+
+
+def start_in(space: Space, start: Mapping[str, Value]) -> dict[str, Value]:
+    """Its changes, as far as this space has their parameters and allows their values."""
+    kept: dict[str, Value] = {}
+    for name in start.keys() & space.index.keys():
+        with suppress(InputError):
+            checked(space.parameters[space.index[name]], start[name])
+            kept[name] = start[name]
+    with suppress(InputError):
+        return space.changes(space.config_within_fixed(kept))
+    return {}
