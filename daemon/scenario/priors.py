@@ -7,10 +7,13 @@ import msgspec
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.space import Space, Value
+from paretune.daemon.space.spec import Belief
 from paretune.daemon.space.values import checked
 
 # By parameter and value as text, what that value adds to a cost, in deviations of the runs' costs.
 Effects = dict[str, dict[str, float]]
+
+_EFFECT_PER_LOG_ODDS = 0.5
 
 
 class Experience(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -31,6 +34,17 @@ class Priors(msgspec.Struct, frozen=True, kw_only=True):
     sessions: tuple[Experience, ...] = ()
     beliefs: Effects = {}
     starts: tuple[dict[str, Value], ...] = ()  # from sessions and beliefs
+
+
+def believing(space: Space, beliefs: Mapping[str, Belief]) -> Priors:
+    """The likeliest values, all together, are a start."""
+    held = {name: dict(belief) for name, belief in beliefs.items() if belief}
+    effects = {
+        name: {value: -_EFFECT_PER_LOG_ODDS * each for value, each in odds.items()}
+        for name, odds in held.items()
+    }
+    start = start_in(space, {name: max(odds, key=odds.__getitem__) for name, odds in held.items()})
+    return Priors(beliefs=effects, starts=(start,) * bool(start))
 
 
 def start_in(space: Space, start: Mapping[str, Value]) -> dict[str, Value]:

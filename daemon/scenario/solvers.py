@@ -17,15 +17,16 @@ A call blocks for a few tenths of a second, so make it in a thread. All raise In
 import json
 import subprocess
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from paretune.daemon.inputs import InputError, Location, located, quoted
 from paretune.daemon.scenario.instances.lists import some
+from paretune.daemon.scenario.priors import Experience, start_in
 from paretune.daemon.space import Space, SpaceSpec, Value, read_space
 from paretune.daemon.space.options import Option, declare_options, fitted
 from paretune.daemon.space.readers import declare_files
@@ -47,22 +48,22 @@ class SolverDescription(SolverInfo, kw_only=True):
     stopping_file: str | None  # of the options that end a solve early
     options: tuple[Option, ...]
     starts: tuple[dict[str, Value], ...] = ()
+    experiences: tuple[Experience, ...] = ()
 
     def space(self) -> SpaceSpec:
         """What is worth tuning, as the installed version has it."""
         builder = SpaceBuilder()
         return self.fit(builder.finish(self.declare(builder), self.name), None)
 
-    def starts_in(self, spec: SpaceSpec) -> tuple[dict[str, Value], ...]:
-        """As far as this space has their parameters and allows their values."""
-        space, found = Space(spec), []
-        for start in self.starts:
-            with suppress(InputError):
-                config = space.config_within_fixed(
-                    {name: start[name] for name in start if name in space.index}
-                )
-                found += [space.values(config)] * (config != space.default)
-        return tuple(found)
+    def prior_in(self, space: Space) -> tuple[tuple[dict[str, Value], ...], tuple[Experience, ...]]:
+        """The starts that change something in this space, and the experiences with them."""
+        starts = {at: fit for at, each in enumerate(self.starts) if (fit := start_in(space, each))}
+
+        def with_those(each: Experience) -> Experience:
+            losses = dict(enumerate(each.start_losses))
+            return replace(each, start_losses=tuple(map(losses.get, starts)))
+
+        return tuple(starts.values()), tuple(map(with_those, self.experiences))
 
     def declare(self, builder: SpaceBuilder) -> str:
         """Its own space, yet to be fitted. Returns the dialect."""

@@ -17,6 +17,7 @@ class SearchOptions(msgspec.Struct, frozen=True, kw_only=True):
     initial: tuple[dict[str, Value], ...] = ()  # tried at the start, beside the default
     starts: tuple[dict[str, Value], ...] = ()  # a known solver's suggestions, tried under caps
     priors: Priors = msgspec.field(default_factory=Priors)
+    uses_priors: bool = True  # of the solver and from earlier sessions
     random_starts: int = 10  # the paper's r
     perturbation: int = 3  # s
     restart_probability: float = 0.01

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from paretune.daemon.scenario.priors import Effects
 from paretune.daemon.search.batch import run_all
 from paretune.daemon.search.evaluator import BudgetSpent, Evaluator
 from paretune.daemon.search.gain import with_fewest_changes
@@ -55,6 +56,7 @@ class Validation(msgspec.Struct):
     cases_run: int = 0
     tested: list[dict[str, Value]] | None = None  # the members of the test that began
     test_repeat: int = 0
+    effects: Effects = {}  # as the search left them
 
 
 class Findings(NamedTuple):
@@ -149,6 +151,7 @@ class Tuner:
             cases,
             self._unused_repeat(),
             test_share,
+            effects=shortlist.effects,
         )
 
     async def _search_until(self, progress: float) -> bool:

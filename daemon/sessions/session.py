@@ -112,7 +112,10 @@ class Attempt:
 
     async def _work_as(self, kind: type[SessionKind], *, checks_runs: bool) -> str:
         services, record, view = self._services, self._record, self._record.view
-        bound = BoundScenario(await services.sessions.spec(view.session))
+        spec = await services.sessions.spec(view.session)
+        bound = BoundScenario(
+            replace(spec, scenario=await kind.prepare(services, record, spec.scenario))
+        )
         earlier = await services.sessions.fingerprint(view.session)
         try:
             async with (

@@ -11,6 +11,7 @@ ConfigValue = str | int | float
 # One entry per parameter, None where it is inactive, so equal configurations are equal tuples.
 Config = tuple[ConfigValue | None, ...]
 PartialConfig = list[ConfigValue | None]  # one that is being put together
+Belief = tuple[tuple[str, float], ...]  # see `beliefs`
 ParameterKind = Literal["categorical", "ordinal", "integer", "real"]
 
 
@@ -56,6 +57,7 @@ class Parameter(Struct, frozen=True, omit_defaults=True):
     format: str | None = None  # on the command line, in place of the target's
     value_formats: tuple[tuple[str, str], ...] = ()  # for single values, in place of that
     optional: bool = False  # at its default it is left out, so the target keeps its own
+    belief: Belief = ()
 
     @property
     def is_numeric(self) -> bool:

@@ -125,6 +125,16 @@ class SessionStore:
         )
         return rows[0][0] if rows else None
 
+    async def earlier_parts(self, session: int, part: str, most: int) -> list[bytes]:
+        """Of the sessions before this one, the latest first."""
+        await self._database.flush()
+        rows = await self._database.read(
+            "SELECT value FROM session_parts WHERE session < ? AND part = ?"
+            " ORDER BY session DESC LIMIT ?",
+            *(session, part, most),
+        )
+        return [value for (value,) in rows]
+
     def save_view(self, view: Session) -> None:
         self._save("view", view.session, view)
         self.save_spent(view)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from paretune.daemon.inputs import located
 from paretune.daemon.scenario.instances.features import read_features
@@ -70,10 +70,7 @@ def build_scenario(
         features=str(features) if features else None,
         objectives=objectives,
         budget=budget,
-        search=replace(
-            build_search(document, top.search, space),
-            starts=described.starts_in(space) if described else (),
-        ),
+        search=build_search(document, top.search, space, described),
         learn=build_learn(document, top.learn, space, target, objectives, env),
         compare=build_compare(document, top.compare, cutoff, objectives),
         notes=tuple(dict.fromkeys(document.notes)),

@@ -154,6 +154,8 @@ class SearchKeys(Struct, kw_only=True):
 
     strategy: Text | None = None
     initial: Text | list[dict[str, str | bool | int | float]] | None = None
+    beliefs: dict[str, Any] | None = None
+    priors: bool | None = None
     random_starts: Annotated[int, Meta(ge=0, le=10**6)] | None = None
     perturbation: Small | None = None
     restart_probability: Annotated[float, Meta(ge=0, le=1)] | None = None

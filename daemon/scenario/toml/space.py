@@ -4,15 +4,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
-from paretune.daemon.inputs import Location, located, quoted
+from paretune.daemon.inputs import InputError, Location, located, quoted
 from paretune.daemon.scenario.instances.lists import some
+from paretune.daemon.scenario.priors import Priors, believing
 from paretune.daemon.scenario.solvers import SolverDescription
 from paretune.daemon.scenario.spec import STRATEGY_NAMES, SearchOptions
 from paretune.daemon.scenario.toml.document import Document, suggestion
 from paretune.daemon.scenario.toml.keys import SearchKeys, SpaceKeys
 from paretune.daemon.space import Space, SpaceSpec, read_configurations
+from paretune.daemon.space.beliefs import stated
 from paretune.daemon.space.fixed import fixed_parameter, narrowed_to_fixed
 from paretune.daemon.space.options import Option
 from paretune.daemon.space.readers import declare_files
@@ -91,7 +93,9 @@ def _declare_files(
     )
 
 
-def build_search(document: Document, table: Mapping[str, Any], spec: SpaceSpec) -> SearchOptions:
+def build_search(
+    document: Document, table: Mapping[str, Any], spec: SpaceSpec, solver: SolverDescription | None
+) -> SearchOptions:
     keys = document.section(SearchKeys, table, "search")
     values = {key: value for key, value in asdict(keys).items() if value is not None}
     if keys.strategy:
@@ -109,4 +113,20 @@ def build_search(document: Document, table: Mapping[str, Any], spec: SpaceSpec) 
             values["initial"] = tuple(
                 map(space.values, map(space.config_within_fixed, keys.initial))
             )
+    values.pop("beliefs", None)
+    values["uses_priors"] = values.pop("priors", True)
+    values["priors"] = priors = _believed(document, keys.beliefs or {}, Space(spec))
+    if solver and values["uses_priors"]:
+        values["starts"], experiences = solver.prior_in(Space(spec))
+        values["priors"] = replace(priors, solver=experiences)
     return SearchOptions(**values)
+
+
+def _believed(document: Document, table: Mapping[str, Any], space: Space) -> Priors:
+    beliefs = {each.name: each.belief for each in space.parameters}
+    for name, written in table.items():
+        with located(document.place("search", "beliefs", name)):
+            if name not in space.index:
+                raise InputError(f"unknown parameter {quoted(name)}; {suggestion(name, beliefs)}")
+            beliefs[name] = stated(space.parameters[space.index[name]], written)
+    return believing(space, beliefs)

@@ -56,6 +56,13 @@ class SessionKind(ABC):
         """Complete a new session's view and return the scenario to keep, or raise InputError."""
 
     @classmethod
+    async def prepare(
+        cls, services: Services, record: SessionRecord, scenario: Scenario
+    ) -> Scenario:
+        """The scenario for one attempt."""
+        return scenario
+
+    @classmethod
     def extend(cls, view: Session, more: Budget) -> None:
         view.budget = budget.extend(view.budget, view.spent, more)
 

@@ -9,10 +9,14 @@ from paretune.daemon.evaluation.imported import imported_for_search
 from paretune.daemon.runner.compute_pool import run_in_worker
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.search import driver
+from paretune.daemon.search.guided import Guided
 from paretune.daemon.search.problem import Front
 from paretune.daemon.search.testing import passes_of_test
 from paretune.daemon.sessions.kinds.base import SessionKind, known_strategy
 from paretune.daemon.sessions.kinds.determinism import check_determinism
+from paretune.daemon.sessions.memory import remember, with_memories
+from paretune.daemon.sessions.record import SessionRecord
+from paretune.daemon.sessions.services import Services
 from paretune.daemon.space import Space
 from paretune.daemon.store.imports import imported_tables
 from paretune.protocol.durations import duration
@@ -29,6 +33,17 @@ class Tune(SessionKind):
         name = request.strategy or scenario.search.strategy or driver.DEFAULT_STRATEGY
         view.strategy = known_strategy(name, driver.STRATEGIES)
         view.test_plan = plan_of_test(scenario, view.budget)
+        return scenario
+
+    @classmethod
+    async def prepare(
+        cls, services: Services, record: SessionRecord, scenario: Scenario
+    ) -> Scenario:
+        if driver.STRATEGIES[record.view.strategy] is Guided:
+            scenario = await with_memories(services.sessions, record.view.session, scenario)
+        if numbers := [each.name for each in scenario.search.priors.sessions]:
+            which = f"session{'s' * (len(numbers) > 1)} {', '.join(reversed(numbers))}"
+            record.notice(f"The search starts from what {which} found on other instances.")
         return scenario
 
     async def run(self, checkpoint: bytes | None) -> str:
@@ -63,6 +78,8 @@ class Tune(SessionKind):
         if not evaluator.history.has_success:
             raise evaluator.health.nothing_succeeded()
         assert tuner.validation
+        if effects := tuner.validation.effects:
+            remember(self._services.sessions, view, self._bound.scenario, evaluator, effects)
         return tuner.validation.reason
 
     async def _take_in_imported_runs(self) -> None:

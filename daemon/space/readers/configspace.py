@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import log
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import UNSET, Struct
+from msgspec import UNSET, Meta, Struct
+from msgspec.structs import replace
 
 from paretune.daemon.inputs import InputError, Location, located
+from paretune.daemon.space import beliefs
 from paretune.daemon.space.readers.builder import SpaceBuilder
 from paretune.daemon.space.readers.declare import listed, ranged
-from paretune.daemon.space.spec import Expression, Parameter, ParameterKind, Value
+from paretune.daemon.space.spec import Belief, Expression, Parameter, ParameterKind, Value
 from paretune.daemon.space.values import shown, suggestion
 
 _SECTIONS = ("hyperparameters", "conditions", "forbiddens")
@@ -43,13 +46,12 @@ class _Hyperparameter(Struct, forbid_unknown_fields=True):
     upper: Value = None
     log: bool = False
     meta: Any = None
-    # These only shape ConfigSpace's own sampling.
-    weights: Any = None
-    probabilities: Any = None
-    mu: Any = None
-    sigma: Any = None
-    alpha: Any = None
-    beta: Any = None
+    weights: list[float] | None = None
+    probabilities: list[float] | None = None
+    mu: float | None = None
+    sigma: Annotated[float, Meta(ge=0)] | None = None
+    alpha: float | None = None
+    beta: float | None = None
     q: Any = None
 
 
@@ -124,9 +126,25 @@ def _add(entry: _Hyperparameter, place: Location, builder: SpaceBuilder) -> None
         raise InputError(f"unknown type {shown(entry.type)} of {shown(entry.name)}")
     if entry.q is not None:
         builder.notes.append(f"{shown(entry.name)}: its step q is not used, as in ConfigSpace 1")
-    if entry.weights or entry.probabilities or entry.type.startswith(("normal", "beta")):
-        builder.notes.append(f"{shown(entry.name)}: its prior is not used; values are drawn evenly")
+    parameter = replace(parameter, belief=_belief(entry, parameter))
     builder.add(parameter, place, has_default=default is not None or len(values) == 1)
+
+
+def _belief(entry: _Hyperparameter, parameter: Parameter) -> Belief:
+    low, high = parameter.low, parameter.high
+    if weights := entry.weights or entry.probabilities:
+        if len(weights) != len(parameter.values):
+            raise InputError(f"{shown(entry.name)} needs one weight for each of its choices")
+        return beliefs.weighted(parameter, zip(parameter.values, weights, strict=True))
+    if low < high and entry.mu is not None and entry.sigma is not None:
+        # On a log scale, this is how ConfigSpace 1 takes the deviation.
+        size = abs(log(low + entry.sigma)) if entry.log else entry.sigma
+        return beliefs.normal(
+            parameter, entry.mu, size / (log(high / low) if entry.log else high - low)
+        )
+    if low < high and entry.alpha is not None and entry.beta is not None:
+        return beliefs.beta(parameter, entry.alpha, entry.beta)
+    return ()
 
 
 def _tree(rule: _Rule) -> Expression:

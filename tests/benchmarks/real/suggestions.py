@@ -27,7 +27,7 @@ _WORDS = {
         Cuts=0 Heuristics=0; Cuts=0; Heuristics=0; CutPasses=1 VarBranch=1; Presolve=0; Presolve=2;
         MIPFocus=1; MIPFocus=2; Cuts=2; VarBranch=0 PrePasses=1; BranchDir=1""",
     "cadical": """
-        stabilize=false walk=false; stabilizeonly=true elimreleff=10 subsumereleff=60;
+        stabilize=false walk=false; stabilizeonly=true elimreleff=100 subsumereleff=100;
         inprocessing=false; restart=false; chrono=0 shrink=0 bumpreason=false;
         stabilizeonly=true inprocessing=false rephase=false; score=false; phase=false;
         stabilize=false restartint=20 vivify=false""",
