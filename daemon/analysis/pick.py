@@ -16,6 +16,7 @@ from paretune.protocol.sessions import Costs, ObjectiveInfo, Point, Recommended,
 
 _FULL_SPAN = 0.1  # an objective that varies by a smaller share along the front counts for less
 _LIKELY = 0.1  # the p-value up to which a gain that is not shown is still worth taking
+_LEAST_UNTESTED_GAIN = 0.3  # of the default's cost, over the number of runs that show it
 _HARMLESS = 0.05  # a relative loss
 _LIMIT = re.compile(r"([^<>]+)([<>])(=?)([^<>]+)")
 
@@ -70,7 +71,7 @@ def recommend(session: Session) -> Picked:
         ([point for point in winners if point in harmless] or winners, "beats the default"),
         (front * (not is_usable), "works where the default does not"),
         (
-            list(filter(_seems_better, harmless)),
+            [point for point in harmless if _seems_better(point, default)],
             "is likely to beat the default, though that is not shown",
         ),
         (harmless * (not session.validated), "leads the default so far"),
@@ -108,8 +109,17 @@ def within_changes(session: Session, most: int | None) -> Session:
     )
 
 
-def _seems_better(point: Point) -> bool:
-    return any(d.p is not None and d.p <= _LIKELY for d in point.versus_default.values())
+def _seems_better(point: Point, default: Point) -> bool:
+    """Where runs are too few for an interval, the search's leader must have led by much again."""
+    baseline = default.test_costs or default.costs
+    least = _LEAST_UNTESTED_GAIN / (point.test_runs or point.runs)
+    for name, found in point.versus_default.items():
+        is_ahead = found.p is not None and (found.p < 0.5 or point.runs == 1)
+        if (found.p is not None and found.p <= _LIKELY) or (
+            found.low is None and is_ahead and abs(found.difference) >= least * abs(baseline[name])
+        ):
+            return True
+    return False
 
 
 def _seems_worse(point: Point, default: Point, objectives: Sequence[ObjectiveInfo]) -> bool:

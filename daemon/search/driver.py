@@ -151,7 +151,7 @@ class Tuner:
             cases,
             self._unused_repeat(),
             test_share,
-            effects=shortlist.effects,
+            effects=shortlist.effects or {},
         )
 
     async def _search_until(self, progress: float) -> bool:

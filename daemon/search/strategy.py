@@ -24,7 +24,7 @@ class Shortlist(NamedTuple):
     )
     ends: int = 1  # so many are needed to span the front
     simpler: Sequence[Config] = ()  # the first with fewer changes, and with fewer still
-    effects: Effects = {}  # noqa: RUF012. Of a final one: on time, or else on the first objective
+    effects: Effects | None = None  # of a final one: on time, or else on the first objective
 
 
 class Strategy(Protocol):

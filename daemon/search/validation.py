@@ -26,6 +26,7 @@ _HOPELESS = 1.0  # a gain that spans fewer with the most reserve gets none extra
 _FINALISTS_PER_OBJECTIVE = 0.24  # times the square root of the race's runs, at the most noise
 _NOISE_RANGE = 0.15, 0.5  # within which less noise allows more finalists
 _NO_NOISE = 0.01
+_CHECK_CASES = 2  # where the budget is too small for a verdict
 _SPARE_CASES = 3  # beyond the fewest for an interval, as runs may take longer than predicted
 _MOST_FOR_ALTERNATIVES = 0.25  # of the budget
 _OVERBOOKING = 1.2  # by which pruned finalists may cut into the cases needed
@@ -53,10 +54,13 @@ def reserve_for(evaluator: Evaluator, shortlist: Shortlist) -> float:
             repeats += evaluator.budget.share_of(shortlist.seconds[everyone[0]], 1)
         return min(whole + repeats, MOST_RESERVE)
     has_front = len(problem.objectives) > 1
+    usual = _USUAL_RESERVE["several" if has_front else "one objective"]
+    if not _affords_verdict(evaluator, shortlist):
+        check = _CHECK_CASES * _case_share(evaluator, shortlist, everyone[: shortlist.ends])
+        return min(max(check, usual), MOST_RESERVE)
     # Without noise a few runs each are enough, so the whole front is worth validating.
     few = everyone if has_front and shortlist.noise < _NO_NOISE else everyone[: shortlist.ends]
     few = [*few, *shortlist.simpler[: _is_clear(evaluator, shortlist)]]
-    usual = _USUAL_RESERVE["several" if has_front else "one objective"]
     needed = _cases_needed(evaluator, shortlist)
     if shortlist.effect > 0 and not evaluator.budget.limits.runs:
         needed = max(needed, MIN_UNITS + _SPARE_CASES)
@@ -75,7 +79,8 @@ def plan_validation(evaluator: Evaluator, shortlist: Shortlist, seed: int) -> Va
     shortlist = _with_exact_front(evaluator, shortlist)
     needed, most = _cases_needed(evaluator, shortlist), _most_cases(evaluator, shortlist)
     finalists = finalists_for(evaluator, shortlist, evaluator.budget.left, needed, most)
-    finalists = _with_simpler(evaluator, shortlist, finalists, needed)
+    if _affords_verdict(evaluator, shortlist):
+        finalists = _with_simpler(evaluator, shortlist, finalists, needed)
     everyone = shortlist.configs[: problem.options.front_size]
     unknown = _to_be_run(evaluator, shortlist, everyone)
     finalists += [config for config in everyone if config not in [*finalists, *unknown]]
@@ -137,6 +142,11 @@ def _with_simpler(
     return list(dict.fromkeys([*ends, *simpler, *finalists]))[
         : max(len(finalists), len(ends) + len(simpler))
     ]
+
+
+def _affords_verdict(evaluator: Evaluator, shortlist: Shortlist) -> bool:
+    share = _case_share(evaluator, shortlist, shortlist.configs[: shortlist.ends])
+    return _is_exact(evaluator, shortlist) or MIN_UNITS * share <= MOST_RESERVE
 
 
 def _is_clear(evaluator: Evaluator, shortlist: Shortlist) -> bool:

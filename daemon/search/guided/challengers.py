@@ -1,6 +1,5 @@
 """Which configuration runs next, on which cases, and under which caps."""
 
-from collections import deque
 from collections.abc import Iterator, Set
 from itertools import chain, count, islice, pairwise
 from math import inf
@@ -26,10 +25,10 @@ from paretune.daemon.search.guided.settings import (
     RANDOM_CAP_FACTOR,
     RANDOM_CHANGES,
     RANDOM_CHANGES_PER_FAILURE,
-    SKIP_KNOWN_CHANCE,
-    START_CAP_FACTOR,
+    SECOND_DEFAULT_SHARE,
     UNSOLVED_CAP_SHARE,
 )
+from paretune.daemon.search.guided.starts import Starts
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config, Value
 from paretune.daemon.stats.bootstrap import MIN_UNITS
@@ -52,7 +51,7 @@ class ChallengerSelector:
         self._problem, self._history, self._cases = evaluator.problem, evaluator.history, cases
         self._rng, self._turn = Random(seed), count()
         self._grid: list[Config] | None = None  # of a small space; what may have runs left
-        self._starts = deque(map(self._problem.space.config, self._problem.options.starts))
+        self._starts = Starts(evaluator, cases)
 
     def initial(self) -> Iterator[Challenge]:
         for config in self._problem.initial_configs():
@@ -64,14 +63,15 @@ class ChallengerSelector:
         for last, case in pairwise(self._cases[:MIN_UNITS]):
             if run := self._history.of(default).get(last):
                 share += self._evaluator.budget.share_of(run.paid, 1)
-            if share > INITIAL_DEFAULT_SHARE and last != self._cases[0]:
+            if share > (SECOND_DEFAULT_SHARE if last == self._cases[0] else INITIAL_DEFAULT_SHARE):
                 return
             yield Challenge(default, [(case, None)])
 
     def next(self, schedule: Schedule, pending: Pending) -> Challenge | None:
         """None if all that is left to run is `pending`."""
-        if start := self._next_start():
-            return start
+        if start := self._starts.next(schedule):
+            config, case, seconds = start
+            return Challenge(config, [(case, cap_for(self._evaluator, config, case, seconds))])
         proposals = self._updater.latest
         if proposals is None:
             return self._random(schedule, pending)
@@ -79,24 +79,16 @@ class ChallengerSelector:
         proposed = proposals.batch.challengers[index]
         instances = self._instances(proposals, index, schedule)
         # A known configuration is mostly skipped, lest the search only confirm itself.
-        skip = bool(self._history.of(proposed)) and self._rng.random() < SKIP_KNOWN_CHANCE
+        skip = (
+            bool(self._history.of(proposed))
+            and self._rng.random() < schedule.settings.known_skip_chance
+        )
         for config in islice(self._near(proposed), skip, None):
             open_cases = self._open_cases(config, instances, schedule, pending)
             if cases := list(islice(open_cases, schedule.runs_per_challenger)):
                 return self._capped(
                     config, cases, schedule.cap_factor * proposals.batch.cap_seconds[index]
                 )
-        return None
-
-    def _next_start(self) -> Challenge | None:
-        """On the case that the default has finished soonest."""
-        usual = self._history.of(self._problem.space.default)
-        cases = [case for case in self._cases[:MIN_UNITS] if case in usual]
-        while cases and self._starts:
-            if not self._history.of(config := self._starts.popleft()):
-                case = min(cases, key=lambda case: usual[case].runtime)
-                seconds = START_CAP_FACTOR * usual[case].runtime
-                return Challenge(config, [(case, cap_for(self._evaluator, config, case, seconds))])
         return None
 
     def _capped(self, config: Config, cases: list[Case], seconds: Floats) -> Challenge:

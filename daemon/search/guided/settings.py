@@ -19,6 +19,9 @@ class GuidedSettings(NamedTuple):
     cheap_instance_bias: float = 3.5  # how strongly the early search prefers cheap instances
     fast_config_bias: float = 2.5  # how strongly it prefers fast configurations
     window_size: int = 700  # configurations in the surrogate
+    most_starts: int = 8  # of a solver's
+    starts_end: float = 0.6  # the progress after which no further one is tried
+    known_skip_chance: float = 0.7  # that a neighbour replaces a challenger that has run before
     prior_trust: float = 1.0  # how much of the effects that were seen elsewhere is expected here
 
 
@@ -30,6 +33,8 @@ EVEN_RELEVANCE_SHARE = 0.4  # that is spread over all parameters, whatever the e
 SECONDS_LOG_WIDTH = 3.0
 REMOTENESS_WIDTH = 1.0
 OTHER_ENDING_WEIGHT = 0.1  # if the default finishes there and not here, or the other way round
+START_CAP_FACTOR = 1.5  # times the default's time
+BEST_START_CAP_FACTOR = 2.0  # times that of the best start so far
 START_AVERAGE_WEIGHT = 0.1  # of a start's own loss, beside what it adds to the starts before it
 
 # The schedule
@@ -69,7 +74,7 @@ FIT_SECONDS_PER_CELL_AND_ROW = 1.2e-10
 
 # Challengers
 INITIAL_DEFAULT_SHARE = 0.025  # of the budget, for the default's first runs
-SKIP_KNOWN_CHANCE = 0.7  # that a neighbour replaces a challenger that has run before
+SECOND_DEFAULT_SHARE = 0.04  # beyond which one run must do
 MAX_WALK_STEPS = 60  # in looking for a configuration with cases left
 MAX_ENUMERATED_CONFIGS = 20_000
 RANDOM_CHANGES = 3  # parameters, in a challenger before there is a surrogate
@@ -103,7 +108,6 @@ LEAST_PRUNING_NOISE = 0.01  # without noise, no useless change passes for a gain
 PRUNED_GAIN_SHARE = 0.2  # of the predicted gain, that pruning may lose at most
 CHANGE_PRICE = 0.2  # of a run's noise, that a change must gain to be kept
 MIN_SPARSE_GAIN_SHARE = 0.3  # that half as many changes must keep to be offered
-START_CAP_FACTOR = 1.5  # times the default's time, for the configurations that a solver suggests
 
 # Interim races
 FIRST_INTERIM_RACE_RUNS = 30

@@ -8,6 +8,7 @@ from subprocess import PIPE, Popen, check_output
 
 from paretune.scenarios.solvers import cnf
 from paretune.scenarios.solvers.cadical import options
+from paretune.scenarios.solvers.files import SPACES
 from paretune.scenarios.solvers.interface import Config, Result, Solver, long_options
 from paretune.scenarios.solvers.progress import Progress, reported
 
@@ -56,6 +57,7 @@ SOLVER = Solver(
     settings=options.settings,
     write=options.write,
     read=options.read,
+    prior=SPACES / "cadical" / "prior.json",
     features=cnf.FEATURES,
     preference=1,
 )

@@ -57,6 +57,7 @@ SOLVER = Solver(
     arguments=options.arguments,
     suffix=".cfg",
     space=[SPACES / "clasp.pcs"],
+    prior=SPACES / "clasp" / "prior.json",
     features=cnf.FEATURES,
 )
 option_file = SOLVER.option_file

@@ -43,6 +43,7 @@ SOLVER = Solver(
     suffix=".prm",
     space=[SPACES / "cplex.pcs"],
     stopping=SPACES / "cplex-stopping.pcs",
+    prior=SPACES / "cplex" / "prior.json",
     features=f"{__name__}:features",
     threaded=True,
     anytime=True,

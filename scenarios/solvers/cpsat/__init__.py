@@ -10,15 +10,6 @@ from paretune.scenarios.solvers.cpsat.solve import solve
 from paretune.scenarios.solvers.files import SPACES
 from paretune.scenarios.solvers.interface import Config, Result, Solver
 
-# The searches that CP-SAT itself runs beside the default one when it has more threads.
-_STARTS: list[Config] = [
-    {"linearization_level": "0"},
-    {"linearization_level": "2"},
-    {"linearization_level": "0", "search_branching": "PORTFOLIO_WITH_QUICK_RESTART_SEARCH"},
-    {"optimize_with_core": "true"},
-    {"search_branching": "PSEUDO_COST_SEARCH"},
-]
-
 
 def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     return solve(model.loaded(instance), config, seed)
@@ -36,8 +27,8 @@ SOLVER = Solver(
     arguments=options.arguments,
     suffix=".pbtxt",
     space=[SPACES / "cpsat.pcs"],
-    starts=_STARTS,
     stopping=SPACES / "cpsat-stopping.pcs",
+    prior=SPACES / "cpsat" / "prior.json",
     features=f"{__name__}.model:features",
     threaded=True,
     anytime=True,

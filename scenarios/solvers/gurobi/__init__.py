@@ -40,6 +40,7 @@ SOLVER = Solver(
     suffix=".prm",
     space=[SPACES / "gurobi.pcs"],
     stopping=SPACES / "gurobi-stopping.pcs",
+    prior=SPACES / "gurobi" / "prior.json",
     features=f"{__name__}:features",
     threaded=True,
     anytime=True,

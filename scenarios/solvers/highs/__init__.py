@@ -8,19 +8,6 @@ from paretune.scenarios.solvers.highs.solve import Solve
 from paretune.scenarios.solvers.interface import Config, Result, Solver
 from paretune.scenarios.solvers.progress import Progress, reported
 
-_NO_SUB_MIPS = dict.fromkeys(
-    ("mip_heuristic_run_rins", "mip_heuristic_run_rens", "mip_heuristic_run_root_reduced_cost"),
-    "false",
-)
-# Each saves on another part of the work: heuristics and restarts, cuts, strong branching, presolve.
-_STARTS: list[Config] = [
-    {**_NO_SUB_MIPS, "mip_allow_restart": "false"},
-    {"mip_allow_cut_separation_at_nodes": "false", "mip_pool_soft_limit": 10},
-    _NO_SUB_MIPS,
-    {"mip_pscost_minreliable": "0"},
-    {"presolve": "off"},
-]
-
 
 def run(config: Config, instance: str, seed: int, cutoff: float) -> Result:
     solve = Solve(config, instance, seed)
@@ -40,8 +27,8 @@ SOLVER = Solver(
     read=options.read,
     suffix=".opt",
     space=[SPACES / "highs.pcs", SPACES / "highs-lp.pcs"],
-    starts=_STARTS,
     stopping=SPACES / "highs-stopping.pcs",
+    prior=SPACES / "highs" / "prior.json",
     features="paretune.scenarios.solvers.mip_features:features",
     anytime=True,
     preference=2,  # it is always there, and has no size limit

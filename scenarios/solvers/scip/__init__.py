@@ -36,6 +36,7 @@ SOLVER = Solver(
     suffix=".set",
     space=[SPACES / "scip.pcs"],
     stopping=SPACES / "scip-stopping.pcs",
+    prior=SPACES / "scip" / "prior.json",
     features=f"{__name__}:features",
     anytime=True,
     preference=1,

@@ -33,7 +33,7 @@ from tests.memory import MemoryEvaluator, run_virtually
 
 _TUNING_SOLVES, _TUNING_SECONDS, _ENOUGH_CONFIGS = 70, 14, 20
 _ROUNDS = (1, 16), (3, 12)  # cases of each task, and the candidates that are kept after them
-_SLOW_STARTS = 9  # that run on the slow tasks
+_SLOW_STARTS = 8  # that run on the slow tasks
 _FIRST_REPEAT = 4 * 10**6
 _CAP_FACTOR, _CAPPED_FACTOR = 1.5, 1.25
 _CONSENSUS_SIZES = 4, 8, 16  # changes, of those that help most on average

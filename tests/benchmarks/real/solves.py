@@ -18,6 +18,7 @@ from paretune.daemon.runner.local import LocalExecutor
 from paretune.daemon.scenario.toml.build import build_scenario
 from paretune.daemon.scenario.toml.document import Document
 from paretune.daemon.search.problem import Case, Outcome
+from paretune.daemon.space.widening import widened
 from paretune.daemon.store.runs import Purpose
 from paretune.daemon.store.sessions import SessionSpec
 from paretune.protocol.runs import RunStatus
@@ -26,7 +27,8 @@ from tests.benchmarks.real.families import instance_file
 TRAIN, TEST = 30, 18  # instances of a family
 # Where a solver's own count of work follows its time closely, that is the clock.
 SECONDS_PER_WORK = {"cplex": 1e-3, "gurobi": 1.5}
-CUTOFF_SOLVES, GAP_CUTOFF, LONGEST = 10, 0.2, 120.0
+_CUTOFF_SOLVES = 10
+_TIMING_CUTOFFS = {"gap": 0.2, "model": 60.0}  # that of a `gap` task stays
 _TIMED_CASES, _TIMING_SECONDS, _TIMING_REPEAT = 12, 5, 3 * 10**6
 _START_SECONDS = 0.01  # that a run pays on top of its work
 _STOP_FACTOR, _STOP_MARGIN = 1.3, 0.02  # from a limit on work to one on CPU time
@@ -48,14 +50,16 @@ class Solves:
 
     @contextmanager
     def opened(self):
-        self._bind(GAP_CUTOFF if self.task.kind == "gap" else LONGEST)
+        self._bind(_TIMING_CUTOFFS.get(self.task.kind, _TIMING_SECONDS / 2))
         executor = LocalExecutor(self._bound.context)
-        with start_blocking_portal() as self._portal:
-            with self._portal.wrap_async_context_manager(executor) as self._executor:
-                self.seconds = self._default_seconds()
-                if self.task.kind != "gap":
-                    self._bind(CUTOFF_SOLVES * self.seconds)
-                yield self
+        with (
+            start_blocking_portal() as self._portal,
+            self._portal.wrap_async_context_manager(executor) as self._executor,
+        ):
+            self.seconds = self._default_seconds()
+            if self.task.kind != "gap":
+                self._bind(_CUTOFF_SOLVES * self.seconds)
+            yield self
 
     def run(self, config, case, cap=None):
         limit = float(min(cap or self.problem.cutoff, self.problem.cutoff))
@@ -73,6 +77,12 @@ class Solves:
         """Without its test instances, which are the judge's."""
         options = replace(self.problem.options, **options)
         return dataclasses.replace(self.problem, test_count=0, options=options)
+
+    def widen_for(self, values):
+        """The configuration, which may lie outside the space."""
+        self._scenario = replace(self._scenario, space=widened(self._scenario.space, [values]))
+        self._bind(self.problem.cutoff)
+        return self.space.config(values)
 
     def recorded(self):
         """Every run that was made on the task, by configuration and case."""

@@ -38,7 +38,7 @@ def parse(text):
 DEVELOPMENT = parse("""
     highs:model:lseu,bell3a highs:family:knapsack-22 highs:front:auction-150
     scip:model:bell5 scip:family:tour-12 scip:gap:cover-300
-    cplex:model:bell3a,enigma cplex:family:cover-110 cplex:mixed:corridor-5+tour-13+machine-7
+    cplex:model:bell3a,enigma cplex:family:cover-110 cplex:mixed:corridor-5+knapsack-35+machine-7
     cplex:gap:auction-600 gurobi:model:gesa3 gurobi:family:auction-200
     cadical:family:random3-180,parities-24 cadical:model:colours-100
     clasp:family:random5-42 clasp:mixed:pigeons-8+parities-25+colours-100
@@ -71,11 +71,11 @@ TRAINING = parse("""
 """)
 # These take too long to be tuned, so only the starts that the others suggest are run on them.
 SLOW_TRAINING = parse("""
-    highs:model:air03,cap6000,gesa3,l152lav,mitre,10teams,rentacar
-    scip:model:air03,bell3a,gesa3,l152lav,dsbmip,10teams,mitre
-    cplex:model:auction-700,knapsack-60,tour-24,machine-10,pk1,mas76
-    gurobi:model:bell3a,l152lav,auction-700,machine-13,pk1,mas76
-    cadical:model:random3-250,colours-130,parities-38
-    clasp:model:random3-270,colours-140,parities-36
-    cpsat:model:shop-13,ruler-10,packing-60
+    highs:model:air03,cap6000,gesa3,l152lav,mitre,10teams,rentacar,air05
+    scip:model:air03,bell3a,gesa3,l152lav,dsbmip,10teams
+    cplex:model:auction-700,tour-24,pk1
+    gurobi:model:bell3a,l152lav,auction-700,machine-13,pk1
+    cadical:model:random3-260,parities-36
+    clasp:model:random3-270,parities-34
+    cpsat:model:shop-12,ruler-10
 """)
