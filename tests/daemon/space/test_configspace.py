@@ -36,8 +36,21 @@ def test_not_equal_holds_under_an_inactive_parent(space_of, domain):
 def test_what_is_not_used_is_mentioned(space_of):
     entry = {"name": "x", "type": "normal_int", "mu": 2, "sigma": 1, "lower": 0, "upper": 8, "q": 2}
     notes = " ".join(space_of(json.dumps({"hyperparameters": [entry]})).spec.notes)
-    assert "prior is not used" in notes
     assert "step q is not used" in notes
+
+
+@pytest.mark.parametrize(
+    ("entry", "likeliest"),
+    [
+        ({"type": "normal_int", "mu": 2, "sigma": 1, "lower": 0, "upper": 8}, "2"),
+        ({"type": "normal_float", "mu": 3, "sigma": 2, "lower": 1, "upper": 99, "log": True}, "3.0"),
+        ({"type": "beta_float", "alpha": 4, "beta": 2, "lower": 0, "upper": 8}, "6.0"),
+        ({"type": "categorical", "choices": ["a", "b", "c"], "weights": [1, 5, 0]}, "b"),
+    ],
+)
+def test_a_prior_becomes_a_belief(space_of, entry, likeliest):
+    [parameter] = space_of(json.dumps({"hyperparameters": [{"name": "x", **entry}]})).parameters
+    assert max(parameter.belief, key=lambda pair: pair[1]) == (likeliest, 0)
 
 
 @pytest.mark.parametrize(
