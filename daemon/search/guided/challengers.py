@@ -7,6 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
+from xp import X
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.search.evaluator import Evaluator
@@ -73,7 +74,8 @@ class ChallengerSelector:
             config, case, seconds = start
             return Challenge(config, [(case, cap_for(self._evaluator, config, case, seconds))])
         proposals = self._updater.latest
-        if proposals is None:
+        d = len(self._problem.space.parameters)
+        if proposals is None or (schedule.runs < X("init", 0) * d and schedule.progress < X("initp", 0.2)):
             return self._random(schedule, pending)
         index = next(self._turn) % len(proposals.batch.challengers)
         proposed = proposals.batch.challengers[index]
@@ -108,7 +110,7 @@ class ChallengerSelector:
         space = self._problem.space
         failures = schedule.runs * (not self._history.has_success)
         config = space.sample(self._rng)
-        if (changes := RANDOM_CHANGES + RANDOM_CHANGES_PER_FAILURE * failures) < len(config):
+        if (changes := X("rc", RANDOM_CHANGES) + RANDOM_CHANGES_PER_FAILURE * failures) < len(config):
             donor, config = config, space.default
             for at in self._rng.sample(range(len(config)), changes):
                 config = self._changed(config, at, donor[at])

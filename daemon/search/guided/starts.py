@@ -12,6 +12,7 @@ from paretune.daemon.search.guided.settings import (
     BEST_START_CAP_FACTOR,
     START_AVERAGE_WEIGHT,
     START_CAP_FACTOR,
+    START_MARGIN,
 )
 from paretune.daemon.search.problem import Case, Outcome
 from paretune.daemon.space import Config
@@ -64,5 +65,5 @@ def complementary(losses: Floats, weights: Floats) -> list[int]:
     while left:
         after = np.minimum(losses[:, left], best) + START_AVERAGE_WEIGHT * losses[:, left]
         order.append(left.pop(int((weights @ after).argmin())))
-        best = np.minimum(best, losses[:, order[-1:]])
+        best = np.minimum(best, losses[:, order[-1:]] - START_MARGIN)
     return order

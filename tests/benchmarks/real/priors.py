@@ -32,11 +32,12 @@ from tests.benchmarks.real.tuners.paretune import session
 from tests.memory import MemoryEvaluator, run_virtually
 
 _TUNING_SOLVES, _TUNING_SECONDS, _ENOUGH_CONFIGS = 70, 14, 20
-_ROUNDS = (1, 16), (3, 12)  # cases of each task, and the candidates that are kept after them
+_ROUNDS = (1, 14), (3, 10)  # cases of each task, and the candidates that are kept after them
 _SLOW_STARTS = 8  # that run on the slow tasks
 _FIRST_REPEAT = 4 * 10**6
 _CAP_FACTOR, _CAPPED_FACTOR = 1.5, 1.25
 _CONSENSUS_SIZES = 4, 8, 16  # changes, of those that help most on average
+_OWN_SHARE = 0.6  # of its gain where it was found, that counts in choosing a candidate
 _FEATURE_INSTANCES = 3
 
 
@@ -115,8 +116,14 @@ def build(miplib, folder, solver):
                 for start, origin in candidates
             ]
 
+        def merits(solves, count):
+            return [
+                loss(solves, start, count) * (_OWN_SHARE if solves.task.families & origin else 1)
+                for start, origin in candidates
+            ]
+
         for count, kept in _ROUNDS:
-            table = np.array([losses(solves, count) for solves in quick], dtype=float)
+            table = np.array([merits(solves, count) for solves in quick])
             order = complementary(table, np.full(len(quick), 1 / len(quick)))
             candidates = [candidates[at] for at in order[:kept]]
         rows = [losses(solves, count) for solves in quick]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-SOLVES = {"model": 100, "family": 200, "mixed": 200, "gap": 100, "front": 200}  # a whole budget
+SOLVES = {"model": 100, "family": 150, "mixed": 150, "gap": 100, "front": 150}  # a whole budget
 
 
 class Task(NamedTuple):
@@ -46,7 +46,7 @@ DEVELOPMENT = parse("""
 """)
 # No prior is learnt from these families, and no setting was chosen on them.
 SET_ASIDE = parse("""
-    highs:model:khb05250 highs:gap:facility-45 scip:model:modglob scip:front:assignment-15
+    highs:model:khb05250 highs:gap:facility-45 scip:model:p0548 scip:front:assignment-15
     cplex:model:p0201,misc03 cplex:family:assignment-20 gurobi:mixed:facility-22+assignment-24
     cadical:family:factors-23 clasp:family:latin-24 cpsat:family:cut-21
 """)

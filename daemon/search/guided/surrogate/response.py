@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from math import ceil
 
 import numpy as np
+from xp import X
 from scipy.special import ndtr
 
 from paretune.daemon.arrays import Flags, Floats
@@ -20,7 +21,7 @@ _BEYOND_LIMIT = 20.0  # how much more steeply the loss rises there
 _LEADERS = 0.1  # the share of the configurations from which the search is likely to go on
 _DEVIATION_WIDENING = 1.3  # in weighing an instance's chance of a timeout
 _MARGIN_RANGE = -4, 30  # deviations from the cutoff
-_UNIT_SHARE = 0.03  # of the usual statistic, below which ratios stop counting
+_UNIT_SHARE = X("unit", 0.03)  # of the usual statistic, below which ratios stop counting
 _POOR_QUANTILE = 0.9
 _POOR_TO_USUAL = 10  # the most that a poor statistic counts as times the usual one
 # Failure models
