@@ -7,7 +7,6 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from xp import X
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.search.evaluator import Evaluator
@@ -19,6 +18,8 @@ from paretune.daemon.search.guided.settings import (
     EXPENSIVE_RUN_SHARE,
     FAILURES_PER_CAP_DOUBLING,
     INITIAL_DEFAULT_SHARE,
+    INITIAL_DESIGN_END,
+    INITIAL_RUNS_PER_PARAMETER,
     INSTANCE_COST_OFFSET,
     MAX_CAP_DOUBLINGS,
     MAX_ENUMERATED_CONFIGS,
@@ -30,6 +31,7 @@ from paretune.daemon.search.guided.settings import (
     UNSOLVED_CAP_SHARE,
 )
 from paretune.daemon.search.guided.starts import Starts
+from paretune.daemon.search.guided.surrogate.encoding import sparsity_of
 from paretune.daemon.search.problem import Case
 from paretune.daemon.space import Config, Value
 from paretune.daemon.stats.bootstrap import MIN_UNITS
@@ -52,7 +54,9 @@ class ChallengerSelector:
         self._problem, self._history, self._cases = evaluator.problem, evaluator.history, cases
         self._rng, self._turn = Random(seed), count()
         self._grid: list[Config] | None = None  # of a small space; what may have runs left
-        self._starts = Starts(evaluator, cases)
+        self._starts, space = Starts(evaluator, cases), self._problem.space
+        density = 1 - sparsity_of(space)
+        self._design_runs = INITIAL_RUNS_PER_PARAMETER * density * len(space.parameters)
 
     def initial(self) -> Iterator[Challenge]:
         for config in self._problem.initial_configs():
@@ -74,8 +78,8 @@ class ChallengerSelector:
             config, case, seconds = start
             return Challenge(config, [(case, cap_for(self._evaluator, config, case, seconds))])
         proposals = self._updater.latest
-        d = len(self._problem.space.parameters)
-        if proposals is None or (schedule.runs < X("init", 0) * d and schedule.progress < X("initp", 0.2)):
+        spreads = schedule.runs < self._design_runs and schedule.progress < INITIAL_DESIGN_END
+        if proposals is None or spreads:
             return self._random(schedule, pending)
         index = next(self._turn) % len(proposals.batch.challengers)
         proposed = proposals.batch.challengers[index]
@@ -103,14 +107,16 @@ class ChallengerSelector:
         return Challenge(config, runs)
 
     def _random(self, schedule: Schedule, pending: Pending) -> Challenge | None:
-        """Before there is a surrogate: near the default, on the instance that it solved soonest.
+        """Before there is a surrogate: near the default, or anywhere in a small space, and on the
+        instance that the default solved soonest.
 
         While nothing succeeds, ever farther from it and under ever looser caps.
         """
         space = self._problem.space
         failures = schedule.runs * (not self._history.has_success)
         config = space.sample(self._rng)
-        if (changes := X("rc", RANDOM_CHANGES) + RANDOM_CHANGES_PER_FAILURE * failures) < len(config):
+        changes = RANDOM_CHANGES + RANDOM_CHANGES_PER_FAILURE * failures
+        if changes < len(config) and schedule.runs >= self._design_runs:
             donor, config = config, space.default
             for at in self._rng.sample(range(len(config)), changes):
                 config = self._changed(config, at, donor[at])

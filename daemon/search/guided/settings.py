@@ -4,17 +4,16 @@ Shares of the budget, of the challengers and so on run from 0 to 1.
 """
 
 from typing import NamedTuple
-from xp import X
 
 
 class GuidedSettings(NamedTuple):
     """The ingredients that the benchmark takes away one at a time."""
 
-    thompson_scale: float = X("ts", 0.35)  # how far a posterior sample strays from the posterior mean
-    exploit_share: float = X("ex", 0.45)  # of late challengers, which are optima of the posterior mean
+    thompson_scale: float = 0.35  # how far a posterior sample strays from the posterior mean
+    exploit_share: float = 0.45  # of late challengers, which are optima of the posterior mean
     max_changes: int = 18  # parameters, from an incumbent to its challenger
-    candidates_per_challenger: float = X("cand", 3.0)
-    default_prior_mean: float = X("pm", 0.35)  # the loss expected of leaving a default, in deviations
+    candidates_per_challenger: float = 3.0
+    default_prior_mean: float = 0.35  # the loss expected of leaving a default, in deviations
     relevance_sharing: float = 0.55  # how far the same parameters matter to all objectives
     cap_factor: float = 1.45  # times what the incumbent is expected to take
     cheap_instance_bias: float = 3.5  # how strongly the early search prefers cheap instances
@@ -36,8 +35,8 @@ REMOTENESS_WIDTH = 1.0
 OTHER_ENDING_WEIGHT = 0.1  # if the default finishes there and not here, or the other way round
 START_CAP_FACTOR = 1.5  # times the default's time
 BEST_START_CAP_FACTOR = 2.0  # times that of the best start so far
-START_MARGIN = X("mg", 0.15)  # by which a start must beat the earlier ones, as less is mostly noise
-START_AVERAGE_WEIGHT = X("aw", 0.03)  # of a start's own loss, beside what it adds to the starts before it
+START_MARGIN = 0.15  # by which a start must beat the earlier ones, as less is mostly noise
+START_AVERAGE_WEIGHT = 0.03  # of a start's own loss, beside what it adds to the starts before it
 
 # The schedule
 MIN_CASE_POOL = 6
@@ -65,7 +64,7 @@ WORTHWHILE_GROWTH = 0.1  # of the run history
 WORTHWHILE_CHALLENGERS = 24  # after which an update is worthwhile in any case
 MAX_GROWTH = 0.5  # of the run history, however much an update costs
 MODEL_TIME_SHARE = 0.12  # of target time
-MODEL_SECONDS_PER_RUN = X("ms", 0.002), 0.012  # the least and the most
+MODEL_SECONDS_PER_RUN = 0.002, 0.012  # the least and the most
 MAX_CHALLENGERS = 64  # from one update
 # Measured seconds to fit one response
 FIT_SECONDS = 0.008
@@ -79,6 +78,8 @@ INITIAL_DEFAULT_SHARE = 0.025  # of the budget, for the default's first runs
 SECOND_DEFAULT_SHARE = 0.04  # beyond which one run must do
 MAX_WALK_STEPS = 60  # in looking for a configuration with cases left
 MAX_ENUMERATED_CONFIGS = 20_000
+INITIAL_RUNS_PER_PARAMETER = 1.5  # spread over all of a small space
+INITIAL_DESIGN_END = 0.2  # the progress by which they end in any case
 RANDOM_CHANGES = 3  # parameters, in a challenger before there is a surrogate
 RANDOM_CHANGES_PER_FAILURE = 2
 RANDOM_CAP_FACTOR = 2  # on top of `cap_factor`
@@ -139,7 +140,7 @@ MAX_PERTURBED_PARAMETER_SHARE = 0.5
 FAILURE_WEIGHT = 25.0
 MISS_WEIGHT = 6.0  # of missing an objective's perfect value
 UNSEEN_MISS_CHANCE = 0.04  # too rare to see, in changing a known cause of misses
-CHANGE_PENALTY = X("cp", 0.003)  # what a change from the default must gain to be kept
+CHANGE_PENALTY = 0.003  # what a change from the default must gain to be kept
 MIN_WEIGHT = 0.12  # shared among the objectives, so that none is ignored
 STRATUM_RANGE = 0.01, 0.99  # where in its stratum a weight is drawn
 MIN_LOSS_RANGE = 0.5  # an objective whose logarithm ranges over less is stretched to this

@@ -52,7 +52,9 @@ def test_beliefs_become_effects_and_a_start(tmp_path):
     priors = load_scenario(str(path), tmp_path, env={"PATH": "/bin"}).search.priors
     assert priors.starts == ({"x": "v2", "size": 200},)
     assert priors.beliefs["x"]["v2"] < priors.beliefs["x"]["v1"] < priors.beliefs["x"]["v0"]
-    assert priors.beliefs["size"]["200"] < priors.beliefs["size"]["1000"] < priors.beliefs["size"]["1"]
+    assert (
+        priors.beliefs["size"]["200"] < priors.beliefs["size"]["1000"] < priors.beliefs["size"]["1"]
+    )
 
 
 @pytest.mark.parametrize(

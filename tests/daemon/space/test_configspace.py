@@ -43,7 +43,10 @@ def test_what_is_not_used_is_mentioned(space_of):
     ("entry", "likeliest"),
     [
         ({"type": "normal_int", "mu": 2, "sigma": 1, "lower": 0, "upper": 8}, "2"),
-        ({"type": "normal_float", "mu": 3, "sigma": 2, "lower": 1, "upper": 99, "log": True}, "3.0"),
+        (
+            {"type": "normal_float", "mu": 3, "sigma": 2, "lower": 1, "upper": 99, "log": True},
+            "3.0",
+        ),
         ({"type": "beta_float", "alpha": 4, "beta": 2, "lower": 0, "upper": 8}, "6.0"),
         ({"type": "categorical", "choices": ["a", "b", "c"], "weights": [1, 5, 0]}, "b"),
     ],

@@ -26,7 +26,7 @@ from paretune.daemon.search.guided.settings import (
 )
 from paretune.daemon.search.guided.surrogate.effects import EffectTable
 from paretune.daemon.search.guided.surrogate.encoding import encoder_of
-from paretune.daemon.search.guided.surrogate.fit import fit
+from paretune.daemon.search.guided.surrogate.fit import fit, has_no_noise
 from paretune.daemon.search.guided.surrogate.response import ObjectiveModel
 from paretune.daemon.search.guided.surrogate.runtime_model import RuntimeModel
 from paretune.daemon.search.guided.surrogate.training_data import timed_objective
@@ -61,7 +61,7 @@ def propose(request: ProposalRequest) -> ProposalBatch:
         pruning = pruned(problem.space, surrogate, seen.codes[ranking[0]], rng)
         simpler = pruning.simpler
         # Changes that only ever ran together share the credit, until runs tell them apart.
-        if len(pruning.path) and noise > LEAST_PRUNING_NOISE:
+        if len(pruning.path) and noise > LEAST_PRUNING_NOISE and not has_no_noise(request.fit, 0):
             tried = rng.random(len(codes)) < PRUNED_CHALLENGER_SHARE
             codes[tried], parents[tried] = pruning.sample(int(tried.sum()), rng), ranking[0]
 

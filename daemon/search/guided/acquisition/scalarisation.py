@@ -57,9 +57,9 @@ class Scalarisations:
         kinds = (np.arange(count) + rng.integers(len(_KINDS))) % len(_KINDS)
         self._weights = np.full((count, len(self.responses)), FAILURE_WEIGHT)
         # By scalarisation and parameter, the regret of any change from the default.
-        self.change_penalty = np.full(
-            (count, len(surrogate.objectives[0].gp.hyper.relevance)), CHANGE_PENALTY
-        )
+        encoder = surrogate.objectives[0].gp.encoder
+        penalty = CHANGE_PENALTY * encoder.default_pull
+        self.change_penalty = np.full((count, len(encoder.defaults)), penalty)
         for at, failure_model in enumerate(surrogate.failure_models, objectives):
             if failure_model.missed_objective is not None:
                 self.change_penalty[kinds == _PERFECT] += (

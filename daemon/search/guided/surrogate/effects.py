@@ -35,10 +35,9 @@ class EffectTable:
         changes = predict(self._features) - predict(np.zeros_like(self._features[:1]))
         for at, (parameter, values) in enumerate(zip(self._parameters, self._values, strict=True)):
             rows = zip(values, changes[self._owners == at].round(2).tolist(), strict=True)
-            effects = {str(value): effect for value, effect in rows}
-            if max(map(abs, effects.values())) >= _LEAST_EFFECT:
-                is_kept = lambda effect: effect or parameter.is_numeric  # noqa: B023, E731
-                found[parameter.name] = {v: e for v, e in effects.items() if is_kept(e)}
+            effects = {str(value): each for value, each in rows if each or parameter.is_numeric}
+            if max(map(abs, effects.values()), default=0) >= _LEAST_EFFECT:
+                found[parameter.name] = effects
         return found
 
     def slopes(self, sources: Sequence[Effects]) -> tuple[Floats, Floats]:

@@ -9,6 +9,8 @@ from paretune.daemon.arrays import Floats
 from paretune.daemon.space import Space
 from paretune.daemon.space.vectors import encode
 
+_SMALL_AND_LARGE_SPACE = 6, 16  # parameters
+_LEAST_DEFAULT_PULL = 0.1
 _NUMERIC_OPTIONS = 12
 # The prior deviations of the kinds of feature
 _LINEAR_SCALE = 1.1
@@ -23,6 +25,14 @@ _NEAR_LOG10_DEVIATIONS = -2.5, -0.8
 _END_SHARE = 0.05  # how far the others overshoot each end of the range, so that ends are tried
 
 
+def sparsity_of(space: Space) -> float:
+    """From 0 for a few parameters, each listed because it matters, to 1 for a solver's dozens, of
+    which most are best left at their defaults.
+    """
+    free = sum(len(each.values) > 1 or each.low < each.high for each in space.parameters)
+    return float(np.interp(free, _SMALL_AND_LARGE_SPACE, (0, 1)))
+
+
 class FeatureEncoder:
     """Each parameter's first feature is its distance from the default.
 
@@ -35,6 +45,8 @@ class FeatureEncoder:
         parameters = space.parameters
         self._numeric = np.array([each.is_numeric for each in parameters])
         self._sizes = np.array([len(each.values) or _NUMERIC_OPTIONS for each in parameters])
+        self.sparsity = sparsity_of(space)
+        self.default_pull = max(self.sparsity, _LEAST_DEFAULT_PULL)
         self.defaults = encode(space, [tuple(each.default for each in parameters)])[0]
         cosines = int(np.clip(_COSINES // len(parameters), *_COSINES_PER_PARAMETER))
         columns: list[tuple[int, str, float]] = []  # the parameter, the kind and its argument
@@ -46,7 +58,7 @@ class FeatureEncoder:
                 columns.append((at, "flag", np.sqrt(0.5)))
                 columns += [(at, "level", v) for v in range(size) if v != self.defaults[at]]
             else:
-                columns += [(at, "distance", 0), (at, "slope", 0)]
+                columns += [(at, "distance", self.default_pull), (at, "slope", 0)]
                 if each.is_numeric or size > _NUMERIC_OPTIONS:
                     columns += [(at, "cosine", k) for k in range(2, 2 + cosines)]
                 else:
@@ -100,7 +112,7 @@ _KINDS: dict[str, Callable[[Floats, Floats, Floats], Floats]] = {
     "ordinal": lambda value, default, level: (
         _ORDINAL_VALUE_SCALE * (value == level) - _ORDINAL_VALUE_SCALE * (default == level)
     ),
-    "distance": lambda value, default, _: _LINEAR_SCALE * np.abs(value - default),
+    "distance": lambda value, default, pull: pull * _LINEAR_SCALE * np.abs(value - default),
     "slope": lambda value, default, _: _LINEAR_SCALE * (value - default),
     "cosine": lambda value, default, k: (
         _COSINE_SCALE / k**_COSINE_DECAY * (np.cos(np.pi * k * value) - np.cos(np.pi * k * default))

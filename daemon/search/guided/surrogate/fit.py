@@ -14,6 +14,8 @@ from paretune.daemon.search.guided.surrogate.response import FailureModel, Objec
 from paretune.daemon.search.guided.surrogate.training_data import FitRequest, timed_objective
 
 _RELEVANCE = 1.7  # expected of all parameters together
+_OF_SMALL_SPACES = {"interaction": 1.5, "length_scale": 1.0}  # in place of the usual priors
+_EXACT_NOISE = 0.03
 _MAX_SHARED_LOG = 3  # of the relevance that one objective suggests to another
 # A first fit takes several steps on the hyperparameters, and later ones take one.
 _FIRST_STEPS = 2
@@ -35,6 +37,7 @@ def fit(request: FitRequest, encoder: FeatureEncoder, features: Floats) -> Surro
     problem, seen = request.problem, request.observations
     timed = timed_objective(problem)
     even = np.full(len(encoder.defaults), _RELEVANCE / len(encoder.defaults))
+    default_prior_mean = request.default_prior_mean * encoder.sparsity
     surrogate, count = Surrogate([], [], {}), len(problem.objectives)
     exact, succeeded = np.zeros(len(seen.config), dtype=bool), ~np.isnan(seen.costs[:, 0])
     stopped = seen.capped if timed is None else seen.capped | seen.timed_out
@@ -42,7 +45,8 @@ def fit(request: FitRequest, encoder: FeatureEncoder, features: Floats) -> Surro
     def learn(key: int, costs: Floats, censored: Flags = exact) -> GaussianProcess:
         """`costs` is NaN where a run tells nothing."""
         effects = request.priors.get(key)
-        prior = Hyperparameters(even * effects.relevance if effects else even)
+        is_exact = key < count and has_no_noise(request, key)
+        prior = _expected(even * effects.relevance if effects else even, encoder.sparsity, is_exact)
         known, hyper = ~np.isnan(costs), request.hyperparameters.get(key, prior)
         configs, instances = seen.config[known], seen.instance[known]
         latest = (request.hyperparameters | surrogate.hyperparameters).items()
@@ -52,14 +56,15 @@ def fit(request: FitRequest, encoder: FeatureEncoder, features: Floats) -> Surro
         for _ in range(1 if key in request.hyperparameters else first_steps):
             design = RunDesign(configs, instances, hyper.hardness_of(seen.instance_count))
             data = encoder, features[design.configs], design, costs[known], censored[known]
-            gp = GaussianProcess(*data, hyper, request.default_prior_mean, key == timed, effects)
+            gp = GaussianProcess(*data, hyper, default_prior_mean, key == timed, effects)
             surrogate.hyperparameters[key] = hyper = next_hyperparameters(gp, usual)
         return gp
 
     for at, (objective, costs) in enumerate(zip(problem.objectives, seen.costs.T, strict=True)):
         censored = ~np.isnan(bounds := seen.lower_bounds[:, at])
         gp = learn(at, np.where(censored, bounds, costs), censored)
-        surrogate.objectives.append(ObjectiveModel(gp, features, objective, problem))
+        is_exact = has_no_noise(request, at)
+        surrogate.objectives.append(ObjectiveModel(gp, features, objective, problem, is_exact))
     if (~succeeded & ~stopped).any():
         gp = learn(count, np.where(stopped, np.nan, ~succeeded))
         surrogate.failure_models.append(FailureModel(gp, features, None, problem))
@@ -70,6 +75,22 @@ def fit(request: FitRequest, encoder: FeatureEncoder, features: Floats) -> Surro
             )
             break
     return surrogate
+
+
+def has_no_noise(request: FitRequest, objective: int) -> bool:
+    """Whether a single run tells a configuration's cost."""
+    problem, seen = request.problem, request.observations
+    if problem.train_count > 1 or problem.resolutions()[objective]:
+        return False
+    repeats = seen.costs[seen.config == 0, objective]
+    return problem.deterministic or (len(repeats) > 1 and bool(np.ptp(repeats) == 0))
+
+
+def _expected(relevance: Floats, sparsity: float, is_exact: bool) -> Hyperparameters:
+    usual = Hyperparameters(relevance)
+    small = _OF_SMALL_SPACES | ({"noise": _EXACT_NOISE} if is_exact else {})
+    between = {k: getattr(usual, k) ** sparsity * v ** (1 - sparsity) for k, v in small.items()}
+    return usual._replace(**between)
 
 
 def _shared_prior(

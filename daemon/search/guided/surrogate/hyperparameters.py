@@ -4,7 +4,6 @@ from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
-from xp import X
 
 from paretune.daemon.arrays import Floats
 from paretune.daemon.search.guided.surrogate.transform import Warp
@@ -17,10 +16,10 @@ class Hyperparameters(NamedTuple):
     """Variances are in units of the spread among runs on one instance."""
 
     relevance: Floats  # by parameter: the variance of the effect of changing it
-    noise: float = X("noise", 0.6)  # of a run
+    noise: float = 0.6  # of a run
     residual: float = 0.03  # of a configuration, beyond what its parameters explain
-    interaction: float = X("inter", 0.35)
-    length_scale: float = X("ls", 0.45)  # squared: the distance over which interactions stay alike
+    interaction: float = 0.35
+    length_scale: float = 0.45  # squared: the distance over which interactions stay alike
     hardness_slope: float = 0.45  # of how effects change with the hardness of the instance
     instance_interaction: float = 0.05  # of how they differ between instances otherwise
     gain: float = 0.0  # how the log of effects and noise grows with hardness

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from math import ceil
 
 import numpy as np
-from xp import X
 from scipy.special import ndtr
 
 from paretune.daemon.arrays import Flags, Floats
@@ -21,7 +20,8 @@ _BEYOND_LIMIT = 20.0  # how much more steeply the loss rises there
 _LEADERS = 0.1  # the share of the configurations from which the search is likely to go on
 _DEVIATION_WIDENING = 1.3  # in weighing an instance's chance of a timeout
 _MARGIN_RANGE = -4, 30  # deviations from the cutoff
-_UNIT_SHARE = X("unit", 0.03)  # of the usual statistic, below which ratios stop counting
+_UNIT_SHARE = 0.03  # of the usual statistic, below which ratios stop counting
+_EVEN_UNIT_SHARE = 1.0  # where an exact front is to be covered evenly
 _POOR_QUANTILE = 0.9
 _POOR_TO_USUAL = 10  # the most that a poor statistic counts as times the usual one
 # Failure models
@@ -83,8 +83,15 @@ class ObjectiveModel(Response):
     """
 
     def __init__(
-        self, gp: GaussianProcess, features: Floats, objective: Objective, problem: Problem
+        self,
+        gp: GaussianProcess,
+        features: Floats,
+        objective: Objective,
+        problem: Problem,
+        is_exact: bool = False,
     ) -> None:
+        is_even = is_exact and len(problem.objectives) > 1 and not objective.clock
+        self._unit_share = _EVEN_UNIT_SHARE if is_even else _UNIT_SHARE
         self._objective, seen = objective, gp.design.instance_runs > 0
         self._population = population = InstancePopulation(gp, objective, problem)
         weights = seen * self._leverage(gp)
@@ -144,7 +151,9 @@ class ObjectiveModel(Response):
         usual, poor = np.abs(
             np.interp(np.quantile(self.effects, [0.5, _POOR_QUANTILE]), self._grid, table)
         )
-        unit = _UNIT_SHARE * max(usual, 0 if self._population.cutoff else poor / _POOR_TO_USUAL)
+        unit = self._unit_share * max(
+            usual, 0 if self._population.cutoff else poor / _POOR_TO_USUAL
+        )
         return float(unit or np.ptp(table) or 1.0)
 
     def _loss_of(self, statistics: Floats) -> Floats:
