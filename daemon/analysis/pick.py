@@ -16,7 +16,8 @@ from paretune.protocol.sessions import Costs, ObjectiveInfo, Point, Recommended,
 
 _FULL_SPAN = 0.1  # an objective that varies by a smaller share along the front counts for less
 _LIKELY = 0.1  # the p-value up to which a gain that is not shown is still worth taking
-_LEAST_UNTESTED_GAIN = 0.3  # of the default's cost, over the number of runs that show it
+_LIKELY_IF_LARGE = 0.3
+_LARGE_GAIN, _GAIN_OF_ONE_RUN = 0.15, 0.3  # of the default's cost
 _HARMLESS = 0.05  # a relative loss
 _LIMIT = re.compile(r"([^<>]+)([<>])(=?)([^<>]+)")
 
@@ -110,14 +111,13 @@ def within_changes(session: Session, most: int | None) -> Session:
 
 
 def _seems_better(point: Point, default: Point) -> bool:
-    """Where runs are too few for an interval, the search's leader must have led by much again."""
-    baseline = default.test_costs or default.costs
-    least = _LEAST_UNTESTED_GAIN / (point.test_runs or point.runs)
+    """It has led the search, so on a few fresh runs a large gain is evidence enough."""
+    baseline, runs = default.test_costs or default.costs, point.test_runs or point.runs
+    least = max(_GAIN_OF_ONE_RUN / runs, _LARGE_GAIN)
     for name, found in point.versus_default.items():
-        is_ahead = found.p is not None and (found.p < 0.5 or point.runs == 1)
-        if (found.p is not None and found.p <= _LIKELY) or (
-            found.low is None and is_ahead and abs(found.difference) >= least * abs(baseline[name])
-        ):
+        p = 1.0 if found.p is None else found.p
+        is_large = abs(found.difference) >= least * abs(baseline[name])
+        if p <= _LIKELY or (is_large and (p <= _LIKELY_IF_LARGE or runs == 1)):
             return True
     return False
 

@@ -79,8 +79,7 @@ def plan_validation(evaluator: Evaluator, shortlist: Shortlist, seed: int) -> Va
     shortlist = _with_exact_front(evaluator, shortlist)
     needed, most = _cases_needed(evaluator, shortlist), _most_cases(evaluator, shortlist)
     finalists = finalists_for(evaluator, shortlist, evaluator.budget.left, needed, most)
-    if _affords_verdict(evaluator, shortlist):
-        finalists = _with_simpler(evaluator, shortlist, finalists, needed)
+    finalists = _with_simpler(evaluator, shortlist, finalists, needed)
     everyone = shortlist.configs[: problem.options.front_size]
     unknown = _to_be_run(evaluator, shortlist, everyone)
     finalists += [config for config in everyone if config not in [*finalists, *unknown]]
@@ -114,6 +113,8 @@ def finalists_for(
 ) -> list[Config]:
     """As many as `share` of the budget can tell apart. Few and sure beats many and vague."""
     problem, configs = evaluator.problem, shortlist.configs
+    if len(problem.objectives) == 1:  # the default runs in any case
+        configs = [each for each in configs if each != problem.space.default] or configs
     seconds = sum(shortlist.seconds[config] for config in configs) / len(configs)
     run_share = evaluator.budget.share_of(seconds, 1)
     runs = min(max(share, 0) / run_share, _UNLIMITED_RUNS) if run_share else _UNLIMITED_RUNS

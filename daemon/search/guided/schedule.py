@@ -15,7 +15,6 @@ from paretune.daemon.search.guided.settings import (
     LATE_HALF_RUNS,
     LATE_THOMPSON_GAIN,
     MAX_RUNS_PER_CHALLENGER,
-    MIN_CASE_POOL,
     PRUNING_PROGRESS,
     GuidedSettings,
 )
@@ -31,7 +30,7 @@ class Schedule(NamedTuple):
     @property
     def case_pool(self) -> int:
         """How many cases the search draws on. Few, so that their hardness is known well."""
-        return MIN_CASE_POOL + int(CASE_POOL_GROWTH * sqrt(self.runs))
+        return self.settings.min_case_pool + int(CASE_POOL_GROWTH * sqrt(self.runs))
 
     @property
     def runs_per_challenger(self) -> int:

@@ -19,8 +19,7 @@ class GuidedSettings(NamedTuple):
     cheap_instance_bias: float = 3.5  # how strongly the early search prefers cheap instances
     fast_config_bias: float = 2.5  # how strongly it prefers fast configurations
     window_size: int = 700  # configurations in the surrogate
-    most_starts: int = 8  # of a solver's
-    starts_end: float = 0.6  # the progress after which no further one is tried
+    min_case_pool: int = 6
     known_skip_chance: float = 0.7  # that a neighbour replaces a challenger that has run before
     prior_trust: float = 1.0  # how much of the effects that were seen elsewhere is expected here
 
@@ -33,13 +32,18 @@ EVEN_RELEVANCE_SHARE = 0.4  # that is spread over all parameters, whatever the e
 SECONDS_LOG_WIDTH = 3.0
 REMOTENESS_WIDTH = 1.0
 OTHER_ENDING_WEIGHT = 0.1  # if the default finishes there and not here, or the other way round
-START_CAP_FACTOR = 1.5  # times the default's time
+
+# Starts
+MOST_STARTS = 8  # of a solver's
+MOST_VAIN_STARTS = 5  # after which they end, if the default has beaten them all
+LAST_START_PROGRESS = 0.6
+START_RUN_SHARE = 0.08  # of the budget, that the default may take on their case
+START_CAP_FACTOR = 1.3  # times the default's time
 BEST_START_CAP_FACTOR = 2.0  # times that of the best start so far
 START_MARGIN = 0.15  # by which a start must beat the earlier ones, as less is mostly noise
 START_AVERAGE_WEIGHT = 0.03  # of a start's own loss, beside what it adds to the starts before it
 
 # The schedule
-MIN_CASE_POOL = 6
 CASE_POOL_GROWTH = 0.7  # cases, times the square root of the runs
 EXTRA_RUNS_PER_WINDOW = 1.5  # for each challenger, whenever the runs grow by the window's size
 MAX_RUNS_PER_CHALLENGER = 32

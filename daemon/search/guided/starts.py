@@ -10,46 +10,63 @@ from paretune.daemon.search.guided.prior import similarities
 from paretune.daemon.search.guided.schedule import Schedule
 from paretune.daemon.search.guided.settings import (
     BEST_START_CAP_FACTOR,
+    LAST_START_PROGRESS,
+    MOST_STARTS,
+    MOST_VAIN_STARTS,
     START_AVERAGE_WEIGHT,
     START_CAP_FACTOR,
     START_MARGIN,
+    START_RUN_SHARE,
 )
 from paretune.daemon.search.problem import Case, Outcome
 from paretune.daemon.space import Config
 from paretune.daemon.stats.bootstrap import MIN_UNITS
+from paretune.daemon.stats.pareto import dominates
 
 
 class Starts:
     def __init__(self, evaluator: Evaluator, cases: list[Case]) -> None:
         self._problem, self._history = evaluator.problem, evaluator.history
-        self._cases = cases[:MIN_UNITS]
+        self._budget, self._cases, self._case = evaluator.budget, cases[:MIN_UNITS], cases[0]
         self._left: deque[Config] | None = None
         self._tried: list[Config] = []
 
     def next(self, schedule: Schedule) -> tuple[Config, Case, float] | None:
-        """With the case that the default has finished soonest, and the seconds that it is worth."""
+        """With its case, and the seconds that it is worth."""
         history = self._history
         usual = history.of(self._problem.space.default)
         if not (cases := [case for case in self._cases if case in usual]):
             return None
         if self._left is None:
-            self._left = self._in_order(list(usual.values()), schedule.settings.most_starts)
-        while self._left and schedule.progress < schedule.settings.starts_end:
+            self._left = self._in_order(list(usual.values()))
+            self._case = self._telling({case: usual[case] for case in cases})
+        default = usual[self._case]
+        runs = list(filter(None, (history.of(each).get(self._case) for each in self._tried)))
+        better = [
+            run
+            for run in runs
+            if run.costs and not dominates(default.costs or run.costs, run.costs)
+        ]
+        is_in_vain = len(runs) >= MOST_VAIN_STARTS and not better
+        while self._left and schedule.progress < LAST_START_PROGRESS and not is_in_vain:
             if not history.of(config := self._left.popleft()):
-                case = min(cases, key=lambda case: usual[case].runtime)
-                runs = filter(None, (history.of(each).get(case) for each in self._tried))
                 caps = [BEST_START_CAP_FACTOR * run.runtime for run in runs if run.is_solved]
                 self._tried.append(config)
-                return config, case, min([START_CAP_FACTOR * usual[case].runtime, *caps])
+                return config, self._case, min([START_CAP_FACTOR * default.runtime, *caps])
         return None
 
-    def _in_order(self, default_runs: list[Outcome], most: int) -> deque[Config]:
+    def _telling(self, runs: dict[Case, Outcome]) -> Case:
+        """The longest that the budget affords. On the shortest, all tend to do alike."""
+        cheap = [c for c in runs if self._budget.share_of(runs[c].paid, 0) <= START_RUN_SHARE]
+        return (max if cheap else min)(cheap or runs, key=lambda case: runs[case].runtime)
+
+    def _in_order(self, default_runs: list[Outcome]) -> deque[Config]:
         options = self._problem.options
         starts, experiences = list(options.starts), options.priors.solver
         if starts and experiences:
             losses = np.array([each.start_losses for each in experiences], dtype=float)
             order = complementary(losses, similarities(experiences, default_runs))
-            starts = [starts[at] for at in order[:most]]
+            starts = [starts[at] for at in order[:MOST_STARTS]]
         return deque(map(self._problem.space.config, [*options.priors.starts, *starts]))
 
 

@@ -8,6 +8,7 @@ has the peers' results. The share `cplex` is the time that CPLEX's tuner took.
 
 import argparse
 import json
+import re
 import time
 from ast import literal_eval
 from concurrent.futures import ProcessPoolExecutor
@@ -80,7 +81,7 @@ def main():
     parser.add_argument("miplib", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--suite", choices=tasks.SUITES, default="quick")
-    parser.add_argument("--only", default="", help="the tasks whose names hold this")
+    parser.add_argument("--only", default="", help="a pattern in the tasks' names")
     parser.add_argument("--tuners", nargs="+", choices=[*VARIANTS, *PEERS], default=["paretune"])
     parser.add_argument("--shares", nargs="+", default=["1/4", "1"], help="of the whole budget")
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
@@ -88,7 +89,7 @@ def main():
     parser.add_argument("--label", default="", help="added to the tuners' names")
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
-    suite = [task for task in tasks.SUITES[options.suite] if options.only in task.name]
+    suite = [task for task in tasks.SUITES[options.suite] if re.search(options.only, task.name)]
     # Some solvers' libraries cannot share a process.
     with ProcessPoolExecutor(options.jobs, max_tasks_per_child=1) as pool:
         list(pool.map(partial(run_task, options), suite))

@@ -158,7 +158,7 @@ def test_a_solvers_suggestions_are_tried_first_and_under_caps():
         for config, _, outcome in session.evaluator.paid
         if config != ("0", "0")
     ]
-    assert tried[:2] == [(("1", "0"), 1.5), (("0", "2"), 1)]
+    assert tried[:2] == [(("1", "0"), 1.3), (("0", "2"), 1)]
 
 
 def test_a_front_of_thousands_is_thinned_and_keeps_its_ends():

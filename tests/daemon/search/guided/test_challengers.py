@@ -33,7 +33,7 @@ def test_a_challenge_ends_once_most_of_its_runs_were_capped(runtimes, made):
 def test_before_there_is_a_surrogate_a_challenger_runs_where_the_default_was_fastest():
     scenario = problem(SWITCHES)
     paid = Session(
-        scenario, lambda _, case: {"runtime": 1 + case.instance}, seconds=100, seed=3
+        scenario, lambda _, case: {"runtime": 1 + case.instance}, seconds=600, seed=3
     ).paid
     first = next(at for at, (config, *_) in enumerate(paid) if config != scenario.space.default)
     assert first > 1

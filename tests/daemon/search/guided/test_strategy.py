@@ -52,7 +52,8 @@ def test_sixteen_slots_stay_busy_while_the_surrogate_is_fitted():
 
     scenario = problem(SWITCHES, cutoff=4000)
     session = Session(scenario, slower_than_a_fit, seconds=10_000, slots=16, kind=SlowWorker)
-    idle = [slots for _, slots in session.evaluator.idle[:-1]]  # the last fit names the finalists
+    # From about the middle on, the search is now and then drained to plan the validation.
+    idle = [slots for progress, slots in session.evaluator.idle if progress < 0.55]
     assert len(idle) > 5
     assert max(idle) == 0
     assert [slowness(values) for values in session.members] == [1 / 8]
