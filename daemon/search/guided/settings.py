@@ -16,10 +16,10 @@ class GuidedSettings(NamedTuple):
     default_prior_mean: float = 0.35  # the loss expected of leaving a default, in deviations
     relevance_sharing: float = 0.55  # how far the same parameters matter to all objectives
     cap_factor: float = 1.45  # times what the incumbent is expected to take
-    cheap_instance_bias: float = 3.5  # how strongly the early search prefers cheap instances
+    cheap_instance_bias: float = 0.5  # how strongly the early search prefers cheap instances
     fast_config_bias: float = 2.5  # how strongly it prefers fast configurations
     window_size: int = 700  # configurations in the surrogate
-    min_case_pool: int = 6
+    min_case_pool: int = 2
     known_skip_chance: float = 0.7  # that a neighbour replaces a challenger that has run before
     prior_trust: float = 1.0  # how much of the effects that were seen elsewhere is expected here
 

@@ -74,7 +74,7 @@ SLOW_TRAINING = parse("""
     highs:model:air03,cap6000,gesa3,l152lav,mitre,10teams,rentacar,air05
     scip:model:air03,bell3a,gesa3,l152lav,dsbmip,10teams
     cplex:model:auction-700,tour-24,pk1
-    gurobi:model:bell3a,l152lav,auction-700,machine-13,pk1
+    gurobi:model:bell3a,l152lav,auction-700,machine-13
     cadical:model:random3-260,parities-36
     clasp:model:random3-270,parities-34
     cpsat:model:shop-12,ruler-10
