@@ -26,7 +26,6 @@ class Experience(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     effects: Effects = {}
     # By start, the log of its cost over the default's. None where it was found or has not run.
     start_losses: tuple[float | None, ...] = ()
-    remoteness: float = 0.0  # of its instances' features from those at hand; 1 is usual
 
 
 class Priors(msgspec.Struct, frozen=True, kw_only=True):

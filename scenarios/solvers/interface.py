@@ -47,7 +47,7 @@ class Solver:
     suffix: str = ".txt"  # of a parameter file
     space: Sequence[Path] = ()  # the options and values worth trying; else all options are tuned
     starts: Sequence[Config] = ()  # sets of changes that often pay, which a search tries first
-    prior: Path | None = None  # further starts, and what runs have shown: see `priors`
+    prior: Path | None = None  # a JSON file of `starts`, and `experiences` on other instances
     stopping: Path | None = None  # a further space file, of options that end a solve early
     features: str | None = None  # a feature function, as "module:function"
     randomised: bool = True  # its work varies with the seed

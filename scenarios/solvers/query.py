@@ -17,7 +17,6 @@ from typing import Any
 
 from paretune.scenarios.solvers.files import written
 from paretune.scenarios.solvers.interface import Config, Solver
-from paretune.scenarios.solvers.priors import prior_of
 
 GROUP = "paretune.solvers"
 _SAMPLE_FILES = 20  # that are read to learn the class of the models,
@@ -41,15 +40,17 @@ def readable(name: str, files: list[str]) -> list[str]:
 
 
 def describe(name: str, files: list[str]) -> dict[str, Any]:
-    solver, sample = _load(name), list(_sample(files))
+    solver = _load(name)
+    prior = json.loads(solver.prior.read_bytes()) if solver.prior else {}
     return {
         **_facts(name, solver),
         "function": f"{solver.run.__module__}:{solver.run.__name__}",
         "features": solver.features,
-        **prior_of(solver, sample),
+        "starts": [*prior.get("starts", []), *map(dict, solver.starts)],
+        "experiences": prior.get("experiences", []),
         "space_files": [os.path.realpath(path) for path in solver.space],
         "stopping_file": solver.stopping and os.path.realpath(solver.stopping),
-        "options": [asdict(option) for option in solver.options(sample)],
+        "options": [asdict(option) for option in solver.options(list(_sample(files)))],
     }
 
 

@@ -28,6 +28,7 @@ from paretune.daemon.search.guided.settings import (
     RANDOM_CHANGES,
     RANDOM_CHANGES_PER_FAILURE,
     SECOND_DEFAULT_SHARE,
+    SKIP_KNOWN_CHANCE,
     UNSOLVED_CAP_SHARE,
 )
 from paretune.daemon.search.guided.starts import Starts
@@ -85,10 +86,7 @@ class ChallengerSelector:
         proposed = proposals.batch.challengers[index]
         instances = self._instances(proposals, index, schedule)
         # A known configuration is mostly skipped, lest the search only confirm itself.
-        skip = (
-            bool(self._history.of(proposed))
-            and self._rng.random() < schedule.settings.known_skip_chance
-        )
+        skip = bool(self._history.of(proposed)) and self._rng.random() < SKIP_KNOWN_CHANCE
         for config in islice(self._near(proposed), skip, None):
             open_cases = self._open_cases(config, instances, schedule, pending)
             if cases := list(islice(open_cases, schedule.runs_per_challenger)):

@@ -91,7 +91,7 @@ class ModelUpdater:
             self.latest.batch.hyperparameters if self.latest else {},
             schedule.settings.default_prior_mean,
             schedule.settings.relevance_sharing,
-            self._effect_priors(schedule),
+            self._effect_priors(),
         )
         count = max(min(needed, MAX_CHALLENGERS), 1)
         request = ProposalRequest(fit, (self._seed, runs), count, schedule.acquisition, is_final)
@@ -111,11 +111,11 @@ class ModelUpdater:
         )
         self.latest = Proposals(batch, instances, shortlist)
 
-    def _effect_priors(self, schedule: Schedule) -> dict[int, EffectPrior]:
+    def _effect_priors(self) -> dict[int, EffectPrior]:
         problem = self._evaluator.problem
         runs = self._evaluator.history.of(problem.space.default)
         if self._priors is None and runs:
-            self._priors = effect_priors(problem, list(runs.values()), schedule.settings)
+            self._priors = effect_priors(problem, list(runs.values()))
         return self._priors or {}
 
     def _add_case_pool(self, schedule: Schedule) -> None:

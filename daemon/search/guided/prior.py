@@ -13,9 +13,7 @@ from paretune.daemon.search.guided.settings import (
     EVEN_RELEVANCE_SHARE,
     OTHER_ENDING_WEIGHT,
     PRIOR_TRUST_VARIANCE,
-    REMOTENESS_WIDTH,
     SECONDS_LOG_WIDTH,
-    GuidedSettings,
 )
 from paretune.daemon.search.guided.surrogate.effects import EffectTable
 from paretune.daemon.search.guided.surrogate.training_data import EffectPrior, timed_objective
@@ -25,14 +23,13 @@ _TICK = 1e-3  # seconds, which keeps a time of zero off the logarithm
 
 
 def similarities(experiences: Sequence[Experience], default_runs: Sequence[Outcome]) -> Floats:
-    """Weights that add up to 1, by the instances' features and how the default does on them."""
+    """Weights that add up to 1, by how alike the default does there and here."""
     seconds = log(fmean(run.runtime for run in default_runs) + _TICK)
     finishes = fmean(run.is_solved for run in default_runs) >= 0.5
     logs = np.array(
         [
             log(OTHER_ENDING_WEIGHT) * (each.finishes != finishes)
             - abs(log(each.seconds + _TICK) - seconds) / SECONDS_LOG_WIDTH
-            - each.remoteness / REMOTENESS_WIDTH
             for each in experiences
         ]
     )
@@ -40,9 +37,7 @@ def similarities(experiences: Sequence[Experience], default_runs: Sequence[Outco
     return np.asarray(weights / weights.sum())
 
 
-def effect_priors(
-    problem: Problem, default_runs: Sequence[Outcome], settings: GuidedSettings
-) -> dict[int, EffectPrior]:
+def effect_priors(problem: Problem, default_runs: Sequence[Outcome]) -> dict[int, EffectPrior]:
     """By objective. Each source has one trend for what its experiences agree on, and one for how
     each differs from that. The runs at hand decide how much of each holds here, if any.
     """
@@ -64,7 +59,7 @@ def effect_priors(
             slopes, own_squares = table.slopes([each.effects for each in source])
             usual = (slopes @ weights)[:, None]
             trends += [usual, (slopes - usual) * np.sqrt(weights)]
-            means += [settings.prior_trust / len(sources), *[0.0] * len(source)]
+            means += [1 / len(sources), *[0.0] * len(source)]
             variances += [PRIOR_TRUST_VARIANCE, *[EFFECT_DEVIATION_VARIANCE] * len(source)]
             squares.append(own_squares @ weights)
         if sources and (relevance := np.sqrt(sum(squares))).any():

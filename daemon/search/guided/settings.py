@@ -19,19 +19,15 @@ class GuidedSettings(NamedTuple):
     cheap_instance_bias: float = 0.5  # how strongly the early search prefers cheap instances
     fast_config_bias: float = 2.5  # how strongly it prefers fast configurations
     window_size: int = 700  # configurations in the surrogate
-    min_case_pool: int = 2
-    known_skip_chance: float = 0.7  # that a neighbour replaces a challenger that has run before
-    prior_trust: float = 1.0  # how much of the effects that were seen elsewhere is expected here
+    min_case_pool: int = 2  # cases that the search draws on at first
 
 
 # Priors
-PRIOR_TRUST_VARIANCE = 0.5
+PRIOR_TRUST_VARIANCE = 0.5  # of the share of the usual effects that holds here
 EFFECT_DEVIATION_VARIANCE = 1.0  # of how far the problem at hand follows a single experience
 EVEN_RELEVANCE_SHARE = 0.4  # that is spread over all parameters, whatever the experience
-# An experience counts less by the factor e for this much difference.
-SECONDS_LOG_WIDTH = 3.0
-REMOTENESS_WIDTH = 1.0
-OTHER_ENDING_WEIGHT = 0.1  # if the default finishes there and not here, or the other way round
+SECONDS_LOG_WIDTH = 3.0  # by which the default's times differ where an experience counts 1/e
+OTHER_ENDING_WEIGHT = 0.3  # if the default finishes there and not here, or the other way round
 
 # Starts
 MOST_STARTS = 8  # of a solver's
@@ -80,6 +76,7 @@ FIT_SECONDS_PER_CELL_AND_ROW = 1.2e-10
 # Challengers
 INITIAL_DEFAULT_SHARE = 0.025  # of the budget, for the default's first runs
 SECOND_DEFAULT_SHARE = 0.04  # beyond which one run must do
+SKIP_KNOWN_CHANCE = 0.7  # that a neighbour replaces a challenger that has run before
 MAX_WALK_STEPS = 60  # in looking for a configuration with cases left
 MAX_ENUMERATED_CONFIGS = 20_000
 INITIAL_RUNS_PER_PARAMETER = 1.5  # spread over all of a small space

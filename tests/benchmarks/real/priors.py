@@ -12,7 +12,6 @@ from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from importlib import import_module
 from math import log
 from pathlib import Path
 from statistics import fmean
@@ -38,7 +37,6 @@ _FIRST_REPEAT = 4 * 10**6
 _CAP_FACTOR, _CAPPED_FACTOR = 1.5, 1.25
 _CONSENSUS_SIZES = 4, 8, 16  # changes, of those that help most on average
 _OWN_SHARE = 0.6  # of its gain where it was found, that counts in choosing a candidate
-_FEATURE_INSTANCES = 3
 
 
 def learnt(solves):
@@ -85,14 +83,6 @@ def loss(solves, start, count):
     return round(min(log(own / fmean(usual)), log(_CAP_FACTOR * _CAPPED_FACTOR)), 2)
 
 
-def features(solves):
-    solver = import_module(f"paretune.scenarios.solvers.{solves.task.solver}").SOLVER
-    module, name = solver.features.split(":")
-    files = [each.name for each in solves.scenario.train[:_FEATURE_INSTANCES]]
-    rows = list(map(getattr(import_module(module), name), files))
-    return {name: round(fmean(row[name] for row in rows), 2) for name in rows[0]}
-
-
 def build(miplib, folder, solver):
     with ExitStack() as stack:
 
@@ -135,7 +125,6 @@ def build(miplib, folder, solver):
                 "seconds": float(f"{solves.seconds:.2g}"),
                 "finishes": solves.task.kind != "gap",
                 "start_losses": row,
-                "features": features(solves),
                 "effects": own,
             }
             for solves, row, own in zip(quick + slow, rows, effects + [{}] * len(slow), strict=True)
