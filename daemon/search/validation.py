@@ -131,7 +131,8 @@ def _with_simpler(
 ) -> list[Config]:
     """Pruned configurations take the places of runners-up, or the leader's if there is but one."""
     simpler, ends = list(shortlist.simpler), finalists[: shortlist.ends]
-    if not simpler or _is_exact(evaluator, shortlist):
+    # On so few runs the surrogate prunes blindly, and validation would not tell.
+    if not simpler or _is_exact(evaluator, shortlist) or not _affords_verdict(evaluator, shortlist):
         return finalists
     if len(finalists) > max(shortlist.ends, 2) and len(evaluator.problem.objectives) > 1:
         ends, simpler = finalists, simpler[:1]  # a wide front needs its places

@@ -58,6 +58,9 @@ def effect_priors(problem: Problem, default_runs: Sequence[Outcome]) -> dict[int
             weights = similarities(source, default_runs)
             slopes, own_squares = table.slopes([each.effects for each in source])
             usual = (slopes @ weights)[:, None]
+            # What the experiences do not agree on would only add changes that gain nothing.
+            error = ((slopes - usual) ** 2 @ weights**2)[:, None]
+            usual *= np.maximum(1 - error / np.maximum(usual**2, 1e-12), 0)
             trends += [usual, (slopes - usual) * np.sqrt(weights)]
             means += [1 / len(sources), *[0.0] * len(source)]
             variances += [PRIOR_TRUST_VARIANCE, *[EFFECT_DEVIATION_VARIANCE] * len(source)]
