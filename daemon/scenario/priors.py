@@ -32,7 +32,7 @@ class Priors(msgspec.Struct, frozen=True, kw_only=True):
     solver: tuple[Experience, ...] = ()
     sessions: tuple[Experience, ...] = ()
     beliefs: Effects = {}
-    starts: tuple[dict[str, Value], ...] = ()  # from sessions and beliefs
+    starts: tuple[dict[str, Value], ...] = ()  # that run before those of `solver`, in this order
 
 
 def believing(space: Space, beliefs: Mapping[str, Belief]) -> Priors:

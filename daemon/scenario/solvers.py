@@ -65,6 +65,17 @@ class SolverDescription(SolverInfo, kw_only=True):
 
         return tuple(starts.values()), tuple(map(with_those, self.experiences))
 
+    def early_ends(self, space: Space) -> tuple[dict[str, Value], ...]:
+        """Starts that stop a solve much and somewhat sooner, if the space has options for that."""
+        own = read_space([Path(self.stopping_file)]).parameters if self.stopping_file else ()
+        starts = []
+        for at in (space.index[each.name] for each in own if each.name in space.index):
+            parameter, grid = space.parameters[at], space.grid(at)
+            farthest = grid[0] if parameter.default == grid[-1] else grid[-1]
+            values = farthest, grid[len(grid) // 2]
+            starts += [start_in(space, {parameter.name: value}) for value in values]
+        return tuple(filter(None, starts))
+
     def declare(self, builder: SpaceBuilder) -> str:
         """Its own space, yet to be fitted. Returns the dialect."""
         if not self.space_files:

@@ -117,8 +117,9 @@ def build_search(
     values["uses_priors"] = values.pop("priors", True)
     values["priors"] = priors = _believed(document, keys.beliefs or {}, Space(spec))
     if solver and values["uses_priors"]:
-        values["starts"], experiences = solver.prior_in(Space(spec))
-        values["priors"] = replace(priors, solver=experiences)
+        values["starts"], experiences = solver.prior_in(space := Space(spec))
+        starts = (*priors.starts, *solver.early_ends(space))
+        values["priors"] = replace(priors, solver=experiences, starts=starts)
     return SearchOptions(**values)
 
 

@@ -65,6 +65,8 @@ def effect_priors(problem: Problem, default_runs: Sequence[Outcome]) -> dict[int
             means += [1 / len(sources), *[0.0] * len(source)]
             variances += [PRIOR_TRUST_VARIANCE, *[EFFECT_DEVIATION_VARIANCE] * len(source)]
             squares.append(own_squares @ weights)
+            if source[0] in priors.solver:  # a parameter that the user has added is there to matter
+                squares[-1][squares[-1] == 0] = squares[-1].max()
         if sources and (relevance := np.sqrt(sum(squares))).any():
             even = EVEN_RELEVANCE_SHARE
             relevance = even + (1 - even) * relevance / relevance.mean()

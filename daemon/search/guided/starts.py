@@ -1,6 +1,7 @@
 """The configurations that are tried first: the user's own, and then the solver's."""
 
 from collections import deque
+from math import inf
 
 import numpy as np
 
@@ -40,19 +41,17 @@ class Starts:
         if self._left is None:
             self._left = self._in_order(list(usual.values()))
             self._case = self._telling({case: usual[case] for case in cases})
-        default = usual[self._case]
+        default, is_single = usual[self._case], len(self._problem.objectives) == 1
         runs = list(filter(None, (history.of(each).get(self._case) for each in self._tried)))
-        better = [
-            run
-            for run in runs
-            if run.costs and not dominates(default.costs or run.costs, run.costs)
-        ]
-        is_in_vain = len(runs) >= MOST_VAIN_STARTS and not better
+        costs = [run.costs for run in runs if run.costs]
+        has_won_all = default.costs and all(dominates(default.costs, each) for each in costs)
+        is_in_vain = len(runs) >= MOST_VAIN_STARTS and has_won_all
         while self._left and schedule.progress < LAST_START_PROGRESS and not is_in_vain:
             if not history.of(config := self._left.popleft()):
-                caps = [BEST_START_CAP_FACTOR * run.runtime for run in runs if run.is_solved]
                 self._tried.append(config)
-                return config, self._case, min([START_CAP_FACTOR * default.runtime, *caps])
+                rivals = [run.runtime for run in runs if run.is_solved and is_single]
+                best = BEST_START_CAP_FACTOR * min(rivals, default=inf)
+                return config, self._case, min(START_CAP_FACTOR * default.runtime, best)
         return None
 
     def _telling(self, runs: dict[Case, Outcome]) -> Case:

@@ -26,7 +26,8 @@ def with_prior(solves):
         for each in experiences
         if each not in own
     )
-    return {"starts": tuple(options.starts[at] for at in kept), "priors": Priors(solver=others)}
+    priors = replace(options.priors, solver=others)
+    return {"starts": tuple(options.starts[at] for at in kept), "priors": priors}
 
 
 def without_prior(solves):
@@ -37,7 +38,7 @@ def without_prior(solves):
 def with_starts_only(solves):
     known = with_prior(solves)
     experiences = tuple(replace(each, effects={}) for each in known["priors"].solver)
-    return known | {"priors": Priors(solver=experiences)}
+    return known | {"priors": replace(known["priors"], solver=experiences)}
 
 
 def with_effects_only(solves):
