@@ -12,7 +12,7 @@ import pytest
 
 from paretune.daemon.scenario.solvers import Solvers
 from paretune.scenarios.solvers import clasp
-from tests.benchmarks.real.measurer import Measurer
+from tests.scenarios.measurer import Measurer
 
 FOLDER = files("paretune.scenarios") / "solvers"
 SOLVERS = Solvers(sys.executable, os.environ)

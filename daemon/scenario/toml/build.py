@@ -3,11 +3,12 @@
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import asdict
 
-from paretune.daemon.inputs import located
+from paretune.daemon.inputs import InputError, located
 from paretune.daemon.scenario.instances.features import read_features
 from paretune.daemon.scenario.solvers import Solvers
 from paretune.daemon.scenario.spec import Scenario
@@ -45,6 +46,9 @@ def build_scenario(
     if solver and not described and (top.fixed or document.fixed or choice.number):
         with located(document.place("target", "solver")):
             known = solvers.describe(solver)
+    elif solver and not described:
+        with suppress(InputError):  # its own function needs no plug-in, and then has no prior
+            known = solvers.describe(solver)
     options = choice.options_of(known) if known else ()
     space = build_space(document, top, described, options, choice.held)
     document.notes += space.notes
@@ -70,7 +74,7 @@ def build_scenario(
         features=str(features) if features else None,
         objectives=objectives,
         budget=budget,
-        search=build_search(document, top.search, space, described),
+        search=build_search(document, top.search, space, known),
         learn=build_learn(document, top.learn, space, target, objectives, env),
         compare=build_compare(document, top.compare, cutoff, objectives),
         notes=tuple(dict.fromkeys(document.notes)),

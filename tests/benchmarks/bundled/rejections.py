@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 from paretune.daemon.scenario.load import load_scenario
 from paretune.daemon.space import Space
-from tests.benchmarks.real.measurer import Measurer
+from tests.scenarios.measurer import Measurer
 from tests.scenarios.solvers.rig import Rig
 from tests.scenarios.targets import NAMES, is_installed
 

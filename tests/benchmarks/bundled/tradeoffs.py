@@ -14,7 +14,7 @@ from statistics import fmean, median
 
 from paretune.daemon.scenario.load import load_scenario
 from paretune.daemon.space import Space
-from tests.benchmarks.real.measurer import Measurer
+from tests.scenarios.measurer import Measurer
 
 
 def main(name, instances="12", configurations="12"):
