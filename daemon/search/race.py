@@ -62,7 +62,13 @@ class Race:
                 self._make_room(MIN_UNITS - index)
             if not self._rivals and index >= self._problem.train_count:
                 return
-            yield from taking_turns(self._evaluator, [self._default, *self._rivals], case, index)
+            turn = index or self._first_turn()
+            yield from taking_turns(self._evaluator, [self._default, *self._rivals], case, turn)
+
+    def _first_turn(self) -> int:
+        """The default goes last if its run would end the budget, and leave nothing to compare."""
+        budget = self._evaluator.budget
+        return int(budget.share_of(self._history.mean_seconds(self._default), 0) >= budget.left)
 
     def _make_room(self, cases: int) -> None:
         """Trailing rivals leave if the budget would else end short of a confidence interval."""

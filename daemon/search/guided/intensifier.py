@@ -78,12 +78,21 @@ class GuidedIntensifier:
         self._background.remove(task)
         self._notify()
 
+    async def _try_default(self, case: Case) -> None:
+        """Until some run succeeds on an instance, its crashes are put down to the instance."""
+        default = self._evaluator.problem.space.default
+        if all(each.instance != case.instance for each in self._evaluator.history.of(default)):
+            await self._evaluator.run(default, case)
+            self.runs += 1
+
     async def _run(self, challenge: Challenge) -> None:
         (config, runs), lead = challenge, 0
         for case, cap in runs:
             rule = stop_rule_for(self._evaluator, config, case)
             outcome = await self._evaluator.run(config, case, cap, rule)
             self.runs += 1
+            if outcome.status is RunStatus.CRASHED:
+                await self._try_default(case)
             lead += 1 if outcome.status is RunStatus.SUCCESS else -1
             if lead < 0:
                 break

@@ -1,5 +1,7 @@
 """Later sessions learn from earlier ones, and from their user's beliefs."""
 
+import re
+
 import pytest
 
 from paretune.daemon.inputs import InputError
@@ -31,7 +33,7 @@ def scenario(folder, train="a", test="", runs=12, search=""):
 
 
 def recalls(view):
-    return any("starts from what session 1 found" in notice for notice in view["notices"])
+    return any(re.search(r"starts from what sessions? 1\b", notice) for notice in view["notices"])
 
 
 def test_a_belief_leads_one_session_and_that_session_the_next(daemon, tmp_path):

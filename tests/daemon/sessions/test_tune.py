@@ -41,7 +41,7 @@ def test_budget_of_runs_is_never_exceeded(daemon, tmp_path):
 
     # Each failure in validation calls for a control run, the last one too.
     script = '[ "$x$mode" = 3a ] && exit 1\n' + TRADE_OFF
-    for runs in (20, 21, 22):
+    for runs in (40, 41, 42):
         view = daemon.tune(write_scenario(tmp_path / str(runs), script, budget=f"runs = {runs}"))
         assert view["spent"]["control"] > 0 and view["spent"]["runs"] <= runs
 

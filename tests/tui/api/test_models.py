@@ -19,7 +19,8 @@ from paretune.scenarios.solvers.cpsat import SOLVER
 model, solver = cp_model.CpModel(), cp_model.CpSolver()
 model.maximize(model.new_int_var(0, 7, "x"))
 assert SOLVER.run({}, _file_of(model, 1), 1, 10)["answer"] == 7
-for name, value in for_library("cpsat", SOLVER.settings(SOLVER.starts[2])).items():
+config = {"linearization_level": "0", "search_branching": "PSEUDO_COST_SEARCH"}
+for name, value in for_library("cpsat", SOLVER.settings(config)).items():
     setattr(solver.parameters, name, value)
 assert solver.solve(model) == cp_model.OPTIMAL
 """

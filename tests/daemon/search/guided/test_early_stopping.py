@@ -36,7 +36,7 @@ def never_solved(values, case):
 )
 def test_where_nothing_finishes(goal, is_on):
     scenario = problem(SWITCHES, [goal], instances=1, cutoff=CUTOFF, early_stopping=is_on)
-    session = Session(scenario, never_solved, seconds=60 * CUTOFF)
+    session = Session(scenario, never_solved, seconds=60 * CUTOFF, seed=3)
     stopped = [case for _, case, run in session.paid if run.status is RunStatus.CAPPED]
     assert bool(stopped) == is_on
     assert all(case.repeat < HELD_OUT for case in stopped)

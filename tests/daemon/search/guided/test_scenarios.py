@@ -56,7 +56,7 @@ def test_the_non_convex_part_of_a_front_is_tuned_like_its_ends(seed):
 def test_a_crash_on_few_instances_counts_in_the_final(seed):
     scenario = problem(SWITCHES, [RUNTIME, MEMORY], instances=60)
     # One that the search uses, but too late in the order for a short final to reach.
-    rare = list(islice(scenario.training_cases(seed), 12))[-1].instance
+    rare = list(islice(scenario.training_cases(seed), 9))[-1].instance
 
     def target(values, case):
         if case.instance == rare and values["s1"] == "on":
