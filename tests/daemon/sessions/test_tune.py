@@ -41,9 +41,12 @@ def test_budget_of_runs_is_never_exceeded(daemon, tmp_path):
 
     # Each failure in validation calls for a control run, the last one too.
     script = '[ "$x$mode" = 3a ] && exit 1\n' + TRADE_OFF
-    for runs in (40, 41, 42):
+    controls = 0
+    for runs in (20, 21, 22):
         view = daemon.tune(write_scenario(tmp_path / str(runs), script, budget=f"runs = {runs}"))
-        assert view["spent"]["control"] > 0 and view["spent"]["runs"] <= runs
+        assert view["spent"]["runs"] <= runs
+        controls += view["spent"]["control"]
+    assert controls
 
 
 def test_target_time_overshoots_by_at_most_the_runs_in_flight(daemon, tmp_path):

@@ -129,7 +129,7 @@ def test_ablation_pays_from_its_own_budget_while_the_target_is_unchanged(
 ):
     folder = tmp_path / "own"
     start = '[search]\ninitial = [{x = "0", mode = "b"}]\nrandom_starts = 0'
-    scenario = scenario_in(folder, objectives=["size"], budget=f"runs = 7\n{start}")
+    scenario = scenario_in(folder, objectives=["size"], budget=f"runs = 9\n{start}")
     before = daemon.tune(scenario, strategy="basic")
     session, started = before["session"], len(ledger(folder))
     assert paretune("explain", session, "--no-runs", "--json").json["ablation"] is None
