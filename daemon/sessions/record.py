@@ -10,8 +10,8 @@ from paretune.daemon.analysis.results import Results
 from paretune.daemon.evaluation.bound_scenario import BoundScenario
 from paretune.daemon.evaluation.session_runs import Payer
 from paretune.daemon.search.problem import Case
-from paretune.daemon.sessions.ask_tell.book import TrialBook
 from paretune.daemon.sessions.ask_tell.exchange import Exchange
+from paretune.daemon.sessions.ask_tell.trial_store import TrialStore
 from paretune.daemon.sessions.services import Services
 from paretune.daemon.sessions.transitions import require_change
 from paretune.daemon.store.runs import Purpose
@@ -41,8 +41,8 @@ class SessionRecord:
     async def exchange(self) -> Exchange:
         """Of a session of ask and tell."""
         if self._exchange is None:
-            book = await TrialBook.read(self._services.sessions, self.view.session)
-            self._exchange = self._exchange or Exchange(self.view, book)
+            trials = await TrialStore.read(self._services.sessions, self.view.session)
+            self._exchange = self._exchange or Exchange(self.view, trials)
         return self._exchange
 
     def payer(self, bound: BoundScenario) -> Payer:

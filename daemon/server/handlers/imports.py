@@ -6,7 +6,7 @@ import anyio
 
 from paretune.daemon.inputs import InputError
 from paretune.daemon.runner.compute_pool import run_in_worker
-from paretune.daemon.scenario.run_tables.news import DIGEST_BYTES, new_runs
+from paretune.daemon.scenario.run_tables.new_runs import DIGEST_BYTES, new_runs
 from paretune.daemon.scenario.spec import Scenario
 from paretune.daemon.server.handlers.scenarios import ScenarioHandlers
 from paretune.daemon.store.database import Database

@@ -10,8 +10,8 @@ from paretune.daemon.runner.backend import Backend, Lease, Requirements, Result,
 from paretune.daemon.runner.scheduler import Describe
 from paretune.daemon.scenario.instances.sets import NO_INSTANCE
 from paretune.daemon.search.problem import Case
-from paretune.daemon.sessions.ask_tell.book import Entry
 from paretune.daemon.sessions.ask_tell.exchange import Exchange
+from paretune.daemon.sessions.ask_tell.trial_store import Entry
 from paretune.daemon.space import Config
 from paretune.protocol.scenarios import NO_CUTOFF
 from paretune.protocol.trials import Trial
@@ -28,7 +28,7 @@ class TrialBackend(Backend):
         """The trials of earlier attempts become runs in flight of this one."""
         exchange = self._exchange
         exchange.is_search_idle = lambda: not evaluator.computing
-        for entry in exchange.book.entries.values():
+        for entry in exchange.trials.entries.values():
             lease = _TrialLease(self._bound, exchange, entry)
             evaluator.take_over(lease, entry.config, entry.case, entry.limit)
 
@@ -81,14 +81,14 @@ class _TrialLease(Lease):
         return await run_request.perform(lambda _: self._exchange.result_of(entry))
 
     def _new_entry(self, config: Config, case: Case, limit: float) -> Entry:
-        bound, book = self._bound, self._exchange.book
+        bound, trials = self._bound, self._exchange.trials
         instance = bound.instances[case.instance]
         trial = Trial(
-            trial=book.next_number,
+            trial=trials.next_number,
             config=bound.space.values(config),
             instance=None if instance == NO_INSTANCE else instance.name,
             seed=bound.keys.seed(case),
             cutoff=limit if limit < NO_CUTOFF else None,
         )
-        book.add(entry := Entry(trial, config, case, limit))
+        trials.add(entry := Entry(trial, config, case, limit))
         return entry

@@ -4,7 +4,7 @@ import pytest
 from paretune.daemon.evaluation.bound_scenario import problem_of
 from paretune.daemon.evaluation.imported import imported_outcomes
 from paretune.daemon.inputs import InputError
-from paretune.daemon.scenario.run_tables.news import new_runs
+from paretune.daemon.scenario.run_tables.new_runs import new_runs
 from paretune.daemon.scenario.run_tables.read import read_run_table
 from paretune.daemon.space import Space
 

@@ -31,7 +31,7 @@ class _Stored(msgspec.Struct):
     entries: dict[int, Entry] = {}
 
 
-class TrialBook:
+class TrialStore:
     def __init__(self, sessions: SessionStore, session: int, stored: bytes | None) -> None:
         self._sessions, self._session = sessions, session
         self._stored = msgspec.json.decode(stored, type=_Stored) if stored else _Stored()
@@ -41,7 +41,7 @@ class TrialBook:
         self.unoffered = dict(self.open)
 
     @classmethod
-    async def read(cls, sessions: SessionStore, session: int) -> "TrialBook":
+    async def read(cls, sessions: SessionStore, session: int) -> "TrialStore":
         return cls(sessions, session, await sessions.part(session, _PART))
 
     @property
