@@ -216,6 +216,8 @@ def announce(session: Session) -> None:
     name = f"Session {session.session} ({inert(session.name)})"
     if session.state.is_active:
         budget = f"{name} has a budget of {limits(session.budget)}."
+        if session.budget == Budget():
+            budget = f"{name} needs no budget."
         if session.comparison:
             budget = f"{name} makes {plan(session.comparison)}. Validation and test come on top."
         say(budget, *notes([*session.notices, *filter(None, [session.test_plan])], screen_width()))

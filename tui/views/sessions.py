@@ -89,10 +89,9 @@ def best(costs: Costs) -> str:
 
 
 def progress_line(session: SessionSummary) -> str:
-    line = (
-        f"[{duration(session.spent.wall_time)}] {activity(session)}, "
-        f"{session.progress:.0%} of the budget, {count(session.spent.runs, 'run')}"
-    )
+    line = f"[{duration(session.spent.wall_time)}] {activity(session)}"
+    if session.budget != Budget():  # learning from a table alone needs none
+        line += f", {session.progress:.0%} of the budget, {count(session.spent.runs, 'run')}"
     return line + (f"; best {best(session.best)}" if session.best else "")
 
 
