@@ -116,7 +116,7 @@ def _seems_better(point: Point, default: Point) -> bool:
     least = max(_GAIN_OF_ONE_RUN / runs, _LARGE_GAIN)
     for name, found in point.versus_default.items():
         p = 1.0 if found.p is None else found.p
-        is_large = abs(found.difference) >= least * abs(baseline[name])
+        is_large = abs(found.difference) > least * abs(baseline[name])
         if p <= _LIKELY or (is_large and (p <= _LIKELY_IF_LARGE or runs == 1)):
             return True
     return False

@@ -1,6 +1,6 @@
 """Where a user expects a parameter's best value, as the log of each value's odds against it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
@@ -28,20 +28,30 @@ def stated(parameter: Parameter, written: object) -> Belief:
 
 
 def weighted(parameter: Parameter, weights: Iterable[tuple[object, object]]) -> Belief:
-    """A listed value that is left out has no weight."""
+    """A listed value that is left out has no weight. In a range, each given one is a peak."""
     what = f"a weight of {shown(parameter.name)}"
     given = {str(checked(parameter, value)): number(weight, what) for value, weight in weights}
     if not given or min(given.values()) < 0 or not max(given.values()):
         raise InputError(f"the weights of {shown(parameter.name)} must be 0 or more, and not all 0")
+    if parameter.is_numeric:
+        return _peaks(parameter, {float(v): w for v, w in given.items()}, _USUAL_DEVIATION)
     given = dict.fromkeys(parameter.values, 0) | given
     return _belief(given, np.array(list(given.values()), dtype=float))
 
 
 def normal(parameter: Parameter, centre: float, deviation: float) -> Belief:
     """`deviation` is a share of the range, on its own scale."""
-    peak = Scale([parameter]).positions(np.clip([centre], parameter.low, parameter.high)).item()
-    deviation = max(deviation, _LEAST_DEVIATION)
-    return _along(parameter, peak, lambda at: np.exp(-(((at - peak) / deviation) ** 2) / 2))
+    return _peaks(parameter, {centre: 1}, max(deviation, _LEAST_DEVIATION))
+
+
+def _peaks(parameter: Parameter, weights: Mapping[float, float], deviation: float) -> Belief:
+    centres = np.clip(list(weights), parameter.low, parameter.high)
+    peaks, heights = Scale([parameter]).positions(centres[:, None]), np.c_[list(weights.values())]
+
+    def density(at: Floats) -> Floats:
+        return np.asarray((heights * np.exp(-(((at - peaks) / deviation) ** 2) / 2)).max(axis=0))
+
+    return _along(parameter, peaks, density)
 
 
 def beta(parameter: Parameter, alpha: float, beta: float) -> Belief:
@@ -54,10 +64,11 @@ def beta(parameter: Parameter, alpha: float, beta: float) -> Belief:
     return _along(parameter, places[density(places).argmax()], density)
 
 
-def _along(parameter: Parameter, peak: float, density: Callable[[Floats], Floats]) -> Belief:
-    places = np.append(np.linspace(0, 1, _POINTS), peak)
-    values = Scale([parameter]).values(places[:, None])[:, 0].tolist()
-    return _belief((str(typed(parameter, value)) for value in values), density(places))
+def _along(parameter: Parameter, peaks: Floats, density: Callable[[Floats], Floats]) -> Belief:
+    scale = Scale([parameter])
+    values = scale.values(np.append(np.linspace(0, 1, _POINTS), peaks)[:, None])
+    texts = (str(typed(parameter, value)) for value in values[:, 0].tolist())
+    return _belief(texts, density(scale.positions(values)[:, 0]))
 
 
 def _belief(values: Iterable[str], weights: Floats) -> Belief:

@@ -73,3 +73,9 @@ def test_a_bad_belief_is_refused_by_line(tmp_path, belief, cause):
     path = scenario(tmp_path, search=f"[search.beliefs]\n{belief}")
     with pytest.raises(InputError, match=rf"a\.toml:15: .*{cause}"):
         load_scenario(str(path), tmp_path, env={"PATH": "/bin"})
+
+
+def test_weights_in_a_range_are_peaks(tmp_path):
+    path = scenario(tmp_path, search="beliefs.size = { 10 = 3, 500 = 1 }")
+    effects = load_scenario(str(path), tmp_path, env={"PATH": "/bin"}).search.priors.beliefs["size"]
+    assert effects["10"] < effects["500"] < effects["1"]

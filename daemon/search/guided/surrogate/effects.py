@@ -17,24 +17,28 @@ _MOST_VALUES = 24  # of one parameter, evenly spread
 
 
 class EffectTable:
-    """A row for each value on the grid of each parameter, with all the others at their defaults."""
+    """The values on each parameter's grid, with their features."""
 
     def __init__(self, space: Space) -> None:
         self._parameters, self._encoder = space.parameters, encoder_of(space)
         grids = map(space.grid, range(len(space.parameters)))
         self._values = [grid[:: -(-len(grid) // _MOST_VALUES)] for grid in grids]
-        self._owners = np.repeat(np.arange(len(self._values)), list(map(len, self._values)))
-        codes = np.tile(self._encoder.defaults, (len(self._owners), 1))
-        own = map(_codes, space.parameters, self._values)
-        codes[np.arange(len(codes)), self._owners] = np.concatenate(list(own))
-        self._features = self._encoder(codes)
+        # A feature depends on one parameter only, so all can go through their values together.
+        codes = map(_codes, space.parameters, self._values)
+        features = self._encoder(np.column_stack([np.resize(c, _MOST_VALUES) for c in codes]))
+        self._blocks = [
+            features[: len(values), self._encoder.owner == at]
+            for at, values in enumerate(self._values)
+        ]
 
     def effects(self, predict: Callable[[Floats], Floats]) -> Effects:
-        """Of a function of the features."""
+        """Of a function of the features, with all other parameters at their defaults."""
         found: Effects = {}
-        changes = predict(self._features) - predict(np.zeros_like(self._features[:1]))
-        for at, (parameter, values) in enumerate(zip(self._parameters, self._values, strict=True)):
-            rows = zip(values, changes[self._owners == at].round(2).tolist(), strict=True)
+        for at, (parameter, block) in enumerate(zip(self._parameters, self._blocks, strict=True)):
+            features = np.zeros((len(block) + 1, len(self._encoder.owner)))
+            features[1:, self._encoder.owner == at] = block
+            heights = predict(features)
+            rows = zip(self._values[at], (heights[1:] - heights[0]).round(2).tolist(), strict=True)
             effects = {str(value): each for value, each in rows if each or parameter.is_numeric}
             if max(map(abs, effects.values()), default=0) >= _LEAST_EFFECT:
                 found[parameter.name] = effects
@@ -44,14 +48,12 @@ class EffectTable:
         """By feature and source; and the mean square of the effects, by parameter and source."""
         slopes = np.zeros((len(self._encoder.owner), len(sources)))
         squares = np.zeros((len(self._parameters), len(sources)))
-        for at, (parameter, values) in enumerate(zip(self._parameters, self._values, strict=True)):
-            known = [source.get(parameter.name) for source in sources]
+        for at, (parameter, block) in enumerate(zip(self._parameters, self._blocks, strict=True)):
+            known, values = [source.get(parameter.name) for source in sources], self._values[at]
             if any(known):
                 wanted = np.column_stack([_at(parameter, values, each or {}) for each in known])
-                columns = self._encoder.owner == at
-                block = self._features[self._owners == at][:, columns]
                 normal = block.T @ block + _RIDGE * np.eye(block.shape[1])
-                slopes[columns] = np.linalg.solve(normal, block.T @ wanted)
+                slopes[self._encoder.owner == at] = np.linalg.solve(normal, block.T @ wanted)
                 squares[at] = (wanted**2).sum(axis=0) / max(len(values) - 1, 1)
         return slopes, squares
 
