@@ -85,13 +85,13 @@ def print_table(suite, results):
 def plot(results):
     figure = Figure(figsize=(6.5, 3.2), layout="constrained")
     axes, groups = figure.subplots(), grouped(tasks.SET_ASIDE, results)
-    for (tuner, label), marker in zip(_PLOTTED.items(), "os^vD", strict=True):
+    for (tuner, label), marker in zip(_PLOTTED.items(), "os^vx", strict=True):
         points = sorted(
             (float(Fraction(share)), exp(mean_score(by_task, set(tasks.SOLVES) - {"front"})[0]))
             for (name, share), by_task in groups.items()
             if name == tuner and share != "cplex"
         )
-        axes.plot(*zip(*points, strict=True), marker=marker, label=label)
+        axes.plot(*zip(*points, strict=True), marker=marker, fillstyle="none", label=label)
     axes.set(xscale="log", ylim=(1, None), xlabel="share of the budget", ylabel="speed-up")
     axes.set_xticks([1 / 16, 1 / 8, 1 / 4, 1 / 2, 1], ["1/16", "1/8", "1/4", "1/2", "1"])
     axes.minorticks_off()

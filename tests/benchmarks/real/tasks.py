@@ -50,7 +50,7 @@ SET_ASIDE = parse("""
     cplex:model:p0201,misc03 cplex:family:assignment-20 gurobi:mixed:facility-22+assignment-24
     cadical:family:factors-23 clasp:family:latin-24 cpsat:family:cut-21
 """)
-LONG = parse("highs:model:qiu cplex:model:assignment-90 cadical:model:factors-39")
+LONG = parse("highs:model:air05 cplex:model:assignment-90 cadical:model:factors-39")
 SUITES = {"quick": DEVELOPMENT[::2], "development": DEVELOPMENT, "aside": SET_ASIDE, "long": LONG}
 
 # Priors are learnt from these, and from the development tasks. Each is tuned.
