@@ -33,7 +33,9 @@ def scenario(folder, train="a", test="", runs=12, search=""):
 
 
 def recalls(view):
-    return any(re.search(r"starts from what sessions? 1\b", notice) for notice in view["notices"])
+    """The sessions that it starts from."""
+    notices = " ".join(each for each in view["notices"] if "starts from what session" in each)
+    return list(map(int, re.findall(r"\d+", notices)))
 
 
 def test_a_belief_leads_one_session_and_that_session_the_next(daemon, tmp_path):
@@ -43,10 +45,11 @@ def test_a_belief_leads_one_session_and_that_session_the_next(daemon, tmp_path):
     believing = tune(runs=30, search='beliefs.x = "v17"')
     assert believing["recommended"]["changes"]["x"] == "v17" and not recalls(believing)
     unseen = tune("b", test='test = "a{1..2}"', runs=4)
-    assert not recalls(unseen)
+    assert believing["session"] not in recalls(unseen)
     assert not recalls(tune("c", runs=4, search="priors = false"))
     later = tune("d")
-    assert recalls(later) and later["recommended"]["changes"]["x"] == "v17"
+    assert believing["session"] in recalls(later)
+    assert later["recommended"]["changes"]["x"] == "v17"
 
 
 def test_beliefs_become_effects_and_a_start(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 
 import paretune
 from paretune.tui.api.models import _file_of
+from tests.scenarios.measurer import Measurer
 
 pytestmark = pytest.mark.usefixtures("shared_home")
 
@@ -43,12 +44,12 @@ def test_highs_takes_the_options_for_its_own_model_as_they_are():
 def test_a_pyomo_model_is_written_whole():
     from pyomo.core import ConcreteModel, Integers, Objective, Var, maximize
 
-    from paretune.scenarios.solvers.highs import run
-
     model = ConcreteModel()
     model.x = Var(domain=Integers, bounds=(0, 7.5))
     model.goal = Objective(expr=model.x + 1, sense=maximize)
-    assert run({}, _file_of(model, 1), 1, 10)["answer"] == 8
+    # In a process of its own, as the first solve in one fixes HiGHS's number of threads.
+    with Measurer("paretune.scenarios.solvers.highs:run", 10) as highs:
+        assert highs.run({}, _file_of(model, 1), 1)["answer"] == 8
 
 
 @pytest.mark.skipif(not find_spec("ortools"), reason="CP-SAT is not installed")
