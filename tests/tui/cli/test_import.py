@@ -25,7 +25,7 @@ def table(tmp_path, *rows):
 def test_imported_runs_steer_and_only_fresh_ones_testify(paretune, scenario, tmp_path, strategy):
     lies = ["i1,3,a,1000", "i1,5,a,-50", "i1,777777,b,0"]
     paretune("import", scenario, table(tmp_path, *lies, *(f"i1,{x},c,9" for x in range(10, 30))))
-    found = paretune("run", scenario, "--strategy", strategy, "--json").json
+    found = paretune("run", scenario, "--strategy", strategy, "--cores=1", "--json").json
     assert found["recommended"]["config"]["x"] == 777777
     assert (found["front"][0]["costs"], found["default"]["costs"]) == ({"size": 1}, {"size": 9})
     assert found["spent"]["runs"] == len(ledger(scenario.parent)) and not found["spent"]["cached"]
